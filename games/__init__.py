@@ -1,0 +1,14 @@
+"""Rules, the batched interface over them, and compiling them to flat arrays."""
+
+from typing import TYPE_CHECKING
+
+from games.errors import UserError
+from games.lazy import exports
+from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
+
+if TYPE_CHECKING:
+    from games.game import Game
+    from games.loading import load_game
+
+__all__ = ["CHANCE", "SIMULTANEOUS", "TERMINAL", "Game", "Rules", "UserError", "load_game"]
+__getattr__ = exports(__name__, {"Game": "game", "load_game": "loading"})

@@ -1,0 +1,128 @@
+"""Kuhn poker (Kuhn 1950) and Leduc poker (Southey et al. 2005), numbered as in OpenSpiel."""
+
+from typing import NamedTuple
+
+from games.rules import CHANCE, TERMINAL, Rules
+
+RANKS = "JQK"
+
+
+class Hand(NamedTuple):
+    cards: tuple[int, ...] = ()  # the first player's, the second's, then Leduc's public card
+    bets: str = ""  # a letter per action; "/" where the public card is dealt
+
+
+def _deal(hand: Hand, deck: int) -> list[tuple[int, float]]:
+    return [(card, 1 / (deck - len(hand.cards))) for card in range(deck) if card not in hand.cards]
+
+
+class KuhnPoker(Rules):
+    """Both ante 1. Actions: 0 pass (check or fold), 1 bet (or call)."""
+
+    actions = 2
+
+    def start(self) -> Hand:
+        return Hand()
+
+    def turn(self, state: Hand) -> int:
+        if len(state.cards) < 2:
+            return CHANCE
+        return len(state.bets) % 2 if state.bets in ("", "p", "b", "pb") else TERMINAL
+
+    def legal(self, state: Hand, player: int) -> list[int]:
+        return [0, 1]
+
+    def chances(self, state: Hand) -> list[tuple[int, float]]:
+        return _deal(state, 3)
+
+    def play(self, state: Hand, action: int) -> Hand:
+        if len(state.cards) < 2:
+            return Hand((*state.cards, action))
+        return Hand(state.cards, state.bets + "pb"[action])
+
+    def payoffs(self, state: Hand) -> tuple[int, int]:
+        if state.bets.endswith("bp"):
+            won = 1 if state.bets == "bp" else -1
+        else:
+            won = (2 if "b" in state.bets else 1) * (1 if state.cards[0] > state.cards[1] else -1)
+        return won, -won
+
+    def information(self, state: Hand, player: int) -> str:
+        return f"{RANKS[state.cards[player]]} {state.bets}".strip()
+
+    def observe(self, state: Hand, player: int) -> list[bool]:
+        card = [state.cards[player] == rank for rank in range(3)]
+        return card + [state.bets == bets for bets in ("", "p", "b", "pb")]
+
+    def render(self, state: Hand) -> str:
+        bets = ", ".join("pass" if bet == "p" else "bet" for bet in state.bets)
+        return f"cards {' '.join(RANKS[card] for card in state.cards) or '-'}; bets: {bets or '-'}"
+
+
+class LeducPoker(Rules):
+    """Both ante 1; raises are 2, then 4, at most two a round. Actions: 0 fold, 1 call, 2 raise."""
+
+    actions = 3
+    _WORDS = (("f", "fold"), ("c", "call"), ("r", "raise"))
+    _OPEN = ("", "c", "r", "cr", "rr", "crr")  # rounds in which somebody has yet to act
+    _CLOSED = ("cc", "rc", "crc", "rrc", "crrc")
+
+    def start(self) -> Hand:
+        return Hand()
+
+    def turn(self, state: Hand) -> int:
+        if len(state.cards) < 2:
+            return CHANCE
+        bets = state.bets.rpartition("/")[2]
+        if bets in self._OPEN:
+            return len(bets) % 2
+        return TERMINAL if bets.endswith("f") or len(state.cards) == 3 else CHANCE
+
+    def legal(self, state: Hand, player: int) -> list[int]:
+        return [[1, 2], [0, 1, 2], [0, 1]][state.bets.rpartition("/")[2].count("r")]
+
+    def chances(self, state: Hand) -> list[tuple[int, float]]:
+        return _deal(state, 6)
+
+    def play(self, state: Hand, action: int) -> Hand:
+        if self.turn(state) == CHANCE:
+            return Hand((*state.cards, action), state.bets and state.bets + "/")
+        return Hand(state.cards, state.bets + "fcr"[action])
+
+    def payoffs(self, state: Hand) -> tuple[int, int]:
+        rounds = state.bets.split("/")
+        stake = 1 + sum(size * bets.count("r") for size, bets in zip((2, 4), rounds, strict=False))
+        if state.bets.endswith("f"):
+            stake -= 2 * len(rounds)  # the last raise was not matched
+            won = -stake if len(rounds[-1]) % 2 else stake
+        else:
+            first, second = ((card // 2 == state.cards[2] // 2, card // 2) for card in state.cards[:2])
+            won = stake * ((first > second) - (first < second))
+        return won, -won
+
+    def information(self, state: Hand, player: int) -> str:
+        return " ".join([*map(self._card, (state.cards[player], *state.cards[2:])), state.bets]).strip()
+
+    def observe(self, state: Hand, player: int) -> list[bool]:
+        """Ranks only, since suits never matter: own, public, whether they pair, and each round's bets."""
+        own, public = state.cards[player] // 2, state.cards[2] // 2 if len(state.cards) == 3 else None
+        first, dealt, second = state.bets.partition("/")
+        return [
+            *(own == rank for rank in range(3)),
+            *(public == rank for rank in range(3)),
+            own == public,
+            *(first == bets for bets in self._OPEN + self._CLOSED),
+            *(bool(dealt) and second == bets for bets in self._OPEN),
+        ]
+
+    def render(self, state: Hand) -> str:
+        words = dict(self._WORDS)
+        rounds = " / ".join(", ".join(words[bet] for bet in bets) for bets in state.bets.split("/"))
+        private, public = (
+            " ".join(map(self._card, cards)) or "-" for cards in (state.cards[:2], state.cards[2:])
+        )
+        return f"cards {private}; public {public}; bets: {rounds or '-'}"
+
+    @staticmethod
+    def _card(card: int) -> str:
+        return RANKS[card // 2] + "sh"[card % 2]

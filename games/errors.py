@@ -1,0 +1,45 @@
+"""Mistakes that a user can put right. The command line prints them without a traceback."""
+
+import difflib
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+_PROJECT = Path(__file__).resolve().parent.parent
+_OWN = tuple(str(_PROJECT / name / "_")[:-1] for name in ("actors", "cluster", "games", "league", "learners"))
+
+
+class UserError(Exception):
+    """The message names the cause and the fix."""
+
+
+class RulesError(UserError):
+    """A game's rules misbehaved, in the position that `moves` leads to."""
+
+    def __init__(self, problem: str, moves: Iterable[int]) -> None:
+        self.problem = problem
+        self.moves = tuple(int(move) for move in moves)
+        super().__init__(problem, self.moves)
+
+    def __str__(self) -> str:
+        return f"{self.problem}\nMoves: {format_moves(self.moves)}"
+
+
+def format_moves(moves: Iterable[int]) -> str:
+    return ",".join(map(str, moves)) or "(none, at the start)"
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
+    """A message for a misspelt name, with the nearest valid one."""
+    names = sorted(valid)
+    if not names:
+        return f"unknown {kind} {name!r}; there are none to choose from"
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)[0]
+    others = f" (valid: {', '.join(names)})" if 1 < len(names) <= 24 else ""
+    return f"unknown {kind} {name!r}; did you mean {nearest!r}?{others}"
+
+
+def user_traceback(error: BaseException) -> str:
+    """The traceback of an error in a user's code, without the frames that called it."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OWN)]
+    return "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()

@@ -1,0 +1,38 @@
+"""Best responses and exploitability."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.compiled import Compiled
+from games.exact import markov, sequence_form
+from games.game import Array
+
+
+class BestResponse(NamedTuple):
+    payoffs: tuple[float, float]  # what the responder wins in each seat
+    choice: Array  # [information states] its action
+
+    @property
+    def exploitability(self) -> float:
+        """NashConv / 2, in the game's payoff units. Rounding error alone reads as 0."""
+        gap = sum(self.payoffs) / 2
+        return gap if gap > 1e-14 * max(map(abs, self.payoffs)) else 0.0
+
+    def table(self, actions: int) -> Array:
+        return np.eye(actions)[self.choice]
+
+
+def best_response(game: Compiled, table: Array) -> BestResponse:
+    """The pure strategy that wins most against the table, in either seat."""
+    choice = np.zeros(len(table), np.int32)
+    if game.hidden:
+        plan = sequence_form.realisation(game.sequences, table)
+        first, second = (sequence_form.respond(game.sequences, plan, seat, choice) for seat in (0, 1))
+    else:
+        first, second = ((1 - 2 * seat) * markov.respond(game.tree, table, seat, choice) for seat in (0, 1))
+    return BestResponse((first + 0.0, second + 0.0), choice)
+
+
+def exploitability(game: Compiled, table: Array) -> float:
+    return best_response(game, table).exploitability

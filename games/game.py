@@ -1,0 +1,153 @@
+"""The batched interface that everything upstream sees, however a game's rules are run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import RulesError, UserError, format_moves
+from games.identity import Identity
+from games.rules import CHANCE, TERMINAL
+
+Array: TypeAlias = NDArray[Any]
+States: TypeAlias = NDArray[Any]
+"""[batch, ...]: opaque, but indexed, assigned and concatenated along the first axis like any array."""
+
+
+class Moves(NamedTuple):
+    """Every move out of a batch of states, ordered by state and then by move."""
+
+    rows: Array  # [moves] which state
+    moves: Array  # [moves] action or chance outcome
+    chances: Array  # [moves] probability of a chance outcome; 0 for an action
+
+
+class Game(ABC):
+    """Rules applied to many states at once.
+
+    A simultaneous move is two moves: the first seat's, then the second's, who cannot see it.
+    `legal`, `keys`, `names` and `observe` take states where a player is to move, and speak for
+    that player.
+    """
+
+    identity: Identity  # set by `load_game`
+    actions: int
+    players: int = 2
+    hidden: bool = False  # some of the state is private to a player
+    markov: bool = True  # history does not matter, so equal positions are merged
+    simultaneous: bool = False
+    stochastic: bool = False  # has chance moves
+    graded: bool = False  # payoffs have sizes (poker), not only win, draw and loss
+    observation_size: int = 0  # 0 where the game gives a network nothing to look at
+
+    @property
+    def name(self) -> str:
+        return self.identity.name
+
+    @abstractmethod
+    def start(self, count: int) -> States: ...
+
+    @abstractmethod
+    def turn(self, states: States) -> Array:
+        """int8 [batch]: the seat to move, CHANCE or TERMINAL."""
+
+    @abstractmethod
+    def legal(self, states: States) -> Array:
+        """bool [batch, actions]: true where the action may be played."""
+
+    @abstractmethod
+    def step(self, states: States, moves: Array) -> States:
+        """New states. The moves must be legal."""
+
+    @abstractmethod
+    def chances(self, states: States) -> Moves:
+        """The possible outcomes of CHANCE states."""
+
+    @abstractmethod
+    def payoff(self, states: States) -> Array:
+        """float64 [batch]: what the first seat has won so far; in most games 0 until the end."""
+
+    @abstractmethod
+    def keys(self, states: States) -> Array:
+        """uint64 [batch]: a lasting hash of the seat and its information state."""
+
+    @abstractmethod
+    def names(self, states: States) -> list[str]:
+        """Information states as text."""
+
+    @abstractmethod
+    def observe(self, states: States) -> Array:
+        """float32 [batch, observation_size]."""
+
+    @abstractmethod
+    def positions(self, states: States) -> Array:
+        """uint64 [batch], for any state: equal where states are one node of the game's graph."""
+
+    @abstractmethod
+    def render(self, states: States) -> list[str]:
+        """Any state in full, hidden parts included, for a person."""
+
+    def joint(self, states: States) -> Array:
+        """bool [batch]: true where the first seat is about to make its half of a simultaneous move."""
+        return np.zeros(len(states), bool)
+
+    def roll(self, states: States, rng: np.random.Generator) -> Array:
+        """[batch]: an outcome drawn for each CHANCE state."""
+        rows, outcomes, chances = self.chances(states)
+        # Each state's chances sum to 1, so state i owns the stretch from i to i + 1.
+        drawn = np.searchsorted(np.cumsum(chances), np.arange(len(states)) + rng.random(len(states)))
+        bounds = np.searchsorted(rows, np.arange(len(states) + 1))
+        return outcomes[np.clip(drawn, bounds[:-1], bounds[1:] - 1)]
+
+    def moves(self, states: States) -> Moves:
+        """Every action or chance outcome of any states."""
+        turn = self.turn(states)
+        deciding, rolling = np.flatnonzero(turn >= 0), np.flatnonzero(turn == CHANCE)
+        rows, actions = np.nonzero(self.legal(states[deciding]))
+        decisions = Moves(deciding[rows], actions, np.zeros(len(rows)))
+        if not len(rolling):
+            return decisions
+        rolls = self.chances(states[rolling])
+        merged = Moves(
+            *map(np.concatenate, zip(decisions, rolls._replace(rows=rolling[rolls.rows]), strict=True))
+        )
+        order = np.argsort(merged.rows, kind="stable")
+        return Moves(*(column[order] for column in merged))
+
+    def random_moves(self, states: States, rng: np.random.Generator) -> Array:
+        """[batch]: a uniform action, or a drawn outcome, for each unfinished state."""
+        rolling = self.turn(states) == CHANCE
+        moves = np.empty(len(states), np.int64)
+        legal = self.legal(states[~rolling])
+        moves[~rolling] = np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
+        if rolling.any():
+            moves[rolling] = self.roll(states[rolling], rng)
+        return moves
+
+    def playouts(self, states: States, rng: np.random.Generator) -> Array:
+        """float64 [batch]: the first seat's payoff after uniformly random play to the end."""
+        payoffs, live = np.empty(len(states)), np.arange(len(states))
+        while len(live):
+            over = self.turn(states) == TERMINAL
+            payoffs[live[over]] = self.payoff(states[over])
+            states, live = states[~over], live[~over]
+            states = self.step(states, self.random_moves(states, rng))
+        return payoffs
+
+    def replay(self, moves: Sequence[int]) -> States:
+        """[1]: the state after these moves. An illegal one is named, with the legal ones."""
+        state = self.start(1)
+        for played, move in enumerate(moves):
+            allowed = self.moves(state).moves.tolist()
+            if move not in allowed:
+                why = f"legal moves: {format_moves(allowed)}" if allowed else "the game is over"
+                where = f"after {format_moves(moves[:played])}" if played else "at the start"
+                raise UserError(f"move {move} is illegal {where}; {why}")
+            state = self.step(state, np.array([move]))
+        return state
+
+
+def endless(moves: Sequence[int]) -> RulesError:
+    return RulesError("endless play: from here the players can keep the game going for ever", moves)

@@ -1,0 +1,108 @@
+"""From a game's name to the fastest form in which it can be played."""
+
+import inspect
+import logging
+from dataclasses import replace
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from games.builtin import CATALOGUE
+from games.cache import cached, digest
+from games.compiled import Compiled
+from games.compiler import compile_game
+from games.errors import UserError, unknown
+from games.game import Array, Game
+from games.identity import Identity
+from games.interpreted import Interpreted
+from games.options import build, parse_options
+from games.probe import probe
+from games.tree import Tree
+from games.user_code import UserCode
+
+PYTHON_BUDGET = 1_000_000
+NATIVE_BUDGET = 20_000_000
+
+log = logging.getLogger("selfplay")
+
+
+def load_game(name: str, budget: int | None = None) -> Game:
+    """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING` or `PATH.py:Class`.
+
+    It is compiled if it has at most `budget` nodes: by default a million for Python rules and
+    twenty million for native ones.
+    """
+    game = load_rules(name)
+    return _load(game.name, game.identity.source, budget)
+
+
+def restore_game(identity: Identity, budget: int | None = None) -> Game:
+    """The game that a run or a member was made for, from what was stored with it."""
+    game = _load(identity.name, identity.source, budget)
+    if not game.identity.same_rules(identity):
+        raise UserError(f"the rules have changed: {identity} now loads as {game.identity}")
+    return game
+
+
+def load_rules(name: str, source: str | None = None) -> Game:
+    """The game uncompiled and not yet probed, so without a fingerprint. `source` stands in for its file."""
+    rules, name, source = _build(name.strip(), source)
+    game = rules if isinstance(rules, Game) else Interpreted(rules)
+    game.identity = Identity(name, source, fingerprint="")
+    return game
+
+
+def describe_speed(game: Game) -> str:
+    """One line on how the game is run, and so whether results are exact."""
+    if isinstance(game, Compiled):
+        size = f"{len(game.tree.turn):,} nodes, {len(game.tree.keys):,} information states"
+        return f"{game.name}: compiled ({size}), so results are exact"
+    kind = "interpreted" if isinstance(game, Interpreted) else "run natively"
+    return f"{game.name}: past the node budget and {kind}, so results are sampled"
+
+
+def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
+    """The rules, their canonical name, and the text of the file that they came from."""
+    if UserCode.is_reference(name):
+        code = UserCode.read(name, source)
+        return *code.build(), code.source
+    family, _, options = name.partition(":")
+    family = family.strip()
+    if family not in CATALOGUE:
+        raise UserError(unknown("game", family, CATALOGUE))
+    module, _, factory = CATALOGUE[family].factory.partition(":")
+    create = getattr(import_module(f"games.builtin.{module}"), factory)
+    return *build(create, family, parse_options(options, family)), None
+
+
+@lru_cache(maxsize=8)
+def _load(name: str, source: str | None, budget: int | None) -> Game:
+    game = load_rules(name, source)
+    game.identity = replace(game.identity, fingerprint=probe(game))
+    if budget is None:
+        budget = PYTHON_BUDGET if isinstance(game, Interpreted) else NATIVE_BUDGET
+    if budget < 1:
+        return game
+
+    def enumerate_once() -> dict[str, Array]:
+        log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
+        tree = compile_game(game, budget)
+        return {} if tree is None else {field: np.asarray(value) for field, value in tree._asdict().items()}
+
+    # The fingerprint only samples behaviour, so the code itself is part of the key too.
+    rules = game.rules if isinstance(game, Interpreted) else game
+    own_file = None if UserCode.is_reference(name) else Path(inspect.getfile(type(rules)))
+    code = own_file.read_text(encoding="utf-8") if own_file else ""
+    arrays = cached("game", f"{game.identity!r}|{budget}|{code}", enumerate_once)
+    if not arrays:
+        return game
+    fields: dict[str, Any] = {**arrays, "cyclic": bool(arrays["cyclic"])}
+    compiled = Compiled(game, Tree(**fields))
+    behaviour = {
+        field: arrays[field] for field in ("turn", "payoff", "info", "child", "move", "chance", "keys")
+    }
+    compiled.identity = replace(game.identity, digest=digest(behaviour)[:32])
+    return compiled

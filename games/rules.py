@@ -1,0 +1,52 @@
+"""What a game written in plain Python provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Final
+
+CHANCE: Final = -1
+SIMULTANEOUS: Final = -2
+TERMINAL: Final = -3
+
+
+class Rules(ABC):
+    """A two-player zero-sum game, or a single-player one. Subclassing is optional.
+
+    A state is any value built from numbers, strings and containers or dataclasses of them. Methods
+    never change the state that they are given.
+
+    These methods are optional:
+
+    - `chances(state)`: pairs of (outcome number, probability), where `turn` says CHANCE.
+    - `information(state, player)`: all that the player has seen and done so far. Without it both
+      players see the whole state, history does not matter, and equal states are merged.
+    - `observe(state, player)`: a fixed number of floats, a network's input.
+    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search.
+    - `render(state)`: text for a person.
+    - `describe(state)`: text that is equal exactly when states are, in place of the default.
+    """
+
+    actions: int
+    """Actions are numbered from 0 to `actions - 1`."""
+
+    players: int = 2
+
+    @abstractmethod
+    def start(self) -> Any:
+        """The first state."""
+
+    @abstractmethod
+    def turn(self, state: Any) -> int:
+        """0 or 1 for the player to move, or CHANCE, SIMULTANEOUS or TERMINAL."""
+
+    @abstractmethod
+    def legal(self, state: Any, player: int) -> Sequence[int]:
+        """The actions open to a player who is to move."""
+
+    @abstractmethod
+    def play(self, state: Any, action: Any) -> Any:
+        """A new state. `action` is an action, a chance outcome or, when SIMULTANEOUS, both actions."""
+
+    @abstractmethod
+    def payoffs(self, state: Any) -> Sequence[float]:
+        """Each player's payoff in a TERMINAL state."""

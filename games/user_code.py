@@ -1,0 +1,89 @@
+"""Classes from a user's own file, named `PATH.py:Class[:key=value,...]`."""
+
+import hashlib
+import io
+import linecache
+import re
+import sys
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from games.errors import UserError, unknown, user_traceback
+from games.options import build, parse_options
+
+_REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?")
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """It carries its source, so it can be stored with a run and sent to machines that lack the file."""
+
+    file: str  # without folders
+    source: str
+    name: str
+    options: str = ""
+
+    @staticmethod
+    def is_reference(text: str) -> bool:
+        return (
+            _REFERENCE.fullmatch(text) is not None and "=" not in text.partition(".py")[0].partition(":")[2]
+        )
+
+    @staticmethod
+    def read(text: str, source: str | None = None) -> "UserCode":
+        """Follow a reference. With `source`, the file is not opened."""
+        match = _REFERENCE.fullmatch(text)
+        if match is None or not match["name"]:
+            raise UserError(f"name the class too, as in {text.rstrip(':')}:MyClass")
+        path = Path(match["path"]).expanduser()
+        return UserCode(
+            path.name, _read(path) if source is None else source, match["name"], match["options"] or ""
+        )
+
+    def load(self) -> type:
+        """Run the file, once per process, and return the class."""
+        module = self._module()
+        classes = {name: value for name, value in vars(module).items() if isinstance(value, type)}
+        if self.name not in classes:
+            own = [name for name, cls in classes.items() if cls.__module__ == module.__name__]
+            raise UserError(f"{self.file}: {unknown('class', self.name, own)}")
+        return classes[self.name]
+
+    def build(self) -> tuple[Any, str]:
+        """An instance made with the options, and its canonical reference."""
+        name = f"{self.file}:{self.name}"
+        try:
+            return build(self.load(), name, parse_options(self.options, name))
+        except UserError:
+            raise
+        except Exception as error:
+            raise UserError(f"{name} could not be created:\n{user_traceback(error)}") from None
+
+    def _module(self) -> ModuleType:
+        # Named by content: a user's `games.py` replaces nothing, and two versions can be loaded at once.
+        name = f"selfplay_user_{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
+        if name not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = self.file
+            linecache.cache[self.file] = (len(self.source), None, self.source.splitlines(True), self.file)
+            try:
+                exec(compile(self.source, self.file, "exec", dont_inherit=True), vars(module))
+            except (Exception, SystemExit) as error:
+                del sys.modules[name]
+                raise UserError(f"{self.file} could not be imported:\n{user_traceback(error)}") from None
+        return sys.modules[name]
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        encoding = "utf-16" if utf16 else tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        return data.decode(encoding).replace("\r\n", "\n")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except (SyntaxError, UnicodeDecodeError):
+        raise UserError(f"cannot read {path}: save it as UTF-8") from None
