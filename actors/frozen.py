@@ -1,0 +1,39 @@
+"""Players as plain data, for storing as members."""
+
+import json
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any, NamedTuple, Self
+
+from actors.player import Player
+from games.cache import digest
+from games.errors import UserError
+from games.game import Array
+
+KINDS = {"table": "actors.table:Table"}
+"""The stored name of each storable player. Imported on demand, since some need torch."""
+
+
+class Frozen(NamedTuple):
+    kind: str
+    settings: dict[str, Any]  # JSON: how the tensors are played
+    tensors: dict[str, Array]
+
+    def hash(self) -> str:
+        return digest(self.tensors, json.dumps([self.kind, self.settings], sort_keys=True))
+
+    def thaw(self) -> "Storable":
+        if self.kind not in KINDS:
+            raise UserError(f"a player of kind {self.kind!r} needs a newer selfplay-league")
+        module, _, name = KINDS[self.kind].partition(":")
+        cls: type[Storable] = getattr(import_module(module), name)
+        return cls.thaw(self)
+
+
+class Storable(Player, ABC):
+    @abstractmethod
+    def freeze(self) -> Frozen: ...
+
+    @classmethod
+    @abstractmethod
+    def thaw(cls, frozen: Frozen) -> Self: ...

@@ -1,0 +1,70 @@
+"""What every player can do. Players never change once made, and hold no game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from games.game import Array, Game, States
+
+
+class Choice(NamedTuple):
+    actions: Array  # [batch]
+    chances: Array  # [batch] the probability that each had; NaN where the player cannot say
+    notes: Mapping[str, Array] = {}  # [batch, ...] anything more for a recorder, such as search targets
+
+
+class Player(ABC):
+    @abstractmethod
+    def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        """Choose a legal action in each state, using only what the seat to move can see."""
+
+
+class Policy(Player):
+    """A player whose probabilities are known, so that it can be measured exactly."""
+
+    @abstractmethod
+    def probabilities(self, game: Game, states: States) -> Array:
+        """float64 [batch, actions]: rows sum to 1, with 0 for illegal actions."""
+
+    def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        return sample(self.probabilities(game, states), rng)
+
+
+class Uniform(Policy):
+    def probabilities(self, game: Game, states: States) -> Array:
+        return normalise(game.legal(states))
+
+
+@dataclass(frozen=True, eq=False)
+class Noisy(Policy):
+    """Moves uniformly at random with probability `noise`, and otherwise as `policy` does."""
+
+    policy: Policy
+    noise: float
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        uniform = normalise(game.legal(states))
+        return (1 - self.noise) * self.policy.probabilities(game, states) + self.noise * uniform
+
+
+def normalise(weights: Array, legal: Array | None = None) -> Array:
+    """float64 rows that sum to 1. With `legal`, they are masked first, and uniform if nothing is left."""
+    if legal is not None:
+        weights = np.where(legal, weights, 0)
+        weights = np.where(weights.any(axis=1, keepdims=True), weights, legal)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True, dtype=np.float64))
+
+
+def greedy(values: Array, legal: Array) -> Array:
+    """bool [batch, actions]: the legal actions of highest value."""
+    values = np.where(legal, values, -np.inf)
+    return np.asarray(legal & (values == values.max(axis=1, keepdims=True)))
+
+
+def sample(probabilities: Array, rng: np.random.Generator) -> Choice:
+    cumulative = probabilities.cumsum(axis=1)
+    actions = (cumulative > rng.random((len(cumulative), 1)) * cumulative[:, -1:]).argmax(axis=1)
+    return Choice(actions, probabilities[np.arange(len(actions)), actions])

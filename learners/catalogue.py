@@ -1,0 +1,30 @@
+"""The learners that come with the product."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from games.errors import UserError, unknown
+from learners.learner import Learner
+
+
+class Entry(NamedTuple):
+    cls: str  # `module:Class` in this package; importing the module must not import torch
+    summary: str
+
+
+LEARNERS = {
+    "q_learning": Entry("q_learning:QLearning", "tabular Q-learning"),
+    "fsp": Entry(
+        "fsp:FictitiousSelfPlay", "fictitious self-play: a fitted best response and an average table"
+    ),
+    "nfsp": Entry("nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
+}
+
+
+def find_learner(name: str, source: str | None = None) -> type[Learner]:
+    """`source` stands in for the file of a user's learner."""
+    if name not in LEARNERS:
+        raise UserError(unknown("learner", name, LEARNERS))
+    module, _, cls = LEARNERS[name].cls.partition(":")
+    found: type[Learner] = getattr(import_module(f"learners.{module}"), cls)
+    return found

@@ -1,0 +1,87 @@
+"""What the training loop asks of a learner. It knows nothing of Ray, MLflow or files."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
+from games.game import Array, Game
+
+
+class Settings(BaseModel):
+    """Typed settings: frozen, finite, and with no unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
+            raise ValueError("should be a number")
+        return value
+
+
+@dataclass(frozen=True)
+class Round:
+    """One turn of asking for games and learning from them."""
+
+    index: int  # counted from 0 over the whole run
+    played: int  # games budgeted for earlier rounds: the clock of every schedule
+    games: int  # this round's budget
+    rng: np.random.Generator  # a learner's only randomness after construction, so resuming is exact
+
+
+class RequiredMix(NamedTuple):
+    opponents: str  # "self", "past" or "baselines"
+    reason: str  # completes "... because"
+
+
+class Learner(ABC):
+    """Built as `Learner(game, settings, rng)`, where `rng` is for the initial weights."""
+
+    Settings: ClassVar[type[Settings]] = Settings
+
+    lag: int = 1
+    """1 lets actors play the next round with the previous weights during `update`; 0 waits for it."""
+
+    measured: str = "the current policy"
+    """Which policy `policy` returns, for the run to say."""
+
+    exact: bool = False
+    """True if it reads the game's tree and does not only sample games."""
+
+    def __init__(self, game: Game, settings: Any, rng: np.random.Generator) -> None:
+        self.game, self.settings = game, settings
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        """Why it cannot learn this game, if it cannot."""
+        return None
+
+    @classmethod
+    def required_mix(cls, settings: Any) -> RequiredMix | None:
+        """The only kind of league opponent under which its guarantee holds, if there is one."""
+        return None
+
+    @abstractmethod
+    def requests(self, round: Round) -> list[Request]:
+        """The games to play. The players must not share arrays that `update` goes on to change."""
+
+    @abstractmethod
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        """Learn from each request's batches, which may be read-only. Returns losses and the like."""
+
+    @abstractmethod
+    def policy(self) -> Storable:
+        """A snapshot to freeze, rate and measure."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Array]:
+        """All that `restore` needs to carry on exactly."""
+
+    @abstractmethod
+    def restore(self, state: dict[str, Array]) -> None: ...
