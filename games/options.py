@@ -45,6 +45,12 @@ def build(factory: Callable[..., T], name: str, options: dict[str, str]) -> tupl
     return built, f"{name}:{','.join(changed)}" if changed else name
 
 
+def require_range(option: str, value: int, least: int, most: int) -> None:
+    """For a factory's use."""
+    if not least <= value <= most:
+        raise ValueError(f"{option} must be from {least} to {most}, not {value}")
+
+
 def _convert(text: str, parameter: inspect.Parameter, owner: str) -> Any:
     hint = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
     kind = getattr(hint, "__name__", str(hint)).removesuffix(" | None")
