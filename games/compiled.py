@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from games.game import Array, Game, Moves, States
+from games.game import Array, Game, Moves, States, Symmetries
 from games.jit import kernel
 from games.rules import CHANCE, TERMINAL
 from games.sequences import SequenceForm, sequence_form
@@ -83,6 +83,9 @@ class Compiled(Game):
         if self.small:
             return self._observations[self.tree.info[states]]
         return self.source.observe(self.origins(states))
+
+    def symmetries(self) -> Symmetries:
+        return self.source.symmetries() if self.source.observation_size else super().symmetries()
 
     def positions(self, states: States) -> Array:
         return states.astype(np.uint64)

@@ -8,6 +8,7 @@ import numpy as np
 from games.errors import RulesError, format_moves
 from games.game import Array, Game, endless
 from games.graph import never_ending, topological_order
+from games.native import Native
 from games.numbering import Numbering
 from games.rules import TERMINAL
 from games.sequences import sequence_form
@@ -29,8 +30,9 @@ def compile_game(game: Game, budget: int) -> Tree | None:
 def _surely_exceeds(game: Game, budget: int) -> bool:
     """A birthday test: if two random games seldom meet after n moves, there are many nodes at depth n."""
     rng = np.random.default_rng(0)
-    states = game.start(math.isqrt(30 * budget))
-    for _ in range(60):
+    effort = 4 if isinstance(game, Native) else 1  # quick rules afford more games, and longer ones
+    states = game.start(effort * math.isqrt(30 * budget))
+    for _ in range(effort * 60):
         states = states[game.turn(states) != TERMINAL]
         pairs = len(states) * (len(states) - 1) / 2
         if pairs < 8 * budget:

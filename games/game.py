@@ -24,6 +24,17 @@ class Moves(NamedTuple):
     chances: Array  # [moves] probability of a chance outcome; 0 for an action
 
 
+class Symmetries(NamedTuple):
+    """Turnings and flippings that leave the rules as they are, the identity first.
+
+    Under symmetry s, an observation becomes `observation[observations[s]]`, and anything indexed
+    by action, such as a policy or a mask, becomes `policy[actions[s]]`.
+    """
+
+    observations: Array  # [symmetries, observation_size]
+    actions: Array  # [symmetries, actions]
+
+
 class Game(ABC):
     """Rules applied to many states at once.
 
@@ -92,6 +103,9 @@ class Game(ABC):
     def joint(self, states: States) -> Array:
         """bool [batch]: true where the first seat is about to make its half of a simultaneous move."""
         return np.zeros(len(states), bool)
+
+    def symmetries(self) -> Symmetries:
+        return Symmetries(np.arange(self.observation_size)[None], np.arange(self.actions)[None])
 
     def roll(self, states: States, rng: np.random.Generator) -> Array:
         """[batch]: an outcome drawn for each CHANCE state."""

@@ -1,0 +1,202 @@
+"""2048. Play goes on until no slide is possible, and the payoff is the score so far.
+
+Moves are numbered as in OpenSpiel. The actions are up, right, down and left. The chance outcome
+`2 * cell` puts a 2 in that cell (9 times in 10), and `2 * cell + 1` a 4.
+
+A state is four words: two hold a byte for each cell, row by row, with the tile's exponent or 0;
+then come the score and the number of tiles that chance has yet to place.
+"""
+
+import numpy as np
+
+from games.game import Array, Moves, States, Symmetries
+from games.jit import kernel
+from games.native import Native, across_planes, grid_symmetries, hash_rows
+from games.rules import CHANCE, TERMINAL
+
+EXPONENTS = 18  # an empty cell, then every tile that 16 cells allow: 2 to 131,072
+
+_SCORE, _DUE = 2, 3
+_FOUR = 0.1
+_GRID = np.arange(16).reshape(4, 4)
+_LANES = np.stack([_GRID.T, _GRID[:, ::-1], _GRID.T[:, ::-1], _GRID])  # [action, lane, cell from the wall]
+
+
+class TwentyFortyEight(Native):
+    """An observation is one 4×4 plane for each exponent, with 1 where a cell has it."""
+
+    actions = 4
+    players = 1
+    stochastic = True
+    graded = True
+    observation_size = 16 * EXPONENTS
+
+    def tiles(self, states: States) -> Array:
+        """uint8 [batch, 16], for any state: each cell's exponent, or 0 where it is empty."""
+        return states[:, :_SCORE].copy().view(np.uint8)
+
+    def start(self, count: int) -> States:
+        states = np.zeros((count, 4), np.uint64)
+        states[:, _DUE] = 2
+        return states
+
+    def turn(self, states: States) -> Array:
+        return _turn(*_views(states))
+
+    def legal(self, states: States) -> Array:
+        return _legal(self.tiles(states))
+
+    def step(self, states: States, moves: Array) -> States:
+        return _step(*_views(states), moves.astype(np.int64))
+
+    def chances(self, states: States) -> Moves:
+        empty = self.tiles(states) == 0
+        rows, outcomes = np.nonzero(empty.repeat(2, axis=1))
+        return Moves(rows, outcomes, np.where(outcomes % 2, _FOUR, 1 - _FOUR) / empty.sum(axis=1)[rows])
+
+    def roll(self, states: States, rng: np.random.Generator) -> Array:
+        return _roll(self.tiles(states), rng)
+
+    def payoff(self, states: States) -> Array:
+        return states[:, _SCORE].astype(np.float64)
+
+    def playouts(self, states: States, rng: np.random.Generator) -> Array:
+        return self.payoff(_play_out(*_views(states), rng))
+
+    def keys(self, states: States) -> Array:
+        return hash_rows(states[:, :_SCORE].copy())  # the score so far has no bearing on what is best
+
+    def observe(self, states: States) -> Array:
+        planes = np.zeros((len(states), self.observation_size), np.float32)
+        np.put_along_axis(planes, 16 * self.tiles(states).astype(np.int64) + np.arange(16), 1, axis=1)
+        return planes
+
+    def symmetries(self) -> Symmetries:
+        cells = grid_symmetries(4, 4)
+        walls = [set(lanes[:, 0]) for lanes in _LANES]  # a slide is known by the wall that it moves towards
+        actions = [[walls.index(set(image[list(wall)])) for wall in walls] for image in cells]
+        return Symmetries(across_planes(cells, EXPONENTS), np.array(actions))
+
+    def names(self, states: States) -> list[str]:
+        return ["/".join(map(" ".join, board)) for board in self._numbers(states)]
+
+    def render(self, states: States) -> list[str]:
+        return [
+            "\n".join([*(" ".join(f"{tile:>5}" for tile in row) for row in board), f"score {score}"])
+            for board, score in zip(self._numbers(states), states[:, _SCORE], strict=True)
+        ]
+
+    def _numbers(self, states: States) -> Array:
+        labels = np.array([".", *(str(1 << exponent) for exponent in range(1, EXPONENTS))])
+        return labels[self.tiles(states)].reshape(-1, 4, 4)
+
+
+def _views(states: States) -> tuple[States, Array]:
+    """A copy of the states for a kernel to change, as words and as bytes."""
+    states = states.copy()
+    return states, states.view(np.uint8)
+
+
+@kernel
+def _can_slide(tiles: Array, i: int, action: int) -> bool:
+    for lane in range(4):
+        found = False
+        for place in range(3):
+            ahead, tile = tiles[i, _LANES[action, lane, place]], tiles[i, _LANES[action, lane, place + 1]]
+            found |= (tile != 0) & ((ahead == 0) | (ahead == tile))
+        if found:
+            return True
+    return False
+
+
+@kernel
+def _slide(tiles: Array, i: int, action: int) -> int:
+    """Slide board i, and return the points scored."""
+    points = 0
+    for lane in range(4):
+        queue = 0  # the lane's tiles without gaps, a byte each, with the one at the wall lowest
+        for place in range(3, -1, -1):
+            tile = int(np.int64(tiles[i, _LANES[action, lane, place]]))
+            queue = queue << 8 | tile if tile else queue
+        for place in range(4):
+            tile = queue & 255
+            merges = int((tile != 0) & (tile == queue >> 8 & 255))
+            tiles[i, _LANES[action, lane, place]] = tile + merges
+            points += merges << (tile + 1)
+            queue >>= 8 << merges
+    return points
+
+
+@kernel
+def _spawn(tiles: Array, i: int, draw: float) -> int:
+    """The chance outcome for a uniform draw: its whole part picks the cell, and the rest the tile."""
+    empty, count = 0, 0  # the empty cells, four bits each
+    for cell in range(16):
+        empty = empty << 4 | cell if tiles[i, cell] == 0 else empty
+        count += tiles[i, cell] == 0
+    pick = int(draw * count)
+    return 2 * (empty >> 4 * pick & 15) + (draw * count - pick < _FOUR)
+
+
+@kernel
+def _turn(states: States, tiles: Array) -> Array:
+    turns = np.full(len(states), CHANCE, np.int8)
+    for i in range(len(states)):
+        if not states[i, _DUE]:
+            turns[i] = TERMINAL
+            for action in range(4):
+                if _can_slide(tiles, i, action):
+                    turns[i] = 0
+                    break
+    return turns
+
+
+@kernel
+def _legal(tiles: Array) -> Array:
+    legal = np.empty((len(tiles), 4), np.bool_)
+    for i in range(len(tiles)):
+        for action in range(4):
+            legal[i, action] = _can_slide(tiles, i, action)
+    return legal
+
+
+@kernel
+def _roll(tiles: Array, rng: np.random.Generator) -> Array:
+    outcomes = np.empty(len(tiles), np.int64)
+    for i in range(len(tiles)):
+        outcomes[i] = _spawn(tiles, i, rng.random())
+    return outcomes
+
+
+@kernel
+def _step(states: States, tiles: Array, moves: Array) -> States:
+    for i, move in enumerate(moves):
+        if states[i, _DUE] and 0 <= move < 32 and tiles[i, move >> 1] == 0:
+            tiles[i, move >> 1] = 1 + (move & 1)
+            states[i, _DUE] -= np.uint64(1)
+        elif not states[i, _DUE] and 0 <= move < 4 and _can_slide(tiles, i, move):
+            states[i, _SCORE] += np.uint64(_slide(tiles, i, move))
+            states[i, _DUE] = 1
+        else:
+            raise ValueError("illegal move")
+    return states
+
+
+@kernel
+def _play_out(states: States, tiles: Array, rng: np.random.Generator) -> States:
+    for i in range(len(states)):
+        due, blocked = int(np.int64(states[i, _DUE])), 0  # a bit for each action found to be illegal
+        while blocked != 15:
+            if due:
+                outcome = _spawn(tiles, i, rng.random())
+                tiles[i, outcome >> 1] = 1 + (outcome & 1)
+                due -= 1
+                continue
+            action = int(4 * rng.random())
+            if _can_slide(tiles, i, action):
+                states[i, _SCORE] += np.uint64(_slide(tiles, i, action))
+                due, blocked = 1, 0
+            else:
+                blocked |= 1 << action
+        states[i, _DUE] = 0
+    return states
