@@ -10,7 +10,10 @@ from games.cache import digest
 from games.errors import UserError
 from games.game import Array
 
-KINDS = {"table": "actors.table:Table"}
+KINDS = {
+    "table": "actors.table:Table",
+    "network": "actors.networks.policy:NetworkPolicy",
+}
 """The stored name of each storable player. Imported on demand, since some need torch."""
 
 

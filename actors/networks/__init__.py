@@ -1,0 +1,1 @@
+"""Neural players. Importing them does not import torch; building a module does."""

@@ -1,0 +1,60 @@
+"""A network that plays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from actors.frozen import Frozen, Storable
+from actors.networks.architecture import Architecture, write_weights
+from actors.player import Policy, greedy, normalise
+from games.game import Array, Game, States
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkPolicy(Policy, Storable):
+    """The first outputs score the actions; any others, such as a value, are for its learner."""
+
+    architecture: Architecture
+    weights: dict[str, Array]
+    greedy: bool = False  # uniform among the best scores, in place of their softmax
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        scores, legal = self.outputs(game.observe(states))[:, : game.actions], game.legal(states)
+        return normalise(greedy(scores, legal)) if self.greedy else softmax(scores, legal)
+
+    def outputs(self, observations: Array) -> Array:
+        """float32 [batch, outputs]."""
+        import torch
+
+        module = self._module
+        with torch.inference_mode():
+            return np.asarray(module(torch.from_numpy(np.require(observations, np.float32, "CW"))).numpy())
+
+    def freeze(self) -> Frozen:
+        settings = {"architecture": self.architecture.to_json(), "greedy": self.greedy}
+        return Frozen("network", settings, self.weights)
+
+    @classmethod
+    def thaw(cls, frozen: Frozen) -> Self:
+        architecture = Architecture.from_json(frozen.settings["architecture"])
+        return cls(architecture, frozen.tensors, frozen.settings["greedy"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_module"}
+
+    @cached_property
+    def _module(self) -> "nn.Module":
+        module = self.architecture.build()
+        write_weights(module, self.weights)
+        return module.eval()
+
+
+def softmax(logits: Array, legal: Array) -> Array:
+    """float64 [batch, actions]: 0 for illegal actions, whatever their logits hold."""
+    logits = np.where(legal, logits.astype(np.float64), -np.inf)
+    return normalise(np.exp(logits - logits.max(axis=1, keepdims=True)))

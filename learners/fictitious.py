@@ -1,0 +1,100 @@
+"""The games that fictitious self-play asks for on a compiled game, and its two memories of them.
+
+Each round the current best response meets a player who moves uniformly at random.
+
+- The response's moves go into the memory of behaviour. Its opponent never changes, so each response
+  is counted in an information state in proportion to its own chance of playing there. These are the
+  weights that make an average of policies play like a draw from among them (Kuhn's theorem).
+- The random player's transitions go into the replay memory. Pooled over the rounds, they are a sample
+  of play against that same average, so no game goes stale and every action is explored.
+
+Both hold exactly only where a player remembers the whole history. Where positions are merged, the
+average weights each response by its visits, which is a heuristic: it has no guarantee of converging.
+Lines that random play seldom reaches are learned slowly, so long games suit other learners better.
+"""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from actors.jobs import Batch, Request
+from actors.player import Uniform, greedy
+from actors.recorders import Counts, RecordCounts
+from actors.table import Table
+from games.compiled import Compiled
+from games.game import Array, Game
+from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.state import nest, part
+from learners.transitions import Transitions, visits
+
+
+class FictitiousSettings(Settings):
+    anticipation: NonNegativeFloat = 8.0  # the response counts the latest round this many more times
+    recency: float = Field(1.0, ge=0, le=4)  # round n has weight n ** recency in both memories
+    average_share: float = Field(
+        0.25, gt=0, lt=1
+    )  # of the games, for the average; the rest train the response
+
+
+class Fictitious(Learner):
+    """Subclasses say how the action values and the average are fitted to the memories."""
+
+    settings: FictitiousSettings
+    measured = "the average policy"
+
+    def __init__(self, game: Game, settings: FictitiousSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        assert isinstance(game, Compiled)
+        self.keys, self.legal = game.tree.keys, game.tree.legal
+        self.transitions = Transitions(*self.legal.shape)
+        # Both are [information states, actions].
+        self.behaviour = np.zeros(self.legal.shape)  # how often the responses took each action
+        self.values = np.zeros(self.legal.shape)  # for the seat that acts; the response is greedy in them
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        if game.players != 2:
+            return f"fictitious play needs two players, and {game.name} has one"
+        if not isinstance(game, Compiled):
+            return f"it counts visits to every information state, and {game.name} is too large to compile"
+        if not game.small:
+            return (
+                f"it revalues every information state each round, and {game.name} has too many "
+                f"({len(game.tree.keys):,}, with {game.actions} actions)"
+            )
+        return None
+
+    @classmethod
+    def required_mix(cls, settings: Any) -> RequiredMix:
+        return RequiredMix(
+            "self", "the average nears an equilibrium only if each response is to that average itself"
+        )
+
+    def requests(self, round: Round) -> list[Request]:
+        response, explorer = Table(self.keys, greedy(self.values, self.legal)), Uniform()
+        watched = int(round.games * self.settings.average_share)
+        return [  # at least a game in each seat
+            Request(explorer, response, max(round.games - watched, 2), RecordCounts()),
+            Request(response, explorer, max(watched, 2), RecordCounts()),
+        ]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        explored, watched = ([batch.record for batch in request] for request in batches)
+        kept = (round.index / (round.index + 1)) ** self.settings.recency
+        self.transitions.add(explored, kept)
+        self.behaviour = kept * self.behaviour + sum(visits(seen, self.legal.shape) for seen in watched)
+        return self.fit(self.transitions.counts(self.settings.anticipation), round)
+
+    @abstractmethod
+    def fit(self, seen: Counts, round: Round) -> dict[str, float]:
+        """Fit `values` to the transitions, and the average to `behaviour`. Returns the losses."""
+
+    def state(self) -> dict[str, Array]:
+        tables = {"behaviour": self.behaviour, "values": self.values}
+        return tables | nest(transitions=self.transitions.state())
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.behaviour, self.values = state["behaviour"].copy(), state["values"].copy()
+        self.transitions.restore(part(state, "transitions"))

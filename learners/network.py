@@ -1,0 +1,112 @@
+"""A network under training. Torch is imported when one is made, so settings can be checked without it."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import PositiveInt
+
+from actors.networks.architecture import Architecture, read_weights, write_weights
+from actors.networks.policy import NetworkPolicy
+from games.errors import UserError
+from games.game import Array
+from games.lazy import Deferred
+from learners.learner import Settings
+from learners.state import nest, part
+
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = Deferred("torch")
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class NetworkSettings(Settings):
+    hidden: tuple[PositiveInt, ...] = (64, 64)
+    layer_norm: bool = True
+
+    def architecture(self, inputs: int, outputs: int) -> Architecture:
+        return Architecture(inputs, outputs, self.hidden, self.layer_norm)
+
+
+def choose_device(device: Device) -> "torch.device":
+    available = device != "cpu" and torch.cuda.is_available()
+    if device == "cuda" and not available:
+        why = "finds no GPU" if torch.backends.cuda.is_built() else "was built without CUDA"
+        raise UserError(f"learner.device is cuda, but torch {torch.__version__} {why}; use cpu or auto")
+    return torch.device("cuda" if available else "cpu")
+
+
+class Network:
+    """A module and its optimiser, Adam.
+
+    It calls torch's functional Adam, since the optimiser classes take seconds to import the compiler.
+    """
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        device: Device,
+        rng: np.random.Generator,
+        betas: tuple[float, float] = (0.9, 0.999),
+    ) -> None:
+        self.architecture, self.device, self.betas = architecture, choose_device(device), betas
+        self.module = architecture.build(int(rng.integers(2**63))).to(self.device)
+        self._parameters: list[torch.Tensor] = list(self.module.parameters())
+        self._adam = {
+            "mean": [torch.zeros_like(parameter) for parameter in self._parameters],
+            "square": [torch.zeros_like(parameter) for parameter in self._parameters],
+            "steps": [torch.zeros((), device=self.device) for _ in self._parameters],
+        }
+
+    def tensor(self, array: Array) -> "torch.Tensor":
+        """On the network's device, with floats as float32. It may share the array's memory."""
+        dtype = np.float32 if array.dtype.kind == "f" else None
+        return torch.from_numpy(np.require(array, dtype, "CW")).to(self.device)
+
+    def __call__(self, observations: "torch.Tensor") -> "torch.Tensor":
+        outputs: torch.Tensor = self.module(observations)
+        return outputs
+
+    def predict(self, observations: "torch.Tensor") -> Array:
+        """float32 [batch, outputs], with no gradient."""
+        with torch.inference_mode():
+            return self(observations).cpu().numpy()
+
+    def descend(self, loss: "torch.Tensor", learning_rate: float) -> None:
+        """One step down the gradient of `loss`."""
+        from torch.optim.adam import adam
+
+        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        with torch.no_grad():
+            adam(
+                self._parameters,
+                [gradient.contiguous() for gradient in gradients],  # the fused step ignores strides
+                self._adam["mean"],
+                self._adam["square"],
+                [],
+                self._adam["steps"],
+                fused=True,
+                amsgrad=False,
+                beta1=self.betas[0],
+                beta2=self.betas[1],
+                lr=learning_rate,
+                weight_decay=0.0,
+                eps=1e-8,
+                maximize=False,
+            )
+
+    def policy(self, greedy: bool = False) -> NetworkPolicy:
+        return NetworkPolicy(self.architecture, read_weights(self.module), greedy)
+
+    def state(self) -> dict[str, Array]:
+        adam = {name: tensor.cpu().numpy().copy() for name, tensor in self._moments().items()}
+        return nest(weights=read_weights(self.module), adam=adam)
+
+    def restore(self, state: dict[str, Array]) -> None:
+        write_weights(self.module, part(state, "weights"))
+        for name, tensor in self._moments().items():
+            tensor.copy_(torch.tensor(state[f"adam.{name}"]))
+
+    def _moments(self) -> dict[str, "torch.Tensor"]:
+        return {f"{kind}.{i}": t for kind, tensors in self._adam.items() for i, t in enumerate(tensors)}
