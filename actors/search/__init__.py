@@ -1,0 +1,1 @@
+"""Looking ahead in games of perfect information. Values are the first seat's unless stated."""

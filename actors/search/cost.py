@@ -1,0 +1,90 @@
+"""Roughly how long a search takes, so that one that would run for hours is refused before it starts.
+
+Estimates come from the shape of a few seeded random games (after Knuth 1975), never from a clock:
+every machine accepts the same players and picks the same defaults. They are in seconds of one core
+for one player's moves in one game, when many games are played at once.
+"""
+
+from bisect import bisect_right
+from functools import lru_cache
+
+import numpy as np
+
+from actors.search.alpha_beta import MAX_DEPTH
+from actors.search.evaluation import source_of
+from actors.search.uct import NODES_AT_ONCE
+from games.builtin.lines import Lines
+from games.compiled import Compiled
+from games.game import Array, Game
+from games.interpreted import Interpreted
+from games.rules import TERMINAL
+
+LONGEST_GAME = 20.0  # seconds; an evaluation's 400 games then take over two hours
+
+_GAMES = 16
+_NUMPY_CALLS = 6e-5  # seconds for one simulation's calls, whatever the size of the batch
+_SURVIVAL = 4  # a single player who searches lasts this many times longer than a random one
+
+
+def minimax_seconds(game: Game, depth: int, trained: bool = False) -> float:
+    """`trained` says that a member gives the values at the leaves."""
+    source = source_of(game)
+    if isinstance(source, Lines) and not trained:
+        per_node = 1e-8 + 1e-9 * len(source.through) / source.slots.size
+        return _searches(game) * _nodes(game, depth, pruning=0.65) * per_node
+    if isinstance(game, Compiled):
+        return _searches(game) * min(_nodes(game, depth, pruning=1), len(game.tree.child)) * 5e-8
+    pruning = 1 if game.stochastic or game.players == 1 else 0.8
+    leaves = _nodes(game, depth, pruning, through_chance=trained)
+    return _searches(game) * leaves * ((1e-5 if isinstance(game, Interpreted) else 2e-7) + 3e-6 * trained)
+
+
+def mcts_seconds(game: Game, simulations: int) -> float:
+    playout = float(np.mean([len(deciding) for deciding, _ in _random_games(game)])) / 2
+    per_move = 1e-5 if isinstance(game, Interpreted) else 6e-8
+    calls = _NUMPY_CALLS / np.clip(NODES_AT_ONCE // simulations, 1, 100)
+    return float(_searches(game) * simulations * ((playout + 10) * per_move + calls))
+
+
+def deepest(game: Game, seconds: float, trained: bool = False) -> int:
+    """The greatest depth that takes at most this long a game; 0 if there is none."""
+    return bisect_right(range(1, MAX_DEPTH + 1), seconds, key=lambda d: minimax_seconds(game, d, trained))
+
+
+def most_simulations(game: Game, seconds: float) -> int:
+    """The greatest round number of simulations that takes at most this long a game; 0 if there is none."""
+    counts = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+    return max((n for n in counts if n < NODES_AT_ONCE and mcts_seconds(game, n) <= seconds), default=0)
+
+
+def _searches(game: Game) -> float:
+    decisions = float(np.mean([deciding.sum() for deciding, _ in _random_games(game)]))
+    return decisions / 2 if game.players == 2 else decisions * _SURVIVAL
+
+
+def _nodes(game: Game, depth: int, pruning: float, through_chance: bool = False) -> float:
+    """The mean size of a search. Below the root, a player's b moves count as b ** pruning."""
+    sizes = []
+    for deciding, branches in _random_games(game):
+        logs, roots = np.log(branches), np.flatnonzero(deciding)
+        grown = np.cumsum(np.where(deciding, pruning * logs, logs))
+        lasts = np.append(roots[1:] - 1, len(logs) - 1) if through_chance else roots
+        ends = lasts[np.minimum(np.arange(len(roots)) + depth, len(roots)) - 1]
+        sizes.append(np.exp(np.minimum(grown[ends] - grown[roots] + logs[roots], 100)))
+    found = np.concatenate(sizes)
+    return 2 * float(found.mean()) if len(found) else 0.0  # as many inner nodes as leaves, at most
+
+
+@lru_cache(maxsize=8)
+def _random_games(game: Game) -> list[tuple[Array, Array]]:
+    """For each game, two arrays [moves]: whether a player made the move, and how many there were to pick from."""
+    rng, states, live = np.random.default_rng(0), game.start(_GAMES), np.arange(_GAMES)
+    plies = []
+    while len(live):
+        turn = game.turn(states)
+        going = turn != TERMINAL
+        states, live = states[going], live[going]
+        plies.append((live, turn[going] >= 0, np.bincount(game.moves(states).rows)))
+        states = game.step(states, game.random_moves(states, rng))
+    owners, deciding, branches = map(np.concatenate, zip(*plies, strict=True))
+    return [(deciding[owners == index], branches[owners == index]) for index in range(_GAMES)]

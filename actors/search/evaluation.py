@@ -1,0 +1,94 @@
+"""What a position is worth where a search stops."""
+
+import math
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from games.builtin.lines import Lines
+from games.compiled import Compiled
+from games.errors import RulesError
+from games.game import Array, Game, States
+from games.interpreted import Interpreted, Position
+from games.rules import CHANCE, TERMINAL
+
+WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN + 1
+
+
+@runtime_checkable
+class Evaluator(Protocol):
+    def values(self, game: Game, states: States) -> Array:
+        """float [batch]: the first seat's expected final payoff, in states where a player is to move."""
+
+
+def decisive(game: Game) -> bool:
+    """Games are only won, drawn or lost, and nothing is averaged: so a win can outrank any evaluation."""
+    return not (game.stochastic or game.graded)
+
+
+def final_values(game: Game, states: States, depths: Array) -> Array:
+    """[batch] of finished games, reached with `depths` moves to spare: a sooner win is worth more."""
+    payoffs = game.payoff(states)
+    return np.sign(payoffs) * (WIN + depths) if decisive(game) else payoffs
+
+
+def leaf_values(game: Game, states: States, evaluator: Evaluator | None) -> Array:
+    """[batch] of unfinished games, by the evaluator or else by the game's own evaluation."""
+    values = evaluate(game, states) if evaluator is None else _expected(game, states, evaluator)
+    return np.clip(values, -WIN / 2, WIN / 2)
+
+
+def source_of(game: Game) -> Game:
+    return game.source if isinstance(game, Compiled) else game
+
+
+def has_evaluation(game: Game) -> bool:
+    source = source_of(game)
+    return not isinstance(source, Interpreted) or hasattr(source.rules, "evaluate")
+
+
+def evaluate(game: Game, states: States) -> Array:
+    """[batch]: the game's own evaluation, and without one what has been won so far."""
+    if isinstance(game, Compiled) and has_evaluation(game):
+        known = game.memo(_unevaluated)
+        missing = np.unique(states[np.isnan(known[states])])
+        if len(missing):
+            known[missing] = evaluate(game.source, game.origins(missing))
+        return np.asarray(known[states])
+    if isinstance(game, Lines):
+        counts = game.stones(states)[:, :, game.windows].sum(axis=3)
+        return np.asarray(window_scores(game.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64)
+    if isinstance(game, Interpreted) and has_evaluation(game):
+        return np.array(game.each(states, lambda position: _ask_rules(game, position)), np.float64)
+    return game.payoff(states)
+
+
+def window_scores(k: int) -> Array:
+    """int64 [own stones, the opponent's]: 4^n for n stones of one's own alone, and -4^n for theirs."""
+    scores = np.zeros((k + 1, k + 1), np.int64)
+    scores[1:, 0] = 4 ** np.arange(1, k + 1)
+    return scores - scores.T
+
+
+def _unevaluated(game: Compiled) -> Array:
+    return np.full(len(game.tree.turn), np.nan)
+
+
+def _ask_rules(game: Interpreted, position: Position) -> float:
+    value = float(game.rules.evaluate(position.state))
+    if not math.isfinite(value):
+        raise RulesError(f"evaluate() gave {value}, not a finite number", position.moves)
+    return value
+
+
+def _expected(game: Game, states: States, evaluator: Evaluator) -> Array:
+    """An evaluator knows only states where a player is to move, so chance is averaged over first."""
+    turn, values = game.turn(states), np.empty(len(states))
+    values[turn == TERMINAL] = game.payoff(states[turn == TERMINAL])
+    if (turn >= 0).any():
+        values[turn >= 0] = evaluator.values(game, states[turn >= 0])
+    if len(rolling := states[turn == CHANCE]):
+        rows, outcomes, chances = game.chances(rolling)
+        after = _expected(game, game.step(rolling[rows], outcomes), evaluator)
+        values[turn == CHANCE] = np.bincount(rows, chances * after)
+    return values

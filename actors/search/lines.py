@@ -1,0 +1,105 @@
+"""Alpha-beta for k in a row with the default evaluation, which is kept up to date stone by stone."""
+
+import numpy as np
+
+from actors.search.evaluation import WIN, evaluate, window_scores
+from games.builtin.lines import Lines
+from games.game import Array, States
+from games.jit import kernel
+
+_UNBOUNDED = 2 * WIN
+
+
+def search_lines(game: Lines, states: States, depth: int) -> Array:
+    """float64 [batch, actions] for the mover, as `alpha_beta.search` gives for the best moves.
+
+    Any other legal move gets an upper bound, which is below their value.
+    """
+    stones, seats = game.stones(states), game.turn(states).astype(np.int64)
+    # A window's code is its number of first-seat stones times `k + 1`, plus its second-seat stones.
+    counts = stones[:, :, game.windows].sum(axis=3, dtype=np.int64)
+    steps = np.array([game.k + 1, 1])
+    scores = window_scores(game.k)
+    gains = np.diff(scores, axis=0, append=0)
+    gains[game.k - 1, 0] = WIN
+    central_first = np.argsort(-np.diff(game.first)[game.slots].sum(axis=1), kind="stable")
+    return _negamax(
+        game.slots,
+        game.first,
+        game.through,
+        central_first,
+        steps,
+        np.stack([gains.ravel(), gains.T.ravel()]),
+        np.ascontiguousarray(counts[:, 0] * steps[0] + counts[:, 1]),
+        np.ascontiguousarray(stones.any(axis=1)[:, game.slots].sum(axis=2)),
+        seats,
+        evaluate(game, states).astype(np.int64) * (1 - 2 * seats),
+        depth,
+    )
+
+
+@kernel
+def _negamax(
+    slots: Array,
+    first: Array,
+    through: Array,
+    order: Array,  # [actions] in which to try them
+    steps: Array,  # [seats] what a stone adds to a window's code
+    gains: Array,  # [seats, codes] and to the seat's own evaluation; WIN if it completes the window
+    codes: Array,  # [batch, windows]
+    heights: Array,  # [batch, actions] slots filled
+    seats: Array,  # [batch]
+    scores: Array,  # [batch] the mover's evaluation
+    depth: int,
+) -> Array:
+    """Fail-soft. It keeps its own stack, a column for each ply, since numba cannot cache recursion."""
+    values = np.full(heights.shape, -np.inf)
+    stack = np.zeros((8, depth), np.int64)
+    alpha, beta, best, score = stack[0], stack[1], stack[2], stack[3]
+    tried, played, lead, killer = stack[4], stack[5], stack[6], stack[7]
+    for i in range(len(seats)):
+        ply, free = 0, slots.size - heights[i].sum()
+        alpha[0], beta[0], best[0], score[0], tried[0] = -_UNBOUNDED, _UNBOUNDED, -_UNBOUNDED, scores[i], 0
+        lead[0] = order[0]
+        while True:
+            if tried[ply] > len(order) or best[ply] >= beta[ply]:
+                if ply == 0:
+                    break
+                value, ply = -best[ply], ply - 1
+                action = played[ply]
+                heights[i, action] -= 1
+                cell, step = slots[action, heights[i, action]], steps[(seats[i] + ply) & 1]
+                for window in range(first[cell], first[cell + 1]):
+                    codes[i, through[window]] -= step
+            else:
+                # The move that last did well at this ply leads, and the others follow in order.
+                action = order[tried[ply] - 1] if tried[ply] else lead[ply]
+                tried[ply] += 1
+                if heights[i, action] == slots.shape[1] or (tried[ply] > 1 and action == lead[ply]):
+                    continue
+                cell, seat, gain = slots[action, heights[i, action]], (seats[i] + ply) & 1, 0
+                for window in range(first[cell], first[cell + 1]):
+                    gain += gains[seat, codes[i, through[window]]]
+                if gain >= WIN:
+                    value = WIN + depth - ply - 1
+                elif ply + 1 == free:
+                    value = 0
+                elif ply + 1 == depth:
+                    value = score[ply] + gain
+                else:
+                    for window in range(first[cell], first[cell + 1]):
+                        codes[i, through[window]] += steps[seat]
+                    heights[i, action] += 1
+                    # At the root the window opens one below the best, so that a tie is known for one.
+                    played[ply], floor = action, max(alpha[ply], best[ply] - (ply == 0))
+                    ply += 1
+                    alpha[ply], beta[ply], best[ply] = -beta[ply - 1], -floor, -_UNBOUNDED
+                    score[ply], tried[ply], lead[ply] = -(score[ply - 1] + gain), 0, killer[ply]
+                    continue
+            if ply == 0:
+                values[i, action] = value
+            if value > best[ply]:
+                best[ply] = value
+                if value > alpha[ply]:
+                    killer[ply] = action
+    return values
