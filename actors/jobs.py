@@ -93,6 +93,14 @@ class Pending(Protocol):
 class Pool(Protocol):
     """Somewhere to run one game's jobs."""
 
+    @property
+    def actors(self) -> int:
+        """How many are alive."""
+
+    @property
+    def redone(self) -> int:
+        """How many jobs were lost and run again."""
+
     def submit(self, jobs: Sequence[Job]) -> Pending: ...
 
 
@@ -109,6 +117,8 @@ class LocalPool:
     """Runs jobs at once, in this process."""
 
     game: Game
+    actors: int = 0
+    redone: int = 0
 
     def submit(self, jobs: Sequence[Job]) -> Finished:
         return Finished([job.run(self.game) for job in jobs])

@@ -17,6 +17,11 @@ class Choice(NamedTuple):
 
 
 class Player(ABC):
+    @property
+    def costly(self) -> bool:
+        """True if asking it about every state of a large game would take too long."""
+        return False
+
     @abstractmethod
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         """Choose a legal action in each state, using only what the seat to move can see."""
@@ -44,6 +49,10 @@ class Noisy(Policy):
 
     policy: Policy
     noise: float
+
+    @property
+    def costly(self) -> bool:
+        return self.policy.costly
 
     def probabilities(self, game: Game, states: States) -> Array:
         uniform = normalise(game.legal(states))

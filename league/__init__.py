@@ -1,0 +1,1 @@
+"""Members, matchmaking, ratings, evaluation, the run directory, reports and MLflow."""

@@ -5,24 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
+from actors.settings import Settings as Settings
 from games.game import Array, Game
-
-
-class Settings(BaseModel):
-    """Typed settings: frozen, finite, and with no unknown keys."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
-            raise ValueError("should be a number")
-        return value
 
 
 @dataclass(frozen=True)

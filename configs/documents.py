@@ -1,0 +1,94 @@
+"""A configuration before it is checked: a preset or a file, with `key=value` overrides on top."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from configs.yaml_text import parse_yaml, read_yaml
+from games.errors import UserError, unknown
+
+Document = dict[str, Any]
+
+DEFAULT_PRESET = "tic-tac-toe"
+_PRESETS = Path(__file__).parent / "presets"
+_FILE = re.compile(r"^[^:=]+?\.py(?=:)|(?<=^matrix:file=).+")  # the path in a reference to a user's file
+
+
+def presets() -> dict[str, str]:
+    """Each preset's summary, which is its first line."""
+    files = sorted(_PRESETS.glob("*.yaml"))
+    return {file.stem: file.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ") for file in files}
+
+
+def read_document(source: str) -> tuple[str, Document]:
+    """The name and contents of a preset or a file. Paths in a file may be relative to it."""
+    if source in presets():
+        return source, tidy(read_yaml(_PRESETS / f"{source}.yaml"))
+    path = Path(source).expanduser()
+    if not path.is_file() and not path.suffix and len(path.parts) == 1:
+        raise UserError(unknown("preset", source, presets()))
+    return path.stem, _beside(tidy(read_yaml(path)), path.parent)
+
+
+def override(document: Document, assignments: Sequence[str]) -> tuple[Document, list[str]]:
+    """The document with `key=value` assignments applied, and what was wrong with any of them."""
+    changes: Document = {}
+    problems, seen = [], set()
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        try:
+            if not (key and equals and text):
+                raise UserError(f"settings are written key=value, with no spaces, but one is {assignment!r}")
+            if key in seen:
+                raise UserError(f"{key}: given twice; keep one")
+            seen.add(key)
+            value = text if key in ("game", "learner") else parse_yaml(text, key)
+            changes = merge(changes, _nest(key, {"name": value} if key == "learner" else value))
+        except UserError as error:
+            problems.append(str(error))
+    learner, base = changes.get("learner"), document.get("learner")
+    if isinstance(learner, dict) and isinstance(base, dict) and learner.get("name") not in (None, base.get("name")):
+        document = {**document, "learner": {}}  # one learner's settings mean nothing to another
+    if "time" in changes and "generations" not in changes:
+        document = {**document, "generations": None}  # else a preset's own length would end the run first
+    return tidy(merge(document, changes)), problems
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
+    merged = dict(base)
+    for key, value in changes.items():
+        old = merged.get(key)
+        merged[key] = merge(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def tidy(document: Mapping[Any, Any]) -> Document:
+    """Drop what is empty, nest dotted keys, and spell out `learner: NAME`."""
+    tidied: Document = {}
+    for key, value in document.items():
+        if isinstance(value, dict):
+            value = tidy(value)
+        elif key == "learner" and isinstance(value, str):
+            value = {"name": value}
+        if value is not None and value != {}:
+            change = _nest(str(key), value)
+            if merge(tidied, change) != merge(change, tidied):
+                raise UserError(f"{key}: set twice, to different values; keep one")
+            tidied = merge(tidied, change)
+    return tidied
+
+
+def _nest(key: str, value: Any) -> Document:
+    outer, _, inner = key.partition(".")
+    return {outer: _nest(inner, value) if inner else value}
+
+
+def _beside(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _beside(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_beside(item, folder) for item in value]
+    if isinstance(value, str):
+        return _FILE.sub(lambda found: str(folder / found[0]) if (folder / found[0]).is_file() else found[0], value)
+    return value

@@ -1,0 +1,63 @@
+"""The typed configuration of a run."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from actors.settings import Settings
+from league.settings import LeagueSettings, TrackingSettings
+
+MAX_ACTORS = 4096
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = re.compile(r"(\d+\.?\d*|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*")
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = value.strip().lower()
+    if not text or _SPAN.sub("", text):
+        raise ValueError("should be a time such as 90s, 10m, 2h or 1h30m")
+    return sum(float(number) * _SECONDS[unit[0]] for number, unit in _SPAN.findall(text))
+
+
+Duration = Annotated[PositiveFloat, BeforeValidator(_seconds)]
+
+
+def actor_range(actors: int | str) -> tuple[int, int]:
+    """The fewest actors to start with, and the most to use: `4` or `4:64`."""
+    numbers = re.fullmatch(r"(\d+)(?:\s*:\s*(\d+))?", str(actors).strip())
+    fewest, most = (int(numbers[1]), int(numbers[2] or numbers[1])) if numbers else (1, 0)
+    if not fewest <= most <= MAX_ACTORS or fewest == 0 < most:
+        raise ValueError(f"should be a count from 0 to {MAX_ACTORS}, or a range from 1 upwards such as 4:64")
+    return fewest, most
+
+
+class ClusterSettings(Settings):
+    start_timeout: Duration = 60  # for the fewest actors to be placed; allow more for an autoscaler
+    outage_timeout: Duration = 3600  # with no actor alive, before the run stops
+    job_timeout: Duration | None = None  # before an actor counts as hung; by default from the jobs so far
+
+
+class RunConfig(Settings):
+    game: Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)] = "tic_tac_toe"
+    node_budget: NonNegativeInt | None = Field(None, le=200_000_000)
+    seed: NonNegativeInt = Field(0, lt=2**32)
+    generations: PositiveInt | None = None  # 20 unless there is a `time`
+    time: Duration | None = None
+    rounds: PositiveInt = 20  # per generation
+    jobs: PositiveInt = Field(4, le=65_536)  # per round
+    games_per_job: PositiveInt = Field(500, le=10_000_000)
+    actors: int | str = 2
+    keep_states: int = Field(2, ge=2)
+    learner: dict[str, Any] = {"name": "q_learning"}  # noqa: RUF012 (checked against the learner's own settings)
+    league: LeagueSettings = LeagueSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    mlflow: TrackingSettings = TrackingSettings()
+
+    @field_validator("actors", mode="before")
+    @classmethod
+    def _count_or_range(cls, value: Any) -> int | str:
+        fewest, most = actor_range(int(value) if isinstance(value, float) and value.is_integer() else value)
+        return fewest if fewest == most else f"{fewest}:{most}"

@@ -1,0 +1,120 @@
+"""Players as the command line names them: baselines, users' bots, members' files and runs."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from actors.baselines import BASELINES, is_baseline, load_baseline
+from actors.player import Noisy, Player, Policy
+from games.errors import UserError, unknown
+from games.game import Game
+from games.loading import load_game, restore_game
+from games.options import build, parse_options
+from games.user_code import UserCode
+from league.members import MemberFile
+from league.run import Run
+from league.standings import Standings
+from league.store import open_store
+
+
+
+class Entrant(NamedTuple):
+    name: str
+    player: Player
+
+
+class Field(NamedTuple):
+    """Players, and the game that they share."""
+
+    game: Game
+    node_budget: int | None
+    entrants: list[Entrant]
+
+
+class _Stored(NamedTuple):
+    name: str
+    file: MemberFile
+    options: str
+
+
+def load_players(texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None) -> Field:
+    """The players, in the named game or else the one that the first stored player brings."""
+    stored = {text: _read(text) for text in texts if not _is_built(text)}
+    first = next(iter(stored.values()), None)
+    if first and node_budget is None:
+        node_budget = first.file.node_budget
+    if game_name is not None:
+        game = load_game(game_name, node_budget)
+    elif first is not None:
+        game = restore_game(first.file.game, node_budget)
+    else:
+        raise UserError(f"{texts[0]} plays any game, so name one: --game tic_tac_toe, for instance")
+    entrants = [_thaw(stored[text], game) if text in stored else load_entrant(text, game) for text in texts]
+    return Field(game, node_budget, entrants)
+
+
+def load_entrant(text: str, game: Game) -> Entrant:
+    if not _is_built(text):
+        return _thaw(_read(text), game)
+    player, name = load_baseline(text, game)
+    return Entrant(name, player)
+
+
+def _is_built(text: str) -> bool:
+    return not re.match(r"\w+://", text) and (UserCode.is_reference(text) or is_baseline(text))
+
+
+def _thaw(stored: _Stored, game: Game) -> Entrant:
+    if not stored.file.game.same_rules(game.identity):
+        raise UserError(f"{stored.name} was trained on {stored.file.game}, and cannot play {game.identity}")
+    player = stored.file.frozen.thaw()
+
+    def vary(noise: float = 0.0) -> Player:
+        if not 0 <= noise <= 1:
+            raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
+        if noise and not isinstance(player, Policy):
+            raise ValueError("noise needs a player with known probabilities")
+        return Noisy(player, noise) if noise and isinstance(player, Policy) else player
+
+    varied, name = build(vary, stored.name, parse_options(stored.options, stored.name))
+    return Entrant(name, varied)
+
+
+def _read(text: str) -> _Stored:
+    """`FILE`, `RUN`, `RUN@7`, `RUN@latest` or `RUN@AGENT-7`, with options trailing."""
+    trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
+    path, options = trailing.groups() if trailing else (text, "")
+    if path.endswith(".safetensors") or Path(path).is_file():
+        folder, _, name = path.rpartition("/")
+        try:
+            [data] = open_store(folder or ("/" if path.startswith("/") else ".")).read([name])
+        except OSError as error:
+            raise UserError(f"cannot read {path}: {error.strerror or 'no such file'}") from None
+        return _Stored(path, MemberFile.unpack(data, path), options)
+    location, at, selector = path.rpartition("@")
+    if not at or "/" in selector or Path(path).is_dir():
+        location, selector = path, "champion"
+    if not any(map(location.__contains__, "/.")) and not Path(location).exists():
+        raise UserError(unknown("player", location.partition(":")[0], BASELINES) + "; nor is it a run or a file")
+    run = Run(location)
+    run.manifest()
+    member = _select(run, selector)
+    return _Stored(f"{location.rstrip('/')}@{member.name}", member, options)
+
+
+def _select(run: Run, selector: str) -> MemberFile:
+    standings = Standings(run.generations())
+    if (champion := standings.champion()) is None:
+        raise UserError(f"{run.location} has no members yet")
+    main, last = next(iter(standings.members.values())).agent, max(standings.generation.values())
+    name = {"champion": champion.name, "latest": f"{main}-{last}"}.get(selector, selector)
+    name = f"{main}-{int(name)}" if name.isdecimal() else name
+    if name not in standings.members:
+        raise UserError(
+            f"{run.location} has no member {selector!r}; choose a generation from 1 to {last}, "
+            f"a name such as {main}-{last}, latest or champion"
+        )
+    if name not in standings.active:
+        raise UserError(f"{name} was thinned out of {run.location}; {unknown('member', name, standings.active)}")
+    return run.member(standings.members[name])

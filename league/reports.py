@@ -1,0 +1,108 @@
+"""A run's state and standings, as data and as rows of text."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from league.run import Run
+from league.standings import Standing, Standings, rank
+
+Rows = list[list[str]]
+
+
+def status(run: Run) -> dict[str, Any]:
+    """The document behind `selfplay status`."""
+    manifest, alive = run.manifest(), run.store.leased()
+    driver, mlflow, generations = run.note("status"), run.note("mlflow"), run.generations()
+    state = "running" if alive else driver.get("state", "running").replace("running", "killed")
+    last = generations[-1] if generations else None
+    split = {part: sum(record.split[part] for record in generations) for part in (last.split if last else ())}
+    tracked = manifest.config["mlflow"]["enabled"]
+    return {
+        "state": state,
+        "error": driver.get("error") if state == "failed" else None,
+        "game": manifest.game.name,
+        "measured": manifest.measured,
+        "mlflow_run_id": mlflow.get("run_id"),
+        "mlflow_backlog": max(0, len(generations) - mlflow.get("published", 0)) if tracked else None,
+        "mlflow_error": mlflow.get("error"),
+        "games_per_second": last and last.games_per_second,
+        "seconds_split": split,
+        "actors": driver.get("actors", 0) if alive else 0,
+        "redone_jobs": last.redone_jobs if last else 0,
+        "generations": [
+            {
+                "generation": record.generation,
+                "games": record.games,
+                "seconds": record.seconds,
+                "member": member.name,
+                "hash": member.hash,
+                "elo": member.elo,
+                "exploitability": member.exploitability,
+                "score": member.score,
+            }
+            for record in generations
+            for member in record.members[:1]
+        ],
+    }
+
+
+def standings_document(standings: Standings) -> dict[str, Any]:
+    members, baselines = standings.table()
+    return {
+        "champion": next((member.name for member in members if member.champion), None),
+        "members": [asdict(member) for member in members],
+        "baselines": [asdict(baseline) for baseline in baselines],
+    }
+
+
+def standings_rows(standings: Standings, top: int | None = None) -> Rows:
+    """A header, then the best members with the champion and the baselines among them."""
+    members, baselines = standings.table()
+    ranks = {member.name: str(place) for place, member in enumerate(members, 1)}
+    shown = sorted([m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank)
+    columns = {
+        "Rank": [ranks.get(row.name, "") for row in shown],
+        "Player": [row.name + " (champion)" * row.champion for row in shown],
+        "Elo": [_elo(row) for row in shown],
+        "Exploitability": [figure(row.exploitability) for row in shown],
+        "Score": [figure(row.score) for row in shown],
+        **{
+            f"vs {baseline.name}": [percent(row.against.get(baseline.name)) for row in shown]
+            for baseline in reversed(baselines)
+        },
+    }
+    kept = [[title, *cells] for title, cells in columns.items() if any(cells)]
+    return [list(row) for row in zip(*kept, strict=True)]
+
+
+def markdown_table(rows: Rows) -> str:
+    lines = [" | ".join(map(escape_markdown, row)) for row in rows]
+    lines.insert(1, " | ".join(":--" if title == "Player" else "--:" for title in rows[0]))
+    return "".join(f"| {line} |\n" for line in lines)
+
+
+def escape_markdown(text: str) -> str:
+    """Keep a user's text as text: entities mean nothing to Markdown's syntax or to HTML's."""
+    return re.sub(r"[\\`*\[\]<>|&~#!\r\n]|\b_|_\b", lambda match: f"&#{ord(match[0])};", text)
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounds a small chance to 0% or 100%: "never loses" must mean never."""
+    if share is None:
+        return ""
+    if 1e-14 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}"
+
+
+def _elo(row: Standing) -> str:
+    if row.elo is None:
+        return ""
+    return f"{round(row.elo)}" + (f" ± {row.elo_high - row.elo:.0f}" if row.elo_high and row.elo_high > row.elo else "")

@@ -1,0 +1,53 @@
+"""Settings of the league, its storage and its tracking."""
+
+import re
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from actors.settings import Settings
+
+
+class Mix(Settings):
+    """Shares of training games; they are scaled to sum to 1, and one left out is 0."""
+
+    self: NonNegativeFloat = 0
+    past: NonNegativeFloat = 0
+    baselines: NonNegativeFloat = 0
+
+    @model_validator(mode="after")
+    def _somebody(mix) -> Self:
+        if not mix.self + mix.past + mix.baselines:
+            raise ValueError("should give a share above 0 to self, past or baselines")
+        return mix
+
+
+class Thinning(Settings):
+    """Which members stay in the league, beside champions."""
+
+    latest: PositiveInt = 20
+    every: PositiveInt = 10  # generations
+
+
+class LeagueSettings(Settings):
+    baselines: list[str] | None = None  # by default, what suits the game
+    mix: Mix | None = None  # by default, what suits the learner
+    rating_games: int = Field(400, ge=2, le=1_000_000)  # per opponent, where results are sampled
+    rating_members: NonNegativeInt = Field(16, le=16)
+    thinning: Thinning | None = None
+
+    @field_validator("baselines", mode="before")
+    @classmethod
+    def _whole_players(cls, value: Any) -> Any:
+        """Commas part both players and their options: `random,minimax:noise=0.1,ties=first` is two players."""
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = ",".join(value)
+        if not isinstance(value, str):
+            return value
+        return [player.strip() for player in re.split(r",(?!\s*\w+\s*=)", value) if player.strip()]
+
+
+class TrackingSettings(Settings):
+    enabled: bool = True
+    uri: str | None = None  # by default MLFLOW_TRACKING_URI, else mlflow.db beside the run
+    experiment: str = Field("selfplay", min_length=1, max_length=250)

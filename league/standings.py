@@ -1,0 +1,101 @@
+"""The league table, from the records alone: quick, and with no game loaded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from league.elo import Ratings
+from league.records import Generation, Member, Pairing
+
+EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    generation: int | None  # None for a baseline
+    elo: float | None
+    elo_low: float | None  # a 95% interval; None where every result is exact
+    elo_high: float | None
+    exploitability: float | None
+    score: float | None  # in a single-player game
+    against: dict[str, float]  # contest score against each baseline
+    champion: bool = False
+
+
+class Standings:
+    """Everything that the committed generations say, with the current fit."""
+
+    def __init__(self, generations: Iterable[Generation] = ()) -> None:
+        self.members: dict[str, Member] = {}  # all there have been, oldest first
+        self.active: dict[str, Member] = {}  # those not thinned
+        self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
+        self.ratings = Ratings()
+        self.generation: dict[str, int] = {}  # of each member
+        self.add(generations)
+
+    def add(self, generations: Iterable[Generation]) -> None:
+        pairings = []
+        for record in generations:
+            self.enter(record.generation, record.members)
+            pairings += record.pairings
+            self.retire(record.thinned)
+        self.score(pairings)
+
+    def enter(self, generation: int, members: Iterable[Member]) -> None:
+        for member in members:
+            self.members[member.name] = self.active[member.name] = member
+            self.generation[member.name] = generation
+            self.against.setdefault(member.hash, {})
+
+    def retire(self, names: Iterable[str]) -> None:
+        for name in names:
+            del self.active[name]
+
+    def score(self, pairings: list[Pairing]) -> None:
+        for pairing in pairings:
+            if pairing.player in self.against and pairing.opponent not in self.against:
+                self.against[pairing.player][pairing.opponent] = pairing
+        self.ratings.add(pairings)
+
+    def champion(self, elo: dict[str, float] | None = None) -> Member | None:
+        """The least exploitable member where that is exact, else the best rated or best scoring.
+
+        Ties go to the better rated, then to the newer.
+        """
+        elo = self.ratings.fit() if elo is None else elo
+
+        def merit(member: Member) -> tuple[float, float]:
+            safety = 0.0 if member.exploitability is None else -round(member.exploitability, EXPLOITABILITY_TIE)
+            return safety, elo.get(member.hash, 0.0) if member.score is None else member.score
+
+        return max(reversed(self.active.values()), key=merit, default=None)
+
+    def table(self) -> tuple[list[Standing], list[Standing]]:
+        """Members, and baselines, each best first."""
+        elo, margins = self.ratings.fit(), self.ratings.margins()
+        champion = self.champion(elo)
+
+        def rating(player: str) -> tuple[float | None, float | None, float | None]:
+            if player not in elo or margins is None:
+                return elo.get(player), None, None
+            return elo[player], elo[player] - margins[player], elo[player] + margins[player]
+
+        members = [
+            Standing(
+                member.name,
+                self.generation[member.name],
+                *rating(member.hash),
+                member.exploitability,
+                member.score,
+                {baseline: pairing.score for baseline, pairing in self.against[member.hash].items()},
+                member is champion,
+            )
+            for member in reversed(self.members.values())
+        ]
+        names = [player for player in elo if player not in self.against] if len(elo) > 1 else []
+        baselines = [Standing(name, None, *rating(name), None, None, {}) for name in names]
+        return sorted(members, key=rank), sorted(baselines, key=rank)
+
+
+def rank(standing: Standing) -> float:
+    return -(standing.elo or standing.score or 0.0)
