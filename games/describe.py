@@ -4,12 +4,16 @@
 their address, and a custom `__repr__` may leave fields out.
 """
 
+from collections import deque
 from enum import Enum
+from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 _PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
+_SEQUENCES = (tuple, list, deque)
 
 
 def describe(state: Any) -> str:
@@ -18,12 +22,14 @@ def describe(state: Any) -> str:
 
 
 def _text(value: Any) -> str:
-    if type(value) in _PLAIN:
+    kind = type(value)
+    if kind in _PLAIN:
         return repr(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, _SEQUENCES):
+        name = "" if kind in _SEQUENCES else kind.__name__  # a class per phase of a game is common
         if _PLAIN.issuperset(map(type, value)):
-            return repr(tuple(value))
-        return f"({', '.join(map(_text, value))})"
+            return name + repr(tuple(value))
+        return f"{name}({', '.join(map(_text, value))})"
     if isinstance(value, set | frozenset):
         return f"{{{', '.join(sorted(map(_text, value)))}}}"
     if isinstance(value, dict):
@@ -32,8 +38,16 @@ def _text(value: Any) -> str:
         return _text(value.tolist())
     if isinstance(value, Enum):
         return value.name
-    slots = [name for cls in type(value).__mro__ for name in getattr(cls, "__slots__", ())]
-    fields = {name: getattr(value, name, None) for name in slots} | getattr(value, "__dict__", {})
-    if not fields:
+    if isinstance(value, type | FunctionType):
+        return value.__qualname__
+    fields = {name: getattr(value, name, None) for name in _slots(kind)} | getattr(value, "__dict__", {})
+    if not fields and type(value).__repr__ is not object.__repr__:
         return repr(value)
-    return f"({', '.join(f'{name}={_text(item)}' for name, item in sorted(fields.items()))})"
+    return f"{kind.__name__}({', '.join([f'{name}={_text(fields[name])}' for name in sorted(fields)])})"
+
+
+@cache
+def _slots(kind: type) -> list[str]:
+    declared = [getattr(cls, "__slots__", ()) for cls in kind.__mro__]
+    names = [name for slots in declared for name in ([slots] if isinstance(slots, str) else slots)]
+    return [name for name in names if name not in ("__dict__", "__weakref__")]

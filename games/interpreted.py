@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,17 +48,17 @@ class Interpreted(Game):
         # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
         self.hidden = getattr(rules, "hidden", not self.markov)
         self.describe: Callable[[Any], str] = getattr(rules, "describe", describe)
+        self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
 
     def each(self, states: States, function: Callable[..., T], *columns: Any) -> list[T]:
         """Map over positions; an error in the rules comes back with its traceback and the moves."""
-        results = []
-        for position, *arguments in zip(states, *columns, strict=True):
-            try:
-                results.append(function(position, *arguments))
-            except UserError:
-                raise
-            except Exception as error:
-                raise RulesError(f"the rules raised:\n{user_traceback(error)}", position.moves) from None
+        results: list[T] = []
+        try:
+            results.extend(map(function, states.tolist(), *columns))
+        except UserError:
+            raise
+        except Exception as error:
+            raise raised(error, states[len(results)].moves) from None
         return results
 
     def start(self, count: int) -> States:
@@ -64,15 +66,20 @@ class Interpreted(Game):
         return _objects([first] * count)
 
     def turn(self, states: States) -> Array:
-        return np.array([position.mover for position in states], np.int8)
+        return np.array([position.mover for position in states.tolist()], np.int8)
 
     def joint(self, states: States) -> Array:
-        return np.array([p.turn == SIMULTANEOUS and p.pending is None for p in states], bool)
+        return np.array([p.turn == SIMULTANEOUS and p.pending is None for p in states.tolist()], bool)
 
     def legal(self, states: States) -> Array:
+        rows = self.each(states, lambda p: list(self.rules.legal(p.state, p.mover)))
+        actions = list(chain.from_iterable(rows))
+        plain = all(rows) and set(map(type, actions)) == {int}
+        if not (plain and min(actions) >= 0 and max(actions) < self.actions):
+            self.each(states, self._check_actions, rows)
         mask = np.zeros((len(states), self.actions), bool)
-        for row, actions in zip(mask, self.each(states, self.actions_at), strict=True):
-            row[actions] = True
+        counts = np.fromiter(map(len, rows), np.int64, len(rows))
+        mask[np.repeat(np.arange(len(rows)), counts), np.array(actions, np.int64)] = True
         return mask
 
     def step(self, states: States, moves: Array) -> States:
@@ -98,8 +105,13 @@ class Interpreted(Game):
         return np.array([hash_text(f"{position.mover}|{name}") for position, name in named], np.uint64)
 
     def observe(self, states: States) -> Array:
-        rows = self.each(states, self.observation_at)
-        return np.array(rows, np.float32).reshape(len(states), self.observation_size)
+        rows = self.each(states, self._observation)
+        if set(map(len, rows)) != {self.observation_size}:
+            self.each(states, self._check_observation, rows)
+        batch = np.array(rows, np.float32).reshape(len(states), self.observation_size)
+        if not np.isfinite(batch).all():
+            self.each(states, self._check_observation, rows)
+        return batch
 
     def positions(self, states: States) -> Array:
         def text(position: Position) -> str:
@@ -113,7 +125,7 @@ class Interpreted(Game):
         return self.each(states, lambda p: str(getattr(self.rules, "render", self.describe)(p.state)))
 
     def after(self, position: Position, move: int) -> Position:
-        moves = (*position.moves, move)
+        moves = position.moves + (move,)  # noqa: RUF005 (one copy, not two)
         if len(moves) > MAX_MOVES:
             raise RulesError(
                 f"endless play: a game passed {MAX_MOVES:,} moves; its first follow", moves[:100]
@@ -129,21 +141,7 @@ class Interpreted(Game):
             raise RulesError(f"the rules raised on the last move:\n{user_traceback(error)}", moves) from None
 
     def actions_at(self, position: Position) -> list[int]:
-        actions = list(self.rules.legal(position.state, position.mover))
-        if not actions:
-            raise RulesError(
-                f"no legal move for player {position.mover}, but the game is not over", position.moves
-            )
-        for action in actions:
-            if (
-                not isinstance(action, int | np.integer)
-                or isinstance(action, bool)
-                or not 0 <= action < self.actions
-            ):
-                raise RulesError(
-                    f"legal() gave {action!r}; actions are 0 to {self.actions - 1}", position.moves
-                )
-        return actions
+        return self._check_actions(position, list(self.rules.legal(position.state, position.mover)))
 
     def chances_at(self, position: Position) -> list[tuple[int, float]]:
         given = self.rules.chances(position.state)
@@ -172,7 +170,27 @@ class Interpreted(Game):
         return payoffs[0] + 0.0  # no negative zero
 
     def observation_at(self, position: Position) -> Array:
-        row = np.asarray(self.rules.observe(position.state, position.mover), np.float32).ravel()
+        return self._check_observation(position, self._observation(position))
+
+    def _check_actions(self, position: Position, actions: list[int]) -> list[int]:
+        if not actions:
+            raise RulesError(
+                f"no legal move for player {position.mover}, but the game is not over", position.moves
+            )
+        for action in actions:
+            if (
+                not (type(action) is int or isinstance(action, np.integer | IntEnum))
+                or not 0 <= action < self.actions
+            ):
+                raise RulesError(
+                    f"legal() gave {action!r}; actions are 0 to {self.actions - 1}", position.moves
+                )
+        return actions
+
+    def _observation(self, position: Position) -> Array:
+        return np.array(self.rules.observe(position.state, position.mover), np.float32).ravel()
+
+    def _check_observation(self, position: Position, row: Array) -> Array:
         self.observation_size = self.observation_size or len(row)
         if len(row) != self.observation_size or not np.isfinite(row).all():
             raise RulesError(
@@ -182,11 +200,13 @@ class Interpreted(Game):
 
     def _at(self, state: Any, moves: tuple[int, ...]) -> Position:
         turn = self.rules.turn(state)
-        if turn not in (
-            (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
-        ):
+        if turn not in self._turns:
             raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
         return Position(state, int(turn), moves)
+
+
+def raised(error: Exception, moves: tuple[int, ...]) -> RulesError:
+    return RulesError(f"the rules raised:\n{user_traceback(error)}", moves)
 
 
 def _objects(positions: list[Position]) -> States:

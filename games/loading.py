@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from games.audit import Audit
 from games.builtin import CATALOGUE
+from games.builtin.matrix import read_matrix
 from games.cache import cached, digest
 from games.compiled import Compiled
 from games.compiler import compile_game
@@ -25,6 +27,7 @@ from games.user_code import UserCode
 
 PYTHON_BUDGET = 1_000_000
 NATIVE_BUDGET = 20_000_000
+_GLANCE = 1_000  # positions audited whenever foreign rules are loaded
 
 log = logging.getLogger("selfplay")
 
@@ -64,6 +67,23 @@ def describe_speed(game: Game) -> str:
     return f"{game.name}: past the node budget and {kind}, so results are sampled"
 
 
+def default_budget(game: Game) -> int:
+    return PYTHON_BUDGET if isinstance(game, Interpreted) else NATIVE_BUDGET
+
+
+def start_audit(game: Game) -> Audit:
+    """For a game of Python rules, as `load_rules` gives it."""
+    assert isinstance(game, Interpreted)
+    return Audit(game.rules, twin=_build(game.name, game.identity.source)[0])
+
+
+def _is_foreign(game: Game) -> bool:
+    """Whether the rules are not ours, and could be wrong in ways that playing them does not show."""
+    return isinstance(game, Interpreted) and (
+        UserCode.is_reference(game.name) or (game.name.startswith("openspiel:") and game.hidden)
+    )
+
+
 def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
     """The rules, their canonical name, and the text of the file that they came from."""
     if UserCode.is_reference(name):
@@ -71,8 +91,14 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
         return *code.build(), code.source
     family, _, options = name.partition(":")
     family = family.strip()
+    if family == "openspiel":
+        from games.openspiel import open_game
+
+        return *open_game(options), None
+    if family == "matrix":
+        return read_matrix(options, source)
     if family not in CATALOGUE:
-        raise UserError(unknown("game", family, CATALOGUE))
+        raise UserError(unknown("game", family, [*CATALOGUE, "openspiel"]))
     module, _, factory = CATALOGUE[family].factory.partition(":")
     create = getattr(import_module(f"games.builtin.{module}"), factory)
     return *build(create, family, parse_options(options, family)), None
@@ -81,21 +107,30 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
 @lru_cache(maxsize=8)
 def _load(name: str, source: str | None, budget: int | None) -> Game:
     game = load_rules(name, source)
+    audit = start_audit(game) if _is_foreign(game) else None
+    if audit:
+        audit.survey(_GLANCE)
+        audit.sample(3 * _GLANCE)
+        audit.refuse()
     game.identity = replace(game.identity, fingerprint=probe(game))
     if budget is None:
-        budget = PYTHON_BUDGET if isinstance(game, Interpreted) else NATIVE_BUDGET
+        budget = default_budget(game)
     if budget < 1:
         return game
 
     def enumerate_once() -> dict[str, Array]:
         log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
         tree = compile_game(game, budget)
+        if tree is not None and audit and UserCode.is_reference(name):
+            audit.survey(budget)  # the compiler cannot see a mutated state or a random rule
+            audit.refuse()
         return {} if tree is None else {field: np.asarray(value) for field, value in tree._asdict().items()}
 
     # The fingerprint only samples behaviour, so the code itself is part of the key too.
     rules = game.rules if isinstance(game, Interpreted) else game
     own_file = None if UserCode.is_reference(name) else Path(inspect.getfile(type(rules)))
     code = own_file.read_text(encoding="utf-8") if own_file else ""
+    code += str(getattr(rules, "version", ""))
     arrays = cached("game", f"{game.identity!r}|{budget}|{code}", enumerate_once)
     if not arrays:
         return game

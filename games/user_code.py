@@ -1,5 +1,6 @@
 """Classes from a user's own file, named `PATH.py:Class[:key=value,...]`."""
 
+import ast
 import hashlib
 import io
 import linecache
@@ -7,6 +8,7 @@ import re
 import sys
 import tokenize
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,6 +17,7 @@ from games.errors import UserError, unknown, user_traceback
 from games.options import build, parse_options
 
 _REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?")
+_OWN_PACKAGES = ("actors", "cluster", "configs", "games", "league", "learners")
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,10 @@ class UserCode:
         if match is None or not match["name"]:
             raise UserError(f"name the class too, as in {text.rstrip(':')}:MyClass")
         path = Path(match["path"]).expanduser()
-        return UserCode(
-            path.name, _read(path) if source is None else source, match["name"], match["options"] or ""
-        )
+        if source is None:
+            source = _read(path)
+            _refuse_siblings(path, source)
+        return UserCode(path.name, source, match["name"].strip(), match["options"] or "")
 
     def load(self) -> type:
         """Run the file, once per process, and return the class."""
@@ -87,3 +91,35 @@ def _read(path: Path) -> str:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     except (SyntaxError, UnicodeDecodeError):
         raise UserError(f"cannot read {path}: save it as UTF-8") from None
+
+
+def _refuse_siblings(path: Path, source: str) -> None:
+    """Only this one file is stored and watched for changes, so it cannot lean on those beside it."""
+    try:
+        nodes = ast.walk(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return  # reported, with its line, when the file is run
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            modules = ["." * node.level + (node.module or "")]
+        elif isinstance(node, ast.Import):
+            modules = [alias.name for alias in node.names]
+        else:
+            continue
+        for module in modules:
+            if module.startswith(".") or _is_sibling(module.partition(".")[0], path.parent):
+                raise UserError(
+                    f"{path.name}, line {node.lineno}, imports {module} from beside it. Only {path.name} is "
+                    "stored with a run and sent to actors: copy that code into it, or install it as a package"
+                )
+
+
+def _is_sibling(module: str, folder: Path) -> bool:
+    beside = [(folder / name).resolve() for name in (f"{module}.py", module)]
+    if module in _OWN_PACKAGES or not (beside[0].is_file() or any(beside[1].glob("*.py"))):
+        return False
+    spec = find_spec(module)
+    if spec is None:
+        return True
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return any(Path(place).resolve() in beside for place in places)

@@ -20,4 +20,5 @@ CATALOGUE = {
     "oshi_zumo": Entry("oshi_zumo:OshiZumo", "simultaneous bids push a wrestler; options: coins, size"),
     "soccer": Entry("soccer:Soccer", "Littman's grid soccer, a Markov game with cycles"),
     "rock_paper_scissors": Entry("matrix:RockPaperScissors", "one simultaneous move"),
+    "matrix": Entry("matrix:read_matrix", "your own matrix game; option: file, a CSV of payoffs"),
 }

@@ -1,10 +1,17 @@
 """Games of one simultaneous move."""
 
+import logging
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from games.errors import UserError
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
+from games.spreadsheet import parse_payoffs, read_text
 
 Chosen = tuple[int, ...]  # empty, then the row and the column
+
+log = logging.getLogger("selfplay")
 
 
 class Matrix(Rules):
@@ -49,3 +56,22 @@ class RockPaperScissors(Matrix):
     def __init__(self) -> None:
         throws = ("rock", "paper", "scissors")
         super().__init__(((0, -1, 1), (1, 0, -1), (-1, 1, 0)), throws, throws)
+
+
+def read_matrix(options: str, source: str | None = None) -> tuple[Matrix, str, str]:
+    """The game `matrix:file=PATH`, its canonical name, and the text that stands in for the file as `source`.
+
+    All that follows `file=` is the path, which may hold commas.
+    """
+    match = re.fullmatch(r"""\s*file\s*=\s*(["']?)(?P<path>.+?)\1\s*""", options)
+    if match is None:
+        raise UserError("matrix takes one option, the file of payoffs, as in matrix:file=payoffs.csv")
+    path = Path(match["path"]).expanduser()
+    text = read_text(path) if source is None else source
+    try:
+        payoffs = parse_payoffs(text)
+    except ValueError as error:
+        raise UserError(f"{path.name}: {error}") from None
+    if source is None:
+        log.info("%s: read %d rows and %d columns of payoffs", path.name, *map(len, payoffs[1:]))
+    return Matrix(*payoffs), f"matrix:file={path.name}", text

@@ -1,0 +1,328 @@
+"""Walks through plain Python rules, looking for the bugs that would make results wrong."""
+
+import copy
+import random
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from games.describe import describe
+from games.errors import RulesError, format_moves
+from games.game import endless
+from games.interpreted import Interpreted, Position, raised
+from games.rules import CHANCE, SIMULTANEOUS, TERMINAL
+
+_STUBBORN_GAMES = 8
+_FOR_A_PLAYER = ("legal", "information", "observe")
+_ON_A_STATE = ("turn", "chances", "payoffs", "evaluate", "render", "describe", "play", *_FOR_A_PLAYER)
+
+Line = tuple[int, ...]
+Choose = Callable[[Position, list[int], list[float] | None], list[int]]
+"""Which of a position's moves to follow. Chance outcomes come with their probabilities."""
+
+
+def kind(problem: RulesError) -> str:
+    """A problem's first two words, which say what kind it is."""
+    return " ".join(problem.problem.split()[:2]).rstrip(":")
+
+
+class _Visit(NamedTuple):
+    position: Position
+    text: str  # the state as it was when made
+    recall: tuple[int, ...] = (0, 0)  # a hash of each player's last information state and action
+
+
+class _Known(NamedTuple):
+    """What was first seen of an information state, and must hold wherever it comes up again."""
+
+    moves: Line
+    legal: int  # these are hashes
+    recall: int
+    observation: int
+
+
+class Audit:
+    """Keeps the shortest example of each kind of problem. `twin` is a second instance of the rules."""
+
+    def __init__(self, rules: Any, twin: Any) -> None:
+        self.game, self._twin = Interpreted(rules), twin
+        self.complete = False  # every position has been examined
+        self.positions = 0  # found by the last survey
+        self._problems: dict[str, RulesError] = {}
+        self._known: dict[int, _Known] = {}
+        self._futures: dict[str, tuple[Line, int]] = {}
+
+    @property
+    def problems(self) -> list[RulesError]:
+        return sorted(self._problems.values(), key=lambda problem: len(problem.moves))
+
+    def note(self, problem: RulesError) -> None:
+        known = self._problems.get(kind(problem))
+        if known is None or len(problem.moves) < len(known.moves):
+            self._problems[kind(problem)] = problem
+
+    def refuse(self) -> None:
+        if self._problems:
+            raise self.problems[0]
+
+    def survey(self, limit: int) -> None:
+        """Examine positions breadth first, until there are none left or over `limit` have been found."""
+        while not self.complete:
+            game, waiting = self.game, deque(self._start())
+            seen = {self._key(visit) for visit in waiting} if game.markov else set()
+            self.positions = len(waiting)
+            while waiting and self.positions <= limit and game is self.game:
+                for child in self._examine(waiting.popleft(), lambda _, moves, __: moves):
+                    if game.markov:
+                        if (key := self._key(child)) in seen:
+                            continue
+                        seen.add(key)
+                    waiting.append(child)
+                    self.positions += 1
+            if game is self.game:  # or else a mutation has spoilt the waiting states
+                self.complete = not waiting
+                return
+
+    def sample(self, moves: int) -> None:
+        """Play random games for about this many moves, then a few between stubborn players."""
+        rng = random.Random(0)
+        for _ in range(moves // 4):
+            if moves > 0:
+                moves -= self._play(lambda _, options, chances: rng.choices(options, chances))
+        for _ in range(_STUBBORN_GAMES):
+            if "endless play" not in self._problems:
+                self._play(_stubborn(rng, self.game.actions))
+
+    def _play(self, choose: Choose) -> int:
+        game, played = self.game, 0
+        visits, since_chance = self._start(), set()
+        while visits and game is self.game:
+            position, played = visits[0].position, played + 1
+            if position.turn == CHANCE:
+                since_chance.clear()
+            elif (key := self._key(visits[0])) in since_chance:
+                self.note(endless(position.moves))
+                break
+            else:
+                since_chance.add(key)
+            visits = self._examine(visits[0], choose, thorough=True)
+        return played
+
+    def _start(self) -> list[_Visit]:
+        try:
+            text = describe(self.game.rules.start())
+            if any(describe(rules.start()) != text for rules in (self.game.rules, self._twin)):
+                self.note(_varies("start", ()))
+            return [_Visit(position, describe(position.state)) for position in self.game.start(1)]
+        except Exception as error:
+            self.note(error if isinstance(error, RulesError) else raised(error, ()))
+            return []
+
+    def _key(self, visit: _Visit) -> int:
+        own = self.game.describe is not describe
+        return hash((visit.position.pending, self._describe(visit.position) if own else visit.text))
+
+    def _describe(self, position: Position) -> str:
+        try:
+            return self.game.describe(position.state)
+        except Exception as error:
+            self.note(raised(error, position.moves))
+            return str(position.moves)
+
+    def _examine(self, visit: _Visit, choose: Choose, thorough: bool = False) -> list[_Visit]:
+        """Note what is wrong at one position, and return those of the chosen children that can be reached."""
+        position, found, children = visit.position, [], []
+        try:
+            for result in self._results(visit, choose, thorough):
+                if isinstance(result, RulesError):
+                    found.append(result)
+                else:
+                    children.append(result)
+        except Exception as error:
+            found.append(error if isinstance(error, RulesError) else raised(error, position.moves))
+        changed = describe(position.state) != visit.text
+        suspect = changed or any(kind(problem) == "non-deterministic rules" for problem in found)
+        if suspect and (mutation := self._mutation(position, changed)):
+            # It explains whatever else went wrong here. From now on, the rules get copies.
+            self.note(mutation)
+            self.game, self._twin = Interpreted(_Copying(self.game.rules)), _Copying(self._twin)
+            return []
+        for problem in found:
+            self.note(problem)
+        return children
+
+    def _results(self, visit: _Visit, choose: Choose, thorough: bool) -> Iterator[_Visit | RulesError]:
+        game, position = self.game, visit.position
+        others = (game.rules, self._twin) if thorough else (game.rules,)
+        yield from self._repeat(position, others, thorough)
+        chances, name = None, 0
+        if position.turn == TERMINAL:
+            moves = []
+            game.payoff_at(position)
+        elif position.turn == CHANCE:
+            moves, chances = map(list, zip(*game.chances_at(position), strict=True))
+        else:
+            moves = sorted(set(map(int, game.actions_at(position))))
+            observed = (thorough or not game.markov) and hasattr(game.rules, "observe")
+            observation = hash((game.observation_at(position) + 0.0).tobytes()) if observed else 0
+            if not game.markov:
+                name = hash(
+                    (position.mover, describe(game.rules.information(position.state, position.mover)))
+                )
+                here = _Known(position.moves, hash(str(moves)), visit.recall[position.mover], observation)
+                yield from self._compare(position, here, self._known.setdefault(name, here))
+        if thorough and game.markov and game.describe is not describe:
+            yield from self._compare_futures(position, moves, chances)
+        for move in choose(position, moves, chances) if moves else ():
+            try:
+                child = game.after(position, move)
+            except RulesError as problem:
+                yield problem
+                continue
+            recall, text = visit.recall, visit.text
+            if name:
+                decision = hash((name, move))
+                recall = (recall[0], decision) if position.mover else (decision, recall[1])
+            if child.pending is None:
+                text = describe(child.state)
+                for rules in others:
+                    if not _same(child.state, rules.play(position.state, _action(position, move))):
+                        yield _varies("play", child.moves)
+            yield _Visit(child, text, recall)
+
+    def _repeat(self, position: Position, others: tuple[Any, ...], thorough: bool) -> Iterator[RulesError]:
+        """Ask again what the rules say here. The answer must be the same."""
+        for method, arguments in self._questions(position, thorough):
+            first, *again = (
+                _settled(method, getattr(rules, method)(position.state, *arguments))
+                for rules in (self.game.rules, *others)
+            )
+            if method != "evaluate" and not all(_same(first, answer) for answer in again):
+                yield _varies(method, position.moves)
+
+    def _questions(self, position: Position, thorough: bool) -> list[tuple[str, tuple[int, ...]]]:
+        if position.turn in (CHANCE, TERMINAL):
+            methods = ["turn", "chances" if position.turn == CHANCE else "payoffs"]
+        else:
+            methods = ["turn", "legal", "information", *(("observe", "evaluate") if thorough else ())]
+        methods += ("render", "describe") if thorough else ()
+        return [
+            (method, (position.mover,) if method in _FOR_A_PLAYER else ())
+            for method in methods
+            if hasattr(self.game.rules, method)
+        ]
+
+    def _compare(self, position: Position, here: _Known, first: _Known) -> Iterator[RulesError]:
+        if here[1:] == first[1:] and (self.game.hidden or here is first):
+            return
+        same = f"player {position.mover} has the same information here as after {format_moves(first.moves)}"
+        if here.legal != first.legal:
+            yield RulesError(f"one information state has different legal moves: {same}", here.moves)
+        if here.recall != first.recall:
+            yield RulesError(
+                f"forgotten history: {same}, but saw or did something else on the way. Exploitability "
+                "would be wrong; information() must keep all that the player knew",
+                here.moves,
+            )
+        elif here.observation != first.observation:
+            problem = f"leaking observation: {same}, but observe() tells the two apart"
+            yield RulesError(problem, here.moves)
+        seen = len(here.moves) - (position.pending is not None)
+        if not self.game.hidden and here.moves[:seen] != first.moves[:seen]:
+            yield RulesError(f"hidden information: {same}, though the rules say `hidden = False`", here.moves)
+
+    def _compare_futures(
+        self, position: Position, moves: list[int], chances: list[float] | None
+    ) -> Iterator[RulesError]:
+        """States that the rules' own `describe` merges must go on alike."""
+        game = self.game
+        children = [self._describe(game.after(position, move)) for move in moves]
+        future = hash(str((position.turn, game.payoff_at(position), moves, chances, children)))
+        key = f"{position.pending}|{self._describe(position)}"
+        other, expected = self._futures.setdefault(key, (position.moves, future))
+        if future != expected:
+            yield RulesError(
+                f"merged states: describe() gives the same text here as after {format_moves(other)}, but "
+                "the game goes on differently",
+                position.moves,
+            )
+
+    def _mutation(self, position: Position, changed: bool) -> RulesError | None:
+        """Find the method that changes this position's state, or a child's, by trying each on a copy."""
+        rules = self.game.rules
+        if isinstance(rules, _Copying):
+            return None
+        try:
+            safe = Interpreted(_Copying(rules))
+            [position] = here = safe.replay(position.moves)
+            for move in [None, *safe.moves(here).moves.tolist()]:
+                if move is None:
+                    calls = [
+                        (*call, position.state, position.moves) for call in self._questions(position, True)
+                    ]
+                elif position.turn == SIMULTANEOUS and position.pending is None:
+                    break
+                else:
+                    child = safe.after(position, move)
+                    calls = [
+                        ("play", (_action(position, move),), position.state, child.moves),
+                        ("turn", (), child.state, child.moves),
+                    ]
+                for method, arguments, state, moves in calls:
+                    getattr(rules, method)(scratch := copy.deepcopy(state), *arguments)
+                    if describe(scratch) != describe(state):
+                        problem = (
+                            f"mutated state: {method}() changed the state that it was given; change a copy"
+                        )
+                        return RulesError(problem, moves)
+        except Exception:  # other bugs can get in the way of naming the method
+            pass
+        problem = "mutated state: a method changed the state that it was given; change a copy"
+        return RulesError(problem, position.moves) if changed else None
+
+
+class _Copying:
+    """Rules whose methods get a copy of each state, and so cannot harm it."""
+
+    def __init__(self, rules: Any) -> None:
+        self._rules = rules
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._rules, name)
+        return (lambda state, *rest: found(copy.deepcopy(state), *rest)) if name in _ON_A_STATE else found
+
+
+def _stubborn(rng: random.Random, actions: int) -> Choose:
+    """Players with fixed preferences: if a game can be dragged out for ever, they tend to."""
+    liking = [rng.random() for _ in range(actions)]
+    return lambda _, moves, chances: (
+        rng.choices(moves, chances) if chances else [max(moves, key=liking.__getitem__)]
+    )
+
+
+def _action(position: Position, move: int) -> int | tuple[int, int]:
+    return move if position.pending is None else (position.pending, move)
+
+
+def _settled(method: str, answer: Any) -> Any:
+    """An answer without the order that does not matter, and as a value if it was a generator."""
+    if method in ("legal", "chances"):
+        return sorted(answer.items() if isinstance(answer, dict) and method == "chances" else answer)
+    return list(answer) if isinstance(answer, Iterator) else answer
+
+
+def _same(first: Any, second: Any) -> bool:
+    try:
+        if (first == second) is True:
+            return True
+    except ValueError:  # arrays have no one truth value
+        pass
+    return describe(first) == describe(second)
+
+
+def _varies(method: str, moves: Line) -> RulesError:
+    return RulesError(
+        f"non-deterministic rules: {method}() gave two answers to one question. Leave luck to CHANCE "
+        "turns, and keep all that changes in the state, not in self",
+        moves,
+    )

@@ -1,0 +1,250 @@
+"""Reads a matrix of payoffs as people type it and spreadsheets save it."""
+
+import csv
+import io
+import re
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from games.errors import UserError
+from games.numerals import readings
+
+MAX_SIDE = 500
+MAX_BYTES = 8 << 20
+
+_DELIMITERS = "\t;|, "  # the earlier wins a tie
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")
+_MISSING = re.compile(r"(?i)[-+]?(nan|inf(inity)?|∞)|#?n/?a|null|#\S*[!?]|#+|[-?]|=.+")
+_RULE = re.compile(r"[-:=+]{3,}")
+_NOTE = re.compile(r"#|//|.*:|\S+ \S+ \S")
+_CORNER = re.compile(
+    r"(?i).*(\\|/|\bvs\b).*|(strateg(y|ies)|action|bid|move|payoff|row|name|label|index|id)s?"
+)
+_TOTAL = re.compile(r"(?i)((grand|row|column) )?(totals?|sum|summe|average|avg|mean):?")
+
+
+class Payoffs(NamedTuple):
+    entries: list[list[float]]  # [rows, columns] the row player's
+    rows: list[str]
+    columns: list[str]
+
+
+class _Cell(NamedTuple):
+    text: str
+    line: int
+    readings: dict[str, float]  # by decimal mark; empty unless it is a number
+
+    @property
+    def is_label(self) -> bool:
+        return bool(self.text) and not self.readings and not _MISSING.fullmatch(self.text)
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.text[:40]!r}"
+
+
+Row = list[_Cell]
+
+
+def read_text(path: Path) -> str:
+    """The file's text, whatever its encoding and line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{path.name} is larger than the limit of {MAX_BYTES >> 20} MB")
+    if data.startswith(_NOT_TEXT):
+        raise UserError(f"{path.name} is not a text file; save the sheet as CSV")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        encoding = "utf-32" if data[2:4] == b"\0\0" else "utf-16"
+    elif b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a\0")
+
+
+def parse_payoffs(text: str) -> Payoffs:
+    """Raises ValueError, naming the line and the value, where the text is no matrix or could be two."""
+    if "\0" in text:
+        raise ValueError("this is not a text file; save the sheet as CSV")
+    declared = re.match(r'"?sep=(.)"?\n', text)
+    delimiter = declared[1] if declared else _delimiter(text)
+    header, body = _find_table(_rows(text[declared.end() - 1 :] if declared else text, delimiter))
+    header, margin, body = _find_labels(header, body)
+    cells = [row[margin:] for row in body]
+    if max(len(cells), len(cells[0])) > MAX_SIDE:
+        raise _too_large()
+    for label in (*header[-1:], *body[-1][:margin]):
+        if _TOTAL.fullmatch(label.text):
+            raise ValueError(f"{label} looks like a summary, not a strategy; delete it, or rename it")
+    rows = [row[margin - 1].text if margin else "" for row in body]
+    columns = [cell.text for cell in header[margin:]] or [""] * len(cells[0])
+    return Payoffs(_numbers(cells, delimiter), _named(rows, "row"), _named(columns, "column"))
+
+
+def _delimiter(text: str) -> str:
+    """The one that leaves most digits inside numbers."""
+
+    def digits(delimiter: str) -> int:
+        try:
+            rows = [row for row in islice(_reader(text[:20_000], delimiter), 50) if len(row) > 1]
+        except csv.Error:
+            return 0
+        return sum(sum(map(str.isnumeric, cell)) for row in rows for cell in row if readings(cell))
+
+    best = max(_DELIMITERS, key=digits)
+    return best if digits(best) else ","
+
+
+def _reader(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    """The rows that hold anything, made equally long."""
+    reader, rows, line = _reader(re.sub("[\ufeff\u200b]", "", text), delimiter), [], 1
+    try:
+        for fields in reader:
+            while fields and not fields[-1].strip():
+                fields.pop()
+            if len(fields) > 2 * MAX_SIDE or len(rows) > 2 * MAX_SIDE:
+                raise _too_large()
+            if not all(_RULE.fullmatch(field.strip()) for field in fields if field.strip()):
+                if fields[0].startswith(("# ", "//")):
+                    fields = [delimiter.join(fields)]  # a comment, whatever numbers it mentions
+                rows.append([_Cell(" ".join(field.split()), line, readings(field)) for field in fields])
+            line = reader.line_num + 1
+    except csv.Error:
+        raise ValueError(f"line {line}: a quotation mark is never closed, or a cell is too long") from None
+    width = max(map(len, rows), default=0)
+    return [row + [_Cell("", row[0].line, {})] * (width - len(row)) for row in rows]
+
+
+def _find_table(rows: list[Row]) -> tuple[Row, list[Row]]:
+    """A header of text, if there is one, and the rows with numbers; no titles, notes or empty columns."""
+    rows = [row for row in rows if not row[0].text.startswith(("# ", "//"))]
+    numeric = [n for n, row in enumerate(rows) if _has_values(row)]
+    if not numeric:
+        raise ValueError("found no numbers; each cell holds one, the payoff of the player who picks the row")
+    start, end = numeric[0], numeric[-1] + 1
+    for n in range(start, end):  # a title block may hold numbers, as in `Season, 2024`, if a header follows
+        if n not in numeric and len(_filled(rows[n])) > 1:
+            if all(len(_filled(row)) <= 2 < len(_filled(rows[end - 1])) for row in rows[:n]):
+                start = next(later for later in numeric if later > n)
+            break
+    body, notes = rows[start:end], rows[end:]
+    if notes and notes[0][0].line == body[-1][0].line + 1 and not _NOTE.match(_filled(notes[0])[0].text):
+        body.append(notes[0])  # more likely a strategy whose payoffs are missing, so it is reported
+    header = next((row for row in reversed(rows[:start]) if len(_filled(row)) > 1), [])
+    used = [n for n in range(len(body[0])) if any(row[n].text for row in body)]
+    if not header or not all(header[n].text for n in used[1:-1]):
+        return [], [[row[n] for n in used] for row in body]
+    if all(header[n].text for n in used[1:]):
+        used = [n for n in range(used[0], len(header)) if n in used or header[n].text]
+        body = [row for row in rows[:start] if row[0].line > header[0].line] + body
+    return [header[n] for n in used], [[row[n] for n in used] for row in body]
+
+
+def _find_labels(header: Row, body: list[Row]) -> tuple[Row, int, list[Row]]:
+    """The header, how many columns label the rows, and the rows. Numbers are labels only by clear signs."""
+    top, side = body[0], [row[0] for row in body]
+    margin = int(_are_labels(side) and len(top) > 1)
+    if margin and len(top) > 2 and not all(cell.text for cell in side[1:]):
+        margin += _are_labels([row[1] for row in body])  # beside a merged cell that names the player
+    if len(top) < 2 or len(body) < 2:
+        return header, margin, body
+    if header:
+        if margin and header[0].text and not header[-1].text:
+            header = header[-1:] + header[:-1]  # written without a corner cell
+        if margin or not all(cell.text for cell in header[1:]):
+            return header, margin, body
+        if not header[0].text or _CORNER.fullmatch(header[0].text):
+            if not _rising(side):
+                raise _undecided(
+                    side[0], "the first column", "label the rows with words, or delete the header"
+                )
+            return header, 1, body
+        if len(body) > 2 and _counts(side):
+            raise _undecided(
+                side[0], "the first column", f"delete {header[0].text!r} if they are labels, else the header"
+            )
+        return header, 0, body
+    corner = top[max(margin - 1, 0)]
+    named = _CORNER.fullmatch(corner.text) and not _CORNER.fullmatch(side[1].text)
+    if not corner.readings and (not corner.text or named or not margin):
+        if _rising(top[max(margin, 1) :]) and _rising(side[1:]):
+            return top, max(margin, 1), body[1:]
+        if margin and not (corner.text and named):
+            raise _undecided(top[margin], "this line", "label this row, or label the columns with words")
+    elif not margin and len(body) == len(top) + 1 > 3 and _counts(top):
+        raise _undecided(top[0], "this line", "delete it if they are labels, else add a header of words")
+    return [], margin, body
+
+
+def _numbers(cells: list[Row], delimiter: str) -> list[list[float]]:
+    for row in cells:
+        for column, cell in enumerate(row, 1):
+            if not cell.text:
+                raise ValueError(
+                    f"line {cell.line}: payoff {column} of {len(row)} is missing; write 0 for none"
+                )
+            if not cell.readings:
+                raise ValueError(f"{cell} is not a number")
+    # `1,5` or `0.25` shows the decimal mark of the whole file.
+    shown = {mark for row in cells for cell in row if len(cell.readings) == 1 for mark in cell.readings}
+
+    def value(cell: _Cell) -> float:
+        values = set(cell.readings.values())
+        if len(values) == 1:
+            return values.pop()
+        if len(shown) == 1:
+            return cell.readings[min(shown)]
+        if delimiter in ", " and "," not in cell.text:
+            return cell.readings["."]
+        small, large = sorted(values, key=abs)
+        raise ValueError(f"{cell} could be {small:.4f} or {large:.0f}; write it as one of these")
+
+    return [[value(cell) for cell in row] for row in cells]
+
+
+def _filled(row: Row) -> Row:
+    return [cell for cell in row if cell.text]
+
+
+def _has_values(row: Row) -> bool:
+    values = [cell for cell in _filled(row) if not cell.is_label]
+    return len(values) > 1 or any(cell.readings for cell in values)
+
+
+def _are_labels(column: Row) -> bool:
+    return 2 * sum(cell.is_label for cell in column) > len(_filled(column))
+
+
+def _rising(cells: Row) -> bool:
+    """Whether the numbers among these could be labels, as bids or row numbers would be."""
+    values = [min(cell.readings.values()) for cell in cells if cell.readings]
+    return all(low < high for low, high in pairwise(values))
+
+
+def _counts(cells: Row) -> bool:
+    texts = [cell.text for cell in cells]
+    return any(texts == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
+def _named(labels: list[str], noun: str) -> list[str]:
+    return [label or f"{noun} {number}" for number, label in enumerate(labels)]
+
+
+def _undecided(cell: _Cell, where: str, fix: str) -> ValueError:
+    return ValueError(f"{cell} and the other numbers in {where} could be labels or payoffs; {fix}")
+
+
+def _too_large() -> ValueError:
+    return ValueError(f"the matrix is past the limit of {MAX_SIDE} rows and {MAX_SIDE} columns")
