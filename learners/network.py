@@ -1,9 +1,9 @@
 """A network under training. Torch is imported when one is made, so settings can be checked without it."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import PositiveInt, field_validator
 
 from actors.networks.architecture import Architecture, read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
@@ -22,8 +22,13 @@ Device = Literal["auto", "cpu", "cuda"]
 
 
 class NetworkSettings(Settings):
-    hidden: tuple[PositiveInt, ...] = (64, 64)
+    hidden: tuple[PositiveInt, ...] = (64, 64)  # the width of each layer
     layer_norm: bool = True
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _one_layer(cls, value: Any) -> Any:
+        return (value,) if type(value) in (int, float) else value
 
     def architecture(self, inputs: int, outputs: int) -> Architecture:
         return Architecture(inputs, outputs, self.hidden, self.layer_norm)
@@ -32,8 +37,8 @@ class NetworkSettings(Settings):
 def choose_device(device: Device) -> "torch.device":
     available = device != "cpu" and torch.cuda.is_available()
     if device == "cuda" and not available:
-        why = "finds no GPU" if torch.backends.cuda.is_built() else "was built without CUDA"
-        raise UserError(f"learner.device is cuda, but torch {torch.__version__} {why}; use cpu or auto")
+        why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
+        raise UserError(f"learner.device is cuda, but torch {why}; use cpu or auto")
     return torch.device("cuda" if available else "cpu")
 
 
@@ -61,8 +66,8 @@ class Network:
 
     def tensor(self, array: Array) -> "torch.Tensor":
         """On the network's device, with floats as float32. It may share the array's memory."""
-        dtype = np.float32 if array.dtype.kind == "f" else None
-        return torch.from_numpy(np.require(array, dtype, "CW")).to(self.device)
+        dtype = np.float32 if array.dtype.kind == "f" else array.dtype
+        return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(self.device)
 
     def __call__(self, observations: "torch.Tensor") -> "torch.Tensor":
         outputs: torch.Tensor = self.module(observations)

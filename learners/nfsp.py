@@ -34,7 +34,7 @@ _MOST_INPUTS = 1 << 25  # numbers in the observations of all information states,
 class NfspSettings(FictitiousSettings):
     network: NetworkSettings = NetworkSettings()
     device: Device = "auto"
-    response_rate: Schedule = Schedule(start=3e-3, end=3e-3)
+    response_rate: Schedule = Schedule(start=5e-3, end=5e-3)
     average_rate: Schedule = Schedule(start=1e-2, end=1e-3, games=5_000_000, shape="exponential")
     response_steps: PositiveInt = 8  # of Adam in a round
     average_steps: PositiveInt = 2
@@ -50,6 +50,7 @@ class NeuralFictitiousSelfPlay(Fictitious):
         super().__init__(game, settings, rng)
         assert isinstance(game, Compiled)
         architecture = settings.network.architecture(game.observation_size, game.actions)
+        # The response chases a moving target, which the usual momentum would make it overshoot.
         self.response = Network(architecture, settings.device, rng, betas=(0.5, 0.999))
         self.average = Network(architecture, settings.device, rng)
         self.unit = 0.0  # of the Q-network's outputs: the size of the first rewards seen

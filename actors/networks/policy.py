@@ -31,9 +31,9 @@ class NetworkPolicy(Policy, Storable):
         """float32 [batch, outputs]."""
         import torch
 
-        module = self._module
+        module, inputs = self._module, np.require(observations, np.float32, ["C", "W"])
         with torch.inference_mode():
-            return np.asarray(module(torch.from_numpy(np.require(observations, np.float32, "CW"))).numpy())
+            return np.asarray(module(torch.from_numpy(inputs)).numpy())
 
     def freeze(self) -> Frozen:
         settings = {"architecture": self.architecture.to_json(), "greedy": self.greedy}

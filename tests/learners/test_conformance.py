@@ -1,0 +1,130 @@
+"""What every learner in the catalogue must do. A new learner joins by adding a line to CASES."""
+
+import copy
+import json
+import math
+import pickle
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from safetensors.numpy import load, save
+
+from actors.frozen import Frozen
+from actors.table import tabulate
+from games import load_game
+from games.exact.response import exploitability
+from learners.catalogue import LEARNERS, find_learner
+from tests.support.sparring import Sparring, build, read_only
+
+
+@dataclass(frozen=True)
+class Case:
+    learner: str
+    game: str  # compiled, with illegal moves unless the learner has another case
+    rounds: int
+    games: int  # in a round
+    reaches: float  # the exploitability after those rounds is at most this
+    settings: dict = field(default_factory=dict)
+
+    def build(self, seed=0, game=None):
+        return build(find_learner(self.learner), game or load_game(self.game), seed, **self.settings)
+
+    @property
+    def sparring(self):
+        return Sparring(load_game(self.game), self.games)
+
+
+CASES = [
+    Case("q_learning", "tic_tac_toe", 40, 4096, 0.1),
+    Case("fsp", "leduc_poker", 200, 2048, 0.25),
+    Case("fsp", "tic_tac_toe", 250, 2048, 0.45),
+    Case("fsp", "oshi_zumo:coins=4,size=1", 100, 1024, 0.1),
+    Case("nfsp", "leduc_poker", 120, 2048, 0.6),
+    Case("nfsp", "kuhn_poker", 150, 1024, 0.05, {"batch_size": 8}),
+]
+
+pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.learner}-{case.game}")
+
+
+def table(case, policy):
+    """Worked out afresh, since `tabulate` remembers its answers."""
+    game = load_game(case.game)
+    return pickle.loads(pickle.dumps(policy)).probabilities(game, game.tree.node)
+
+
+def trained(case, rounds=3, **options):
+    learner = case.build(**options)
+    case.sparring.train(learner, rounds)
+    return learner
+
+
+def assert_same_state(learner, other):
+    np.testing.assert_equal(learner.state(), other.state())
+    assert learner.policy().freeze().hash() == other.policy().freeze().hash()
+
+
+def test_it_is_in_the_catalogue_and_accepts_its_game(case):
+    assert {case.learner for case in CASES} == set(LEARNERS)
+    cls = find_learner(case.learner)
+    settings = cls.Settings(**case.settings)
+    assert cls.refusal(load_game(case.game), settings) is None
+    assert cls.Settings(**json.loads(settings.model_dump_json())) == settings
+
+
+def test_it_improves(case):
+    game, learner = load_game(case.game), case.build()
+    before = exploitability(game, tabulate(game, learner.policy()))
+    metrics = case.sparring.train(learner, case.rounds)
+    assert exploitability(game, tabulate(game, learner.policy())) <= case.reaches < before / 2
+    assert all(type(value) in (int, float) and math.isfinite(value) for value in metrics.values())
+
+
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_it_resumes_exactly(case, rounds):
+    learner, resumed = trained(case, rounds), case.build(seed=1)
+    resumed.restore(read_only(load(save(learner.state()))))
+    assert_same_state(learner, resumed)
+    assert case.sparring.train(learner, 3, start=rounds) == case.sparring.train(resumed, 3, start=rounds)
+    assert_same_state(learner, resumed)
+
+
+def test_illegal_moves_have_probability_zero(case):
+    legal = load_game(case.game).tree.legal
+    for learner in (case.build(), trained(case)):
+        probabilities = table(case, learner.policy())
+        assert probabilities.dtype == np.float64
+        assert (probabilities >= 0).all() and not probabilities[~legal].any()
+        np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=0, atol=1e-14)
+
+
+def test_snapshots_and_requested_players_never_change(case):
+    learner = trained(case)
+    snapshot, requests = learner.policy(), learner.requests(case.sparring.round(3))
+    before, played = snapshot.freeze().hash(), pickle.dumps(requests)
+    case.sparring.train(learner, 3, start=3)
+    assert snapshot.freeze().hash() == before != learner.policy().freeze().hash()
+    assert pickle.dumps(requests) == played
+
+
+def test_a_frozen_policy_plays_the_same_when_thawed(case):
+    policy = trained(case).policy()
+    kind, settings, tensors = policy.freeze()
+    thawed = Frozen(kind, json.loads(json.dumps(settings)), read_only(load(save(tensors)))).thaw()
+    assert thawed.freeze().hash() == policy.freeze().hash()
+    np.testing.assert_array_equal(table(case, thawed), table(case, policy))
+
+
+def test_it_survives_rounds_of_one_game(case):
+    learner = case.build()
+    metrics = Sparring(load_game(case.game), 1).train(learner, 5)
+    assert all(map(math.isfinite, metrics.values()))
+    assert np.isfinite(table(case, learner.policy())).all()
+
+
+def test_only_an_exact_learner_reads_the_tree(case):
+    blind = copy.copy(load_game(case.game))
+    if not find_learner(case.learner).exact:
+        blind.tree = blind.tree._replace(payoff=None, chance=None, first=None, child=None, move=None)
+        blind.payoffs = blind.sequences = None
+    assert_same_state(trained(case, game=blind), trained(case))

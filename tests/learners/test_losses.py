@@ -1,0 +1,38 @@
+import math
+
+import pytest
+import torch
+
+from learners.losses import cross_entropy, squared_error
+
+LEGAL = torch.tensor([[True, True, False], [False, True, False], [True, True, True]])
+
+
+def draws(count):
+    return torch.rand((count, *LEGAL.shape), generator=torch.Generator().manual_seed(0))
+
+
+def with_gradient(loss, outputs, *rest):
+    outputs = outputs.clone().requires_grad_()
+    value = loss(outputs, *rest)
+    return value.item(), torch.autograd.grad(value, outputs)[0].tolist()
+
+
+def test_squared_error_worked_by_hand():
+    assert squared_error(*torch.tensor([[1.0, 5.0], [3.0, 2.0], [0.5, 2.0]])) == 0.5 * 4 + 2 * 9
+
+
+def test_cross_entropy_is_torchs_over_the_legal_actions():
+    logits, weights = draws(2)
+    rows = zip(logits, weights, LEGAL, strict=True)
+    expected = sum(torch.nn.functional.cross_entropy(x[legal], w[legal]) for x, w, legal in rows)
+    assert cross_entropy(logits, weights, LEGAL).item() == pytest.approx(expected.item())
+
+
+@pytest.mark.parametrize("garbage", [1e30, -math.inf, math.inf, math.nan])
+def test_garbage_in_masked_entries_changes_no_loss_or_gradient(garbage):
+    outputs, targets = clean = draws(2)
+    spoilt = clean.masked_fill(~LEGAL, garbage)
+    for loss, mask in ((squared_error, LEGAL * 0.5), (cross_entropy, LEGAL)):
+        expected = with_gradient(loss, outputs, targets, mask)
+        assert with_gradient(loss, *spoilt, mask) == expected
