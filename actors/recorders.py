@@ -96,9 +96,8 @@ class RecordTrajectories:
         before = game.payoff(states)
         after = np.where(last, game.payoff(episodes.finals)[owners], np.roll(before, -1))
         others = np.full(len(episodes.moves), -1, np.int32)
-        if game.simultaneous:
-            halves = np.flatnonzero(game.joint(episodes.states))
-            others[halves], others[halves + 1] = episodes.moves[halves + 1], episodes.moves[halves]
+        halves = np.flatnonzero(game.joint(episodes.states))
+        others[halves], others[halves + 1] = episodes.moves[halves + 1], episodes.moves[halves]
         return Trajectories(
             games=owners.astype(np.int32),
             seats=seats,

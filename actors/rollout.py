@@ -94,11 +94,10 @@ def _play_tables(
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
     first, edges = np.zeros(len(nodes) + 1, np.int64), np.empty(10 * len(nodes), np.int64)
     starts, done = nodes.copy(), 0
-    while True:
+    while done < len(nodes):
         done = _walk(tree, player, opponent, nodes, seats, rng, first, edges, done)
-        if done == len(nodes):
-            break
-        edges = np.concatenate((edges, edges))
+        if done < len(nodes):
+            edges = np.concatenate((edges, edges))
     states, turns = np.empty(first[-1], np.int32), np.empty(first[-1], np.int8)
     moves, chances = np.empty(first[-1], np.int32), np.ones(first[-1])
     for game, node in enumerate(starts):

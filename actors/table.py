@@ -10,6 +10,7 @@ from actors.frozen import Frozen, Storable
 from actors.player import Player, Policy, Uniform, normalise
 from games.compiled import Compiled
 from games.game import Array, Game, States
+from games.tables import check_table
 
 _ROWS_AT_ONCE = 1 << 14
 _tables: WeakKeyDictionary[Policy, dict[Compiled, Array]] = WeakKeyDictionary()
@@ -48,6 +49,7 @@ def tabulate(game: Compiled, policy: Policy) -> Array:
         for start in range(0, len(table), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             table[rows] = policy.probabilities(game, game.tree.node[rows])
+        check_table(game.tree, table)
         known[game] = table
     return known[game]
 

@@ -6,7 +6,7 @@ from games.game import Array
 from games.jit import kernel
 
 _TINY = 1e-11
-_SIMPLEX_LIMIT = 24  # actions; past this a dense tableau loses to HiGHS in speed and in accuracy
+_TRUSTED = 1e-9  # the duality gap, as a share of the payoffs' range, past which HiGHS takes over
 
 
 def solve_matrix(payoffs: Array) -> tuple[float, Array, Array]:
@@ -14,10 +14,11 @@ def solve_matrix(payoffs: Array) -> tuple[float, Array, Array]:
     from scipy.optimize import linprog
 
     rows, columns = payoffs.shape
-    scale = np.abs(payoffs).max() or 1.0
+    low = float(payoffs.min())
+    span = float(payoffs.max()) - low or 1.0
     result = linprog(
         np.append(np.zeros(rows), -1),
-        A_ub=np.column_stack([-payoffs.T / scale, np.ones(columns)]),
+        A_ub=np.column_stack([(low - payoffs.T) / span, np.ones(columns)]),
         b_ub=np.zeros(columns),
         A_eq=np.append(np.ones(rows), 0)[None],
         b_eq=[1],
@@ -26,24 +27,26 @@ def solve_matrix(payoffs: Array) -> tuple[float, Array, Array]:
     if not result.success:
         raise ArithmeticError(f"the linear programme of a matrix game failed: {result.message}")
     x, y = np.maximum(result.x[:-1], 0), np.maximum(-result.ineqlin.marginals, 0)
-    return float(result.x[-1] * scale), x / x.sum(), y / y.sum()
+    return float(result.x[-1] * span + low), x / x.sum(), y / y.sum()
 
 
 def solve_matrices(payoffs: Array, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
-    """Values [games] and both strategies [games, actions] of many small games [games, actions, actions].
+    """Values [games] and both strategies [games, actions] of many games [games, actions, actions].
 
     `rows` and `columns` [games, actions] are true where an action is legal.
     """
-    if len(payoffs) == 1 and payoffs.shape[1] > _SIMPLEX_LIMIT:
-        x, y = np.zeros(rows.shape), np.zeros(columns.shape)
-        value, x[rows], y[columns] = solve_matrix(payoffs[0][np.ix_(rows[0], columns[0])])
-        return np.array([value]), x, y
-    return _solve_all(np.array(payoffs, np.float64), np.array(rows), np.array(columns))
+    values, x, y, trusted = _solve_all(np.array(payoffs, np.float64), np.array(rows), np.array(columns))
+    for game in np.flatnonzero(~trusted):
+        solved = solve_matrix(payoffs[game][np.ix_(rows[game], columns[game])])
+        values[game], x[game, rows[game]], y[game, columns[game]] = solved
+    return values, x, y
 
 
 @kernel
-def _solve_all(payoffs: Array, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
+def _solve_all(payoffs: Array, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
+    """By a dense simplex, far quicker here than HiGHS; also whether each answer stood up to a check."""
     values, x, y = np.empty(len(payoffs)), np.zeros(rows.shape), np.zeros(columns.shape)
+    trusted = np.ones(len(payoffs), np.bool_)
     for game in range(len(payoffs)):
         row_actions, column_actions = np.flatnonzero(rows[game]), np.flatnonzero(columns[game])
         m, n = len(row_actions), len(column_actions)
@@ -53,7 +56,7 @@ def _solve_all(payoffs: Array, rows: Array, columns: Array) -> tuple[Array, Arra
                 tableau[i, j] = payoffs[game, row_actions[i], column_actions[j]]
         # With payoffs moved into [1, 2], the column player maximises sum(y) subject to Ay <= 1.
         low = tableau[:m, :n].min()
-        span = max(tableau[:m, :n].max() - low, 1e-9)
+        span = tableau[:m, :n].max() - low or 1.0
         for j in range(n):
             for i in range(m):
                 tableau[i, j] = (tableau[i, j] - low) / span + 1
@@ -67,7 +70,27 @@ def _solve_all(payoffs: Array, rows: Array, columns: Array) -> tuple[Array, Arra
             if free[j] >= n:
                 x[game, row_actions[free[j] - n]] = max(tableau[m, j], 0) / tableau[m, n]
         values[game] = (1 / tableau[m, n] - 1) * span + low
-    return values, x, y
+        trusted[game] = (
+            _gap(payoffs[game], row_actions, column_actions, x[game], y[game], low, span) < _TRUSTED
+        )
+    return values, x, y, trusted
+
+
+@kernel
+def _gap(payoffs: Array, rows: Array, columns: Array, x: Array, y: Array, low: float, span: float) -> float:
+    """How far apart the two best responses are, plus how far the strategies are from summing to 1."""
+    most, least = -np.inf, np.inf
+    for row in rows:
+        won = 0.0
+        for column in columns:
+            won += (payoffs[row, column] - low) * y[column]
+        most = max(most, won)
+    for column in columns:
+        lost = 0.0
+        for row in rows:
+            lost += (payoffs[row, column] - low) * x[row]
+        least = min(least, lost)
+    return float((most - least) / span + abs(x.sum() - 1) + abs(y.sum() - 1))
 
 
 @kernel
@@ -75,7 +98,7 @@ def _simplex(tableau: Array) -> tuple[Array, Array]:
     """Pivot a condensed tableau to its optimum; return the variables of its rows and of its columns."""
     m, n = tableau.shape[0] - 1, tableau.shape[1] - 1
     basic, free = np.arange(n, n + m), np.arange(n)
-    for _ in range(100 * (m + n)):
+    for _ in range(20 * (m + n)):
         column = np.argmin(tableau[m, :n])
         if tableau[m, column] > -_TINY:
             break

@@ -7,12 +7,14 @@ import numpy as np
 
 from games.cache import cached
 from games.compiled import Compiled
-from games.exact import markov, sequence_form
+from games.exact import markov
 from games.exact.response import best_response
 from games.game import Array, States
 
 _LARGEST_PROGRAMME = 60_000  # sequences; past this CFR+ takes over
-_CFR_WORK = 2e10  # table cells and payoff entries visited: about a minute
+_PROGRAMME_SECONDS = 60  # as it does past this, since size says little of how long the simplex will take
+_CFR_WORK = 3e10  # sequences and payoff entries visited: about a minute
+_CFR_ITERATIONS = 100_000
 
 log = logging.getLogger("selfplay")
 
@@ -21,7 +23,7 @@ log = logging.getLogger("selfplay")
 class Equilibrium:
     value: float  # the first seat's
     gap: float  # the exploitability that remains; 0 by backward induction
-    values: Array  # [nodes] the first seat's; empty with hidden information
+    values: Array  # [nodes] the first seat's, except halfway through a simultaneous move; empty if hidden
     mixed: Array  # [n] ascending: the information states with a hidden or simultaneous move
     strategies: Array  # [n, actions] how to play them
 
@@ -67,9 +69,16 @@ def _solve(game: Compiled) -> dict[str, Array]:
         order = np.argsort(mixed)
         strategies /= strategies.sum(axis=1, keepdims=True)
         return {"values": values, "mixed": mixed[order], "strategies": strategies[order]}
-    form = game.sequences
-    if form.legal.sum() <= _LARGEST_PROGRAMME:
-        table = sequence_form.linear_programme(form)
-    else:
-        table = sequence_form.cfr_plus(form, int(_CFR_WORK / (6 * form.legal.size + 2 * len(form.payoff))))
+    table = _solve_hidden(game)
     return {"values": np.zeros(0), "mixed": np.arange(len(table)), "strategies": table}
+
+
+def _solve_hidden(game: Compiled) -> Array:
+    from games.exact.saddle_point import cfr_plus, linear_programme  # scipy is slow to import
+
+    form = game.sequences
+    sequences = int(form.legal.sum())
+    if sequences <= _LARGEST_PROGRAMME and (table := linear_programme(form, _PROGRAMME_SECONDS)) is not None:
+        return table
+    log.info("%s: too hard for a linear programme, so CFR+ finds a near equilibrium", game.name)
+    return cfr_plus(form, min(_CFR_ITERATIONS, int(_CFR_WORK / (10 * sequences + 2 * len(form.payoff)))))

@@ -13,6 +13,9 @@ from games.rules import CHANCE, TERMINAL
 from games.tree import Tree
 
 _SETTLED = 1e-14  # of the largest payoff
+_SIMPLEX_FLOOR = 1e-12  # its rounding keeps the change from one sweep to the next about this large
+_PATIENCE = 100  # sweeps without a smaller change, once it is small enough to be rounding
+_CELLS_AT_ONCE = 1 << 22
 
 
 @kernel
@@ -59,34 +62,46 @@ def solve(tree: Tree) -> tuple[Array, Array, Array]:
 
     Also the information states of simultaneous moves [n], and their strategies [n, actions].
     """
-    value = tree.payoff.copy()
-    stages = np.flatnonzero(tree.joint)
-    firsts, seconds = tree.info[stages], tree.info[tree.child[tree.first[stages]]]
-    x = y = np.zeros((0, tree.legal.shape[1]))
-    # The simplex's rounding sets a floor under the change from one sweep to the next.
-    settled = (1e-12 if len(stages) else _SETTLED) * np.abs(value).max()
-    for _ in range(100_000):
-        change = _sweep(tree, value)
-        if len(stages):
-            solved, x, y = solve_matrices(
-                stage_games(tree, value, stages), tree.legal[firsts], tree.legal[seconds]
-            )
-            change = max(change, np.abs(solved - value[stages]).max())
-            value[stages] = solved
-        if change <= settled or not (tree.cyclic or len(stages)):
+    value, stages = tree.payoff.copy(), np.flatnonzero(tree.joint)
+    infos = tree.info[np.stack([stages, tree.child[tree.first[stages]]])]  # [2, stages]
+    legal = tree.legal[infos]
+    # A stage game's rows and columns are its legal actions only, padded to the longest.
+    counts = legal.sum(axis=2, keepdims=True)
+    used = np.arange(counts.max(initial=1)) < counts
+    mixes, scale = np.zeros(used.shape), np.abs(value).max()
+    least, stalled = np.inf, 0
+    while stalled < _PATIENCE:
+        change = max(_sweep(tree, value), _solve_stages(tree, value, stages, used, mixes))
+        if change <= (_SIMPLEX_FLOOR if len(stages) else _SETTLED) * scale or not (
+            tree.cyclic or len(stages)
+        ):
             break
-    return value, np.concatenate([firsts, seconds]), np.concatenate([x, y])
+        least, stalled = min(least, change), stalled + 1 if least <= change < 1e-8 * scale else 0
+    strategies = np.zeros(legal.shape)
+    strategies[legal] = mixes[used]
+    return value, infos.ravel(), strategies.reshape(-1, legal.shape[2])
+
+
+def _solve_stages(tree: Tree, value: Array, stages: Array, used: Array, mixes: Array) -> float:
+    """Back up the first halves of simultaneous moves, and fill in `mixes`; return the largest change."""
+    change, width = 0.0, used.shape[2]
+    chunk = max(1, _CELLS_AT_ONCE // width**2)
+    for start in range(0, len(stages), chunk):
+        some = slice(start, start + chunk)
+        matrices = _stage_games(tree, value, stages[some], width)
+        solved, mixes[0, some], mixes[1, some] = solve_matrices(matrices, used[0, some], used[1, some])
+        change, value[stages[some]] = max(change, np.abs(solved - value[stages[some]]).max()), solved
+    return change
 
 
 @kernel
-def stage_games(tree: Tree, value: Array, stages: Array) -> Array:
-    """[stages, actions, actions]: the value after each pair of simultaneous actions."""
-    matrices = np.zeros((len(stages), tree.legal.shape[1], tree.legal.shape[1]))
+def _stage_games(tree: Tree, value: Array, stages: Array, width: int) -> Array:
+    """[stages, width, width]: the value after each pair of legal simultaneous actions."""
+    matrices = np.zeros((len(stages), width, width))
     for i, node in enumerate(stages):
-        for edge in range(tree.first[node], tree.first[node + 1]):
-            half = tree.child[edge]
-            for reply in range(tree.first[half], tree.first[half + 1]):
-                matrices[i, tree.move[edge], tree.move[reply]] = value[tree.child[reply]]
+        for row, half in enumerate(tree.child[tree.first[node] : tree.first[node + 1]]):
+            for column in range(tree.first[half + 1] - tree.first[half]):
+                matrices[i, row, column] = value[tree.child[tree.first[half] + column]]
     return matrices
 
 
