@@ -68,6 +68,10 @@ class UserBot(Player):
         self.code = code
         self.bot, self.name = code.build()
 
+    @property
+    def costly(self) -> bool:
+        return True
+
     def __reduce__(self) -> tuple[type, tuple[UserCode]]:
         return type(self), (self.code,)
 
