@@ -37,7 +37,7 @@ def search(game: Game, states: States, depth: int, evaluator: Evaluator | None =
             found = tree.values(game.step(states[rows], moves), depths, -unbounded, unbounded)
         except RecursionError:
             raise UserError(
-                f"chance can move hundreds of times in a row in {game.name}, too many to average over; use mcts"
+                f"minimax cannot average over the endless runs of chance moves in {game.name}; use mcts"
             ) from None
         values[rows, moves] = signs[rows] * found + 0.0
     return values
@@ -83,7 +83,7 @@ class _Search:
         waiting = np.arange(len(all_rows))  # the moves neither tried nor cut off
         while len(waiting):
             rank = ranks[waiting] - ranks[waiting[0]]
-            now = rank < self._width(np.count_nonzero(rank == 0))
+            now = rank < self._width(int((rank == 0).sum()))
             tried, waiting = waiting[now], waiting[~now]
             rows = all_rows[tried]
             after = self.game.step(states[rows], moves[tried])

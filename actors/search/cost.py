@@ -77,7 +77,7 @@ def _nodes(game: Game, depth: int, pruning: float, through_chance: bool = False)
 
 @lru_cache(maxsize=8)
 def _random_games(game: Game) -> list[tuple[Array, Array]]:
-    """For each game, two arrays [moves]: whether a player made the move, and how many there were to pick from."""
+    """For each game, two arrays [moves]: whether a player made the move, and out of how many."""
     rng, states, live = np.random.default_rng(0), game.start(_GAMES), np.arange(_GAMES)
     plies = []
     while len(live):

@@ -31,7 +31,7 @@ def search_lines(game: Lines, states: States, depth: int) -> Array:
         steps,
         np.stack([gains.ravel(), gains.T.ravel()]),
         np.ascontiguousarray(counts[:, 0] * steps[0] + counts[:, 1]),
-        np.ascontiguousarray(stones.any(axis=1)[:, game.slots].sum(axis=2)),
+        np.ascontiguousarray(stones[:, :, game.slots].sum(axis=(1, 3), dtype=np.int64)),
         seats,
         evaluate(game, states).astype(np.int64) * (1 - 2 * seats),
         depth,

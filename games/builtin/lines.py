@@ -102,8 +102,8 @@ class Lines(Native):
         return pictures
 
     def _marks(self, states: States) -> Array:
-        stones = self.stones(states)
-        return np.array(list(".xo"))[stones[:, 0] + 2 * stones[:, 1]].reshape(-1, self.rows, self.columns)
+        stones = self.stones(states).reshape(-1, 2, self.rows, self.columns)
+        return np.where(stones[:, 0], "x", np.where(stones[:, 1], "o", "."))
 
 
 def _windows(rows: int, columns: int, k: int) -> Array:

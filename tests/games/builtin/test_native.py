@@ -26,7 +26,7 @@ def random_play(game, count, seed=0):
 
 
 def allowed(twin):
-    """OpenSpiel's 2048 plays, but does not list, a slide that only merges into a tile that has just merged."""
+    """OpenSpiel's 2048 plays, but does not list, a slide whose only merge is into a newly merged tile."""
     listed = twin.legal_actions()
     if twin.num_players() == 2 or twin.is_chance_node():
         return listed
