@@ -47,7 +47,11 @@ class Lines(Native):
         self._words = -(-len(cells) // 64)
         bits = np.zeros((len(self.windows), 64 * self._words), bool)
         np.put_along_axis(bits, self.windows, True, axis=1)
-        self._masks = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)[self.through]
+        # [cells, words, windows through the cell], padded with full boards, which nobody can hold:
+        # a loop of fixed length has no branch to mispredict.
+        self._masks = np.full((len(cells), self._words, np.diff(self.first).max()), ~np.uint64(0))
+        packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+        self._masks[crossed, :, np.arange(len(crossed)) - self.first[crossed]] = packed[self.through]
 
     def start(self, count: int) -> States:
         return np.zeros((count, 2 * self._words + 1), np.uint64)
@@ -59,7 +63,7 @@ class Lines(Native):
         return _legal(self.slots, np.ascontiguousarray(states))
 
     def step(self, states: States, moves: Array) -> States:
-        return _step(self.slots, self.first, self._masks, states.copy(), moves.astype(np.int64))
+        return _step(self.slots, self._masks, states.copy(), moves.astype(np.int64))
 
     def chances(self, states: States) -> Moves:
         return Moves(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
@@ -68,7 +72,7 @@ class Lines(Native):
         return _PAYOFFS[states[:, -1].view(np.int64)]
 
     def playouts(self, states: States, rng: np.random.Generator) -> Array:
-        return self.payoff(_play_out(self.slots, self.first, self._masks, states.copy(), rng))
+        return self.payoff(_play_out(self.slots, self._masks, states.copy(), rng))
 
     def stones(self, states: States) -> Array:
         """uint8 [batch, 2, cells], for any state: 1 where the first seat, and the second, has a stone."""
@@ -129,14 +133,15 @@ def _empty(states: States, i: int, cell: int) -> bool:
 
 
 @kernel
-def _place(first: Array, masks: Array, states: States, i: int, seat: int, cell: int) -> bool:
+def _place(masks: Array, states: States, i: int, seat: int, cell: int) -> bool:
     """Put a stone in state i, and say whether it completes a line."""
     words, won = masks.shape[1], False
     states[i, seat * words + (cell >> 6)] |= _bit(cell)
-    for window in range(first[cell], first[cell + 1]):
-        missing = masks[window, 0] & ~states[i, seat * words]
+    gaps = ~states[i, seat * words]
+    for window in range(masks.shape[2]):
+        missing = masks[cell, 0, window] & gaps
         for word in range(1, words):
-            missing |= masks[window, word] & ~states[i, seat * words + word]
+            missing |= masks[cell, word, window] & ~states[i, seat * words + word]
         won |= missing == 0
     return won
 
@@ -151,7 +156,7 @@ def _legal(slots: Array, states: States) -> Array:
 
 
 @kernel
-def _step(slots: Array, first: Array, masks: Array, states: States, moves: Array) -> States:
+def _step(slots: Array, masks: Array, states: States, moves: Array) -> States:
     for i, action in enumerate(moves):
         seat = int(np.int64(states[i, -1]))
         if seat >= _WON or not 0 <= action < len(slots) or not _empty(states, i, slots[action, -1]):
@@ -159,7 +164,7 @@ def _step(slots: Array, first: Array, masks: Array, states: States, moves: Array
         height = 0
         while not _empty(states, i, slots[action, height]):
             height += 1
-        if _place(first, masks, states, i, seat, slots[action, height]):
+        if _place(masks, states, i, seat, slots[action, height]):
             states[i, -1] = _WON + seat
             continue
         states[i, -1] = _DRAWN
@@ -171,7 +176,7 @@ def _step(slots: Array, first: Array, masks: Array, states: States, moves: Array
 
 
 @kernel
-def _play_out(slots: Array, first: Array, masks: Array, states: States, rng: np.random.Generator) -> States:
+def _play_out(slots: Array, masks: Array, states: States, rng: np.random.Generator) -> States:
     heights, playable = np.empty(len(slots), np.int64), np.empty(len(slots), np.int64)
     for i in range(len(states)):
         count, status = 0, int(np.int64(states[i, -1]))
@@ -184,7 +189,7 @@ def _play_out(slots: Array, first: Array, masks: Array, states: States, rng: np.
         while status < _WON:
             pick = int(rng.random() * count)
             action = playable[pick]
-            won = _place(first, masks, states, i, status, slots[action, heights[action]])
+            won = _place(masks, states, i, status, slots[action, heights[action]])
             heights[action] += 1
             if heights[action] == slots.shape[1]:
                 count -= 1
