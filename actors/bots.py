@@ -142,5 +142,5 @@ def _threats(board: Lines, stones: Array) -> Array:
     rows, windows = np.nonzero(stones[:, 1, board.windows].sum(axis=2) == board.k - 1)
     threatened = np.zeros_like(stones[:, 0])
     threatened[rows[:, None], board.windows[windows]] = True
-    empty = ~stones.any(axis=1)[:, board.slots]
+    empty = ~(stones[:, 0] | stones[:, 1])[:, board.slots]
     return np.asarray((threatened[:, board.slots] & empty & (empty.cumsum(axis=2) == 1)).any(axis=2))

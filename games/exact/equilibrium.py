@@ -13,7 +13,7 @@ from games.game import Array, States
 
 _LARGEST_PROGRAMME = 60_000  # sequences; past this CFR+ takes over
 _PROGRAMME_SECONDS = 60  # as it does past this, since size says little of how long the simplex will take
-_CFR_WORK = 3e10  # sequences and payoff entries visited: about a minute
+_CFR_WORK = 3e10  # sequences and payoff entries visited: under a minute
 _CFR_ITERATIONS = 100_000
 
 log = logging.getLogger("selfplay")

@@ -16,7 +16,7 @@ class BestResponse(NamedTuple):
     exploitability: float  # NashConv / 2, in the game's payoff units; rounding error alone reads as 0
 
     def table(self, actions: int) -> Array:
-        return (self.choice[:, None] == np.arange(actions)).astype(np.float64)
+        return np.asarray(self.choice[:, None] == np.arange(actions), np.float64)
 
 
 def best_response(game: Compiled, table: Array) -> BestResponse:

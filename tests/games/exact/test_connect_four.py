@@ -79,12 +79,13 @@ def test_a_crowded_table_changes_nothing(game, positions, monkeypatch):
 
 
 def test_search_agrees_with_the_book_and_fills_its_gaps(game, monkeypatch):
-    states = random_positions(game, 12, 150, seed=0)
+    states, book = random_positions(game, 12, 150, seed=0), connect_four._book()
     with_new_table(monkeypatch, 1 << 20)
     booked = values(game, states)
-    without_book(monkeypatch)
-    with_new_table(monkeypatch, 1 << 20)
-    assert np.array_equal(values(game, states), booked)
+    for records in (2_000_000, 0):
+        monkeypatch.setattr(connect_four, "_book", lambda part=book[: 5 * records]: part)
+        with_new_table(monkeypatch, 1 << 20)
+        assert np.array_equal(values(game, states), booked)
     assert set(booked) == {-1, 0, 1}
 
 
