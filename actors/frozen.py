@@ -12,6 +12,7 @@ from games.game import Array
 
 KINDS = {
     "table": "actors.table:Table",
+    "value-table": "actors.value_table:ValueTable",
     "network": "actors.networks.policy:NetworkPolicy",
 }
 """The stored name of each storable player. Imported on demand, since some need torch."""

@@ -1,0 +1,1 @@
+"""The command line, the generation loop and Ray."""

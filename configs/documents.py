@@ -48,7 +48,11 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
         except UserError as error:
             problems.append(str(error))
     learner, base = changes.get("learner"), document.get("learner")
-    if isinstance(learner, dict) and isinstance(base, dict) and learner.get("name") not in (None, base.get("name")):
+    if (
+        isinstance(learner, dict)
+        and isinstance(base, dict)
+        and learner.get("name") not in (None, base.get("name"))
+    ):
         document = {**document, "learner": {}}  # one learner's settings mean nothing to another
     if "time" in changes and "generations" not in changes:
         document = {**document, "generations": None}  # else a preset's own length would end the run first
@@ -90,5 +94,7 @@ def _beside(value: Any, folder: Path) -> Any:
     if isinstance(value, list):
         return [_beside(item, folder) for item in value]
     if isinstance(value, str):
-        return _FILE.sub(lambda found: str(folder / found[0]) if (folder / found[0]).is_file() else found[0], value)
+        return _FILE.sub(
+            lambda found: str(folder / found[0]) if (folder / found[0]).is_file() else found[0], value
+        )
     return value

@@ -122,7 +122,9 @@ class _Planner:
                 self.sources |= {name: source} if source else {}
         return baselines
 
-    def _agent(self, name: str, config: RunConfig, game: Game | None, taught: bool) -> tuple[AgentPlan | None, str]:
+    def _agent(
+        self, name: str, config: RunConfig, game: Game | None, taught: bool
+    ) -> tuple[AgentPlan | None, str]:
         given = dict(config.learner)
         text = str(given.pop("name", "q_learning"))
         with self._noting("learner"):
@@ -132,15 +134,21 @@ class _Planner:
                 code = UserCode.read(text, source)
                 text = f"{code.file}:{code.name}"
                 self.sources[text] = source
-            settings = validate(learner.Settings, _over_defaults(learner.Settings, given), self.problems, "learner.")
+            settings = validate(
+                learner.Settings, _over_defaults(learner.Settings, given), self.problems, "learner."
+            )
             if settings is None:
                 return None, text
             if game and (refusal := learner.refusal(game, settings)):
                 raise UserError(f"{text} cannot learn {game.name}: {refusal}")
-            return AgentPlan(name, learner, settings, self._mix(config, learner, settings, text, taught)), text
+            return AgentPlan(
+                name, learner, settings, self._mix(config, learner, settings, text, taught)
+            ), text
         return None, text
 
-    def _mix(self, config: RunConfig, learner: type[Learner], settings: Settings, name: str, taught: bool) -> Mix:
+    def _mix(
+        self, config: RunConfig, learner: type[Learner], settings: Settings, name: str, taught: bool
+    ) -> Mix:
         mix, required = config.league.mix, learner.required_mix(settings)
         if mix is None and required:
             return Mix(**{required.opponents: 1})
@@ -148,8 +156,8 @@ class _Planner:
             return DEFAULT_MIX if taught else DEFAULT_MIX.model_copy(update={"baselines": 0.0})
         if required and any(share for kind, share in mix if kind != required.opponents):
             self.problems.append(
-                f"league.mix: {name} must play only against {required.opponents}, because {required.reason}. "
-                "Leave league.mix out; baselines and past members still rate every generation"
+                f"league.mix: {name} must play only against {required.opponents}, because "
+                f"{required.reason}. Leave league.mix out; baselines still rate every member"
             )
         if mix.baselines and config.league.baselines == []:
             self.problems.append("league.mix.baselines: has a share, but league.baselines is empty")
@@ -172,7 +180,11 @@ def _sound_part(document: Document) -> RunConfig:
     """The configuration without the settings that are wrong, so that the others can still be checked."""
     sound: Document = {}
     for key, value in document.items():
-        for part in [{key: {inner: item}} for inner, item in value.items()] if isinstance(value, dict) else [{key: value}]:
+        for part in (
+            [{key: {inner: item}} for inner, item in value.items()]
+            if isinstance(value, dict)
+            else [{key: value}]
+        ):
             if validate(RunConfig, merge(sound, part), []):
                 sound = merge(sound, part)
     return RunConfig.model_validate(sound)
@@ -181,4 +193,6 @@ def _sound_part(document: Document) -> RunConfig:
 def _over_defaults(model: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
     """Setting one key of a section, such as a schedule's `end`, leaves the others at the learner's defaults."""
     defaults = {name: field.default for name, field in model.model_fields.items()}
-    return merge({name: value.model_dump() for name, value in defaults.items() if isinstance(value, Settings)}, given)
+    return merge(
+        {name: value.model_dump() for name, value in defaults.items() if isinstance(value, Settings)}, given
+    )

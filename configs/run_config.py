@@ -10,7 +10,9 @@ from league.settings import LeagueSettings, TrackingSettings
 
 MAX_ACTORS = 4096
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_SPAN = re.compile(r"(\d+\.?\d*|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*")
+_SPAN = re.compile(
+    r"(\d+\.?\d*|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
+)
 
 
 def _seconds(value: Any) -> Any:
@@ -41,7 +43,9 @@ class ClusterSettings(Settings):
 
 
 class RunConfig(Settings):
-    game: Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)] = "tic_tac_toe"
+    game: Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)] = (
+        "tic_tac_toe"
+    )
     node_budget: NonNegativeInt | None = Field(None, le=200_000_000)
     seed: NonNegativeInt = Field(0, lt=2**32)
     generations: PositiveInt | None = None  # 20 unless there is a `time`

@@ -18,7 +18,9 @@ def validate(model: type[M], given: Mapping[str, Any], problems: list[str], pref
         for error in failure.errors():
             key = (prefix + ".".join(map(str, error["loc"]))).rstrip(".")
             if error["type"] == "extra_forbidden":
-                problems.append(unknown("key", key, [prefix + near for near in _keys(model, error["loc"][:-1])]))
+                problems.append(
+                    unknown("key", key, [prefix + near for near in _keys(model, error["loc"][:-1])])
+                )
             elif error["type"] == "missing":
                 problems.append(f"{key}: is needed")
             else:
@@ -30,7 +32,11 @@ def _complaint(error: Mapping[str, Any]) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return f"should be a section of settings, not {error['input']!r}"
     text = str(error["msg"]).removeprefix("Value error, ").removeprefix("Input ")
-    text = text.partition(", unable to parse")[0].partition(", got a")[0].replace("valid integer", "whole number")
+    text = (
+        text.partition(", unable to parse")[0]
+        .partition(", got a")[0]
+        .replace("valid integer", "whole number")
+    )
     return text if isinstance(error["input"], dict) else f"{text}, not {error['input']!r}"
 
 

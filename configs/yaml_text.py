@@ -24,7 +24,9 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             name, line = str(key.value), key.start_mark.line + 1
             if name in lines:
-                raise UserError(f"the key {name!r} is on line {lines[name]} and again on line {line}; keep one")
+                raise UserError(
+                    f"the key {name!r} is on line {lines[name]} and again on line {line}; keep one"
+                )
             lines[name] = line
         return super().construct_mapping(node, deep)
 
@@ -36,7 +38,7 @@ for _kind, _pattern in {
     "float": r"[-+]?(\d+(_\d+)*\.?(\d+(_\d+)*)?|\.\d+)([eE][-+]?\d+)?",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 

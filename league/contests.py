@@ -30,7 +30,9 @@ def contest_score(payoffs: Array, chances: Array, graded: bool) -> float:
         # A payoff between two grid points is shared between them, which keeps its mean.
         below = np.floor(seat_steps).astype(int)
         upper = seat_chances * (seat_steps - below)
-        hand = np.bincount(below % size, seat_chances - upper, size) + np.bincount((below + 1) % size, upper, size)
+        hand = np.bincount(below % size, seat_chances - upper, size) + np.bincount(
+            (below + 1) % size, upper, size
+        )
         spectrum *= np.fft.rfft(hand) ** (HANDS // 2)
     totals = np.fft.irfft(spectrum, size)
     return float(np.clip(totals[0] / 2 + totals[1 : size // 2].sum(), 0, 1))

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from actors.jobs import Pool
 from actors.player import Player, Uniform
-from actors.table import tabulate
 from games.compiled import Compiled
 from games.exact.response import exploitability
 from games.game import Game
 from league.elo import ANCHOR
-from league.matches import Sampling, measurable, play_matches
+from league.matches import Sampling, measurable, play_matches, table_of
 from league.records import Member, Pairing
 from league.settings import LeagueSettings, Mix
 from league.standings import Standings
@@ -31,7 +29,11 @@ class Newcomer(NamedTuple):
 
 class League:
     def __init__(
-        self, game: Game, settings: LeagueSettings, baselines: Mapping[str, Player], load: Callable[[Member], Player]
+        self,
+        game: Game,
+        settings: LeagueSettings,
+        baselines: Mapping[str, Player],
+        load: Callable[[Member], Player],
     ) -> None:
         self.game, self.settings = game, settings
         self.standings = Standings()
@@ -89,19 +91,20 @@ class League:
         if self.game.players == 1:
             return replace(member, score=play_matches(self.game, [(player, player)], pool, sampling)[0].score)
         if isinstance(self.game, Compiled) and measurable(self.game, player):
-            return replace(member, exploitability=exploitability(self.game, tabulate(self.game, player)))
+            return replace(member, exploitability=exploitability(self.game, table_of(self.game, player)))
         return member
 
     def _rate(self, newcomer: Newcomer, pool: Pool, sampling: Sampling) -> list[Pairing]:
         if newcomer.hash in self.standings.against:  # members with one hash share one rating
             return []
         rivals = {m.hash: self._fresh.get(m.hash) or self._load(m.name) for m in self._rivals()}
-        players = {newcomer.hash: newcomer.player, **self._yardsticks, **rivals}
-        pairs = [(newcomer.hash, other) for other in [*self._yardsticks, *rivals]]
-        if not self.standings.members:
-            pairs += combinations(self._yardsticks, 2)
-        matches = play_matches(self.game, [(players[a], players[b]) for a, b in pairs], pool, sampling)
-        return [match.pairing(*pair) for pair, match in zip(pairs, matches, strict=True)]
+        # Baselines never meet each other. Such a result would count for less as members came in,
+        # and so make the ratings of equally strong members drift.
+        others = {**self._yardsticks, **rivals}
+        matches = play_matches(
+            self.game, [(newcomer.player, other) for other in others.values()], pool, sampling
+        )
+        return [match.pairing(newcomer.hash, other) for other, match in zip(others, matches, strict=True)]
 
     def _rivals(self) -> list[Member]:
         """Half are the latest members, and half are spread evenly over the rest."""

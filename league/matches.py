@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 import numpy as np
 
+from actors.grading import GradedResults, RecordGrades
 from actors.jobs import Job, Pool
 from actors.player import Player, Policy
 from actors.recorders import RecordResults, Results
@@ -41,6 +42,7 @@ class Sample:
     payoffs: Array  # [games] the player's
     lines: list[tuple[int, ...]]  # every move, the opening's included
     openings: list[int]  # how many of each line's moves were its opening
+    grades: Array | None = None  # as in `GradedResults`
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Match:
 
     def pairing(self, player: str, opponent: str) -> Pairing:
         low, high = self.score_interval or (0, 0)
-        return Pairing(player, opponent, self.score, self.contests, ((high - low) / 2 / Z95) ** 2, *self.tally)
+        return Pairing(
+            player, opponent, self.score, self.contests, ((high - low) / 2 / Z95) ** 2, *self.tally
+        )
 
 
 @dataclass(frozen=True)
@@ -69,18 +73,31 @@ class Sampling:
     seed: tuple[int, ...] = (0,)
     games_per_job: int = 50
     always: bool = False  # even where the result could be exact
+    grade: bool = False  # the player's moves, against perfect play
 
 
-def measurable(game: Game, player: Player) -> TypeGuard[Policy]:
+def measurable(game: Game, player: Player) -> bool:
     """Whether the player can be turned into a table, in reasonable time."""
     return isinstance(game, Compiled) and isinstance(player, Policy) and (game.small or not player.costly)
 
 
-def play_matches(game: Game, pairs: Sequence[tuple[Player, Player]], pool: Pool, sampling: Sampling) -> list[Match]:
+def table_of(game: Game, player: Player) -> Array:
+    """The table of a `measurable` player."""
+    assert isinstance(game, Compiled) and isinstance(player, Policy)
+    return tabulate(game, player)
+
+
+def is_sampled(game: Game, player: Player, opponent: Player, sampling: Sampling) -> bool:
+    return sampling.always or not (measurable(game, player) and measurable(game, opponent))
+
+
+def play_matches(
+    game: Game, pairs: Sequence[tuple[Player, Player]], pool: Pool, sampling: Sampling
+) -> list[Match]:
     """Each player against its opponent. In a single-player game the opponent plays no part."""
     started = []
     for index, (player, opponent) in enumerate(pairs):
-        if sampling.always or not (measurable(game, player) and measurable(game, opponent)):
+        if is_sampled(game, player, opponent, sampling):
             rng = np.random.default_rng((*sampling.seed, index))
             starts, openings = _openings(game, sampling, rng)
             jobs = _jobs(game, player, opponent, starts, sampling, index)
@@ -93,9 +110,9 @@ def play_matches(game: Game, pairs: Sequence[tuple[Player, Player]], pool: Pool,
 
 
 def exact_match(game: Game, player: Player, opponent: Player) -> Match:
-    assert isinstance(game, Compiled) and isinstance(player, Policy) and isinstance(opponent, Policy)
-    own = tabulate(game, player)
-    other = own if opponent is player else tabulate(game, opponent)
+    assert isinstance(game, Compiled)
+    own = table_of(game, player)
+    other = own if opponent is player else table_of(game, opponent)
     chances = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
     seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), chances)
     return Match(seats, score, EXACT_CONTESTS)
@@ -112,7 +129,14 @@ def summarise(game: Game, sample: Sample) -> Match:
     if not game.graded:
         low, high = score_interval((1 + np.sign(by_seat)).mean(axis=0) / 2, independent)
         stake = float(np.abs(by_seat).max()) or 1.0
-        return Match(seats, score, 2 * independent, (low, high), (stake * (2 * low - 1), stake * (2 * high - 1)), sample)
+        return Match(
+            seats,
+            score,
+            2 * independent,
+            (low, high),
+            (stake * (2 * low - 1), stake * (2 * high - 1)),
+            sample,
+        )
     # A contest's total is close to normal, so the payoff's interval carries over to the score's.
     low, high, payoffs = 0.0, 1.0, mean_interval(paired, independent)
     if payoffs is not None:
@@ -130,7 +154,7 @@ def opening_moves(game: Game, sampling: Sampling) -> int:
 
 def _score(game: Game, payoffs: Array, chances: Array) -> tuple[list[Tally], float]:
     seats = [
-        Tally(*(float(c[outcome].sum()) for outcome in (p > 0, p == 0, p < 0)), float(p @ c) + 0.0)
+        Tally._make(float(c @ weight) + 0.0 for weight in (p > 0, p == 0, p < 0, p))
         for p, c in zip(payoffs[: game.players], chances, strict=False)
     ]
     return seats, seats[0].payoff if game.players == 1 else contest_score(payoffs, chances, game.graded)
@@ -144,7 +168,9 @@ def _independent(game: Game, sample: Sample) -> float:
     return pairs.total() ** 2 / sum(count**2 for count in pairs.values())
 
 
-def _openings(game: Game, sampling: Sampling, rng: np.random.Generator) -> tuple[States, list[tuple[int, ...]]]:
+def _openings(
+    game: Game, sampling: Sampling, rng: np.random.Generator
+) -> tuple[States, list[tuple[int, ...]]]:
     """A start for each game and the moves that lead to it, each once per seat."""
     count = -(-sampling.games // game.players)
     states, left = game.start(count), np.full(count, opening_moves(game, sampling))
@@ -158,20 +184,27 @@ def _openings(game: Game, sampling: Sampling, rng: np.random.Generator) -> tuple
     return np.repeat(states, game.players, axis=0), [line for line in lines for _ in range(game.players)]
 
 
-def _jobs(game: Game, player: Player, opponent: Player, starts: States, sampling: Sampling, index: int) -> list[Job]:
+def _jobs(
+    game: Game, player: Player, opponent: Player, starts: States, sampling: Sampling, index: int
+) -> list[Job]:
     players, size = (portable(game, player), portable(game, opponent)), sampling.games_per_job // 2 * 2
+    recorder = RecordGrades() if sampling.grade else RecordResults()
     parts = [starts[first : first + size] for first in range(0, len(starts), size)]
     return [
-        Job(*players, len(part), RecordResults(), (0, 1), (*sampling.seed, index, 1 + number), part)
+        Job(*players, len(part), recorder, (0, 1), (*sampling.seed, index, 1 + number), part)
         for number, part in enumerate(parts)
     ]
 
 
 def _collect(results: list[Results], openings: list[tuple[int, ...]]) -> Sample:
-    played = [tuple(moves.tolist()) for result in results for moves in np.split(result.moves, result.first[1:-1])]
+    played = [
+        tuple(moves.tolist()) for result in results for moves in np.split(result.moves, result.first[1:-1])
+    ]
+    grades = [result.grades for result in results if isinstance(result, GradedResults)]
     return Sample(
         np.concatenate([result.seats for result in results]),
         np.concatenate([result.payoffs for result in results]),
         [opening + rest for opening, rest in zip(openings, played, strict=True)],
         [len(opening) for opening in openings],
+        np.sum(grades, axis=0) if grades else None,
     )

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from actors.baselines import BASELINES, is_baseline, load_baseline
 from actors.player import Noisy, Player, Policy
+from actors.search.evaluation import Evaluator
 from games.errors import UserError, unknown
 from games.game import Game
 from games.loading import load_game, restore_game
 from games.options import build, parse_options
-from games.user_code import UserCode
 from league.members import MemberFile
 from league.run import Run
 from league.standings import Standings
 from league.store import open_store
-
 
 
 class Entrant(NamedTuple):
@@ -57,12 +57,20 @@ def load_players(texts: Sequence[str], game_name: str | None = None, node_budget
 def load_entrant(text: str, game: Game) -> Entrant:
     if not _is_built(text):
         return _thaw(_read(text), game)
-    player, name = load_baseline(text, game)
+    player, name = load_baseline(text, game, values=partial(load_values, game))
     return Entrant(name, player)
 
 
+def load_values(game: Game, text: str) -> Evaluator:
+    """The member named in `minimax:value=MEMBER`."""
+    player = _thaw(_read(text), game).player
+    if not isinstance(player, Evaluator):
+        raise UserError(f"{text} holds a policy but no values; name a member of a learner that has values")
+    return player
+
+
 def _is_built(text: str) -> bool:
-    return not re.match(r"\w+://", text) and (UserCode.is_reference(text) or is_baseline(text))
+    return not re.match(r"\w+://", text) and is_baseline(text)
 
 
 def _thaw(stored: _Stored, game: Game) -> Entrant:
@@ -96,7 +104,9 @@ def _read(text: str) -> _Stored:
     if not at or "/" in selector or Path(path).is_dir():
         location, selector = path, "champion"
     if not any(map(location.__contains__, "/.")) and not Path(location).exists():
-        raise UserError(unknown("player", location.partition(":")[0], BASELINES) + "; nor is it a run or a file")
+        raise UserError(
+            unknown("player", location.partition(":")[0], BASELINES) + "; nor is it a run or a file"
+        )
     run = Run(location)
     run.manifest()
     member = _select(run, selector)
@@ -116,5 +126,7 @@ def _select(run: Run, selector: str) -> MemberFile:
             f"a name such as {main}-{last}, latest or champion"
         )
     if name not in standings.active:
-        raise UserError(f"{name} was thinned out of {run.location}; {unknown('member', name, standings.active)}")
+        raise UserError(
+            f"{name} was thinned out of {run.location}; {unknown('member', name, standings.active)}"
+        )
     return run.member(standings.members[name])

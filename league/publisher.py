@@ -7,8 +7,8 @@ import time
 
 from games.errors import UserError
 from league.run import Run
-from league.secrets import redact
-from league.tracking import Tracker
+from league.secrets import HIDDEN, redact
+from league.tracking import Tracker, tracking_uri
 
 log = logging.getLogger("selfplay")
 
@@ -48,7 +48,7 @@ class Publisher:
                 self._fail(error)
             if closing:
                 return
-            # Resting for a multiple of the visit bounds this thread's share of the driver as the league grows.
+            # Resting for a multiple of the visit bounds this thread's share of the driver's time.
             rest = 2 * rest if self.error else max(_REST, 10 * (time.monotonic() - began))
             self._closing.wait(min(rest, _LONGEST_REST))
 
@@ -62,40 +62,46 @@ class Publisher:
             self._told = state
         tracker.publish_metrics()
         if news or tracker.published > before:
-            save_progress(self._run, tracker, self._uri)
+            _save_progress(tracker)
             tracker.publish_pages()
         if self.error:
             log.info("MLflow is back, and has caught up")
         self.error = None
 
     def _fail(self, error: Exception) -> None:
-        self._tracker, first, self.error = None, self.error is None, describe_failure(error)
+        self._tracker, first, self.error = None, self.error is None, _describe(error)
         if first:
-            log.warning("MLflow at %s failed; training goes on and it is retried: %s", redact(self._uri), self.error)
+            log.warning(
+                "MLflow at %s failed; training goes on and it is retried: %s", redact(self._uri), self.error
+            )
         with contextlib.suppress(UserError):  # a full disk is the training loop's to report
             self._run.save_note("mlflow", **{**self._run.note("mlflow"), "error": self.error})
 
 
-def sync(run: Run, uri: str, state: str) -> Tracker:
+def sync(run: Run, uri: str | None = None) -> Tracker:
     """Publish all of a run now, to a store that has some of it or none."""
+    stored = run.manifest().config["mlflow"]["uri"]
+    uri = tracking_uri(run, uri or (None if HIDDEN in (stored or "") else stored))
+    if uri is None:
+        raise UserError("name a tracking server or store, with --uri or MLFLOW_TRACKING_URI")
     try:
         tracker = Tracker(run, uri)
-        tracker.set_state(state)
+        tracker.set_state(run.state())
         tracker.publish_metrics()
         tracker.publish_pages()
     except UserError:
         raise
     except Exception as error:
-        raise UserError(f"MLflow at {redact(uri)} failed: {describe_failure(error)}") from None
+        raise UserError(f"MLflow at {redact(uri)} failed: {_describe(error)}") from None
     with contextlib.suppress(UserError):  # a run that is only readable can still be published
-        save_progress(run, tracker, uri)
+        _save_progress(tracker)
     return tracker
 
 
-def save_progress(run: Run, tracker: Tracker, uri: str) -> None:
+def _save_progress(tracker: Tracker) -> None:
     ids = {"experiment_id": tracker.experiment_id, "run_id": tracker.run_id}
-    run.save_note("mlflow", uri=redact(uri), published=tracker.published, **ids)
+    tracker.run.save_note("mlflow", uri=redact(tracker.uri), published=tracker.published, **ids)
 
 
-def describe_failure(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     return redact(str(error) or type(error).__name__).strip().splitlines()[0][:300]

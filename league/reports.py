@@ -5,16 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from league.run import Run
-from league.standings import Standing, Standings, rank
+from league.standings import Standings, rank
 
 Rows = list[list[str]]
 
 
 def status(run: Run) -> dict[str, Any]:
     """The document behind `selfplay status`."""
-    manifest, alive = run.manifest(), run.store.leased()
+    manifest, state = run.manifest(), run.state()
     driver, mlflow, generations = run.note("status"), run.note("mlflow"), run.generations()
-    state = "running" if alive else driver.get("state", "running").replace("running", "killed")
     last = generations[-1] if generations else None
     split = {part: sum(record.split[part] for record in generations) for part in (last.split if last else ())}
     tracked = manifest.config["mlflow"]["enabled"]
@@ -28,7 +27,7 @@ def status(run: Run) -> dict[str, Any]:
         "mlflow_error": mlflow.get("error"),
         "games_per_second": last and last.games_per_second,
         "seconds_split": split,
-        "actors": driver.get("actors", 0) if alive else 0,
+        "actors": driver.get("actors", 0) if state == "running" else 0,
         "redone_jobs": last.redone_jobs if last else 0,
         "generations": [
             {
@@ -60,11 +59,13 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
     """A header, then the best members with the champion and the baselines among them."""
     members, baselines = standings.table()
     ranks = {member.name: str(place) for place, member in enumerate(members, 1)}
-    shown = sorted([m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank)
+    shown = sorted(
+        [m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank
+    )
     columns = {
         "Rank": [ranks.get(row.name, "") for row in shown],
         "Player": [row.name + " (champion)" * row.champion for row in shown],
-        "Elo": [_elo(row) for row in shown],
+        "Elo": [rating(row.elo, row.elo_high) for row in shown],
         "Exploitability": [figure(row.exploitability) for row in shown],
         "Score": [figure(row.score) for row in shown],
         **{
@@ -72,6 +73,11 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
             for baseline in reversed(baselines)
         },
     }
+    return rows_of(columns)
+
+
+def rows_of(columns: dict[str, list[str]]) -> Rows:
+    """A header and rows, without the columns that are empty."""
     kept = [[title, *cells] for title, cells in columns.items() if any(cells)]
     return [list(row) for row in zip(*kept, strict=True)]
 
@@ -102,7 +108,7 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}"
 
 
-def _elo(row: Standing) -> str:
-    if row.elo is None:
+def rating(elo: float | None, high: float | None) -> str:
+    if elo is None:
         return ""
-    return f"{round(row.elo)}" + (f" ± {row.elo_high - row.elo:.0f}" if row.elo_high and row.elo_high > row.elo else "")
+    return f"{round(elo)}" + (f" ± {high - elo:.0f}" if high is not None and high > elo else "")

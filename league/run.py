@@ -1,10 +1,10 @@
 """The run directory, which is the truth about a run.
 
-    run.json                     the manifest
-    generations/000007.json      written last: a generation exists once its record does
-    members/main-7.safetensors   never changed once committed
-    states/000007.safetensors    the learners, for resuming; only the newest few
-    status.json, mlflow.json     the driver's last word, and how far MLflow has got
+run.json                     the manifest
+generations/000007.json      written last: a generation exists once its record does
+members/main-7.safetensors   never changed once committed
+states/000007.safetensors    the learners, for resuming; only the newest few
+status.json, mlflow.json     the driver's last word, and how far MLflow has got
 """
 
 import logging
@@ -52,6 +52,12 @@ class Run:
 
     def save_manifest(self, manifest: Manifest) -> None:
         self.store.write(MANIFEST, pack_json(asdict(manifest)))
+
+    def state(self) -> str:
+        """running, finished, stopped, failed, or killed if the driver died without a word."""
+        if self.store.leased():
+            return "running"
+        return str(self.note("status").get("state", "running")).replace("running", "killed")
 
     def count(self) -> int:
         """How many generations are committed."""
@@ -101,7 +107,9 @@ class Run:
                 states[agent][key] = array
             return number, states
         if committed >= keep_states:
-            raise UserError(f"{self.location} has no whole learner state left to resume from; its members still load")
+            raise UserError(
+                f"{self.location} has no whole learner state left to resume from; its members still load"
+            )
         return 0, {}
 
     def note(self, topic: str) -> dict[str, Any]:

@@ -32,14 +32,14 @@ class Thinning(Settings):
 class LeagueSettings(Settings):
     baselines: list[str] | None = None  # by default, what suits the game
     mix: Mix | None = None  # by default, what suits the learner
-    rating_games: int = Field(400, ge=2, le=1_000_000)  # per opponent, where results are sampled
-    rating_members: NonNegativeInt = Field(16, le=16)
+    rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
+    rating_members: NonNegativeInt = Field(default=16, le=16)
     thinning: Thinning | None = None
 
     @field_validator("baselines", mode="before")
     @classmethod
     def _whole_players(cls, value: Any) -> Any:
-        """Commas part both players and their options: `random,minimax:noise=0.1,ties=first` is two players."""
+        """Commas part players and options too: `random,minimax:noise=0.1,ties=first` is two players."""
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             value = ",".join(value)
         if not isinstance(value, str):
@@ -50,4 +50,4 @@ class LeagueSettings(Settings):
 class TrackingSettings(Settings):
     enabled: bool = True
     uri: str | None = None  # by default MLFLOW_TRACKING_URI, else mlflow.db beside the run
-    experiment: str = Field("selfplay", min_length=1, max_length=250)
+    experiment: str = Field(default="selfplay", min_length=1, max_length=250)

@@ -65,7 +65,9 @@ class Standings:
         elo = self.ratings.fit() if elo is None else elo
 
         def merit(member: Member) -> tuple[float, float]:
-            safety = 0.0 if member.exploitability is None else -round(member.exploitability, EXPLOITABILITY_TIE)
+            safety = (
+                0.0 if member.exploitability is None else -round(member.exploitability, EXPLOITABILITY_TIE)
+            )
             return safety, elo.get(member.hash, 0.0) if member.score is None else member.score
 
         return max(reversed(self.active.values()), key=merit, default=None)

@@ -67,7 +67,9 @@ class LocalStore:
                 os.fsync(file.fileno())
             partial.replace(path)
         except OSError as error:
-            raise UserError(f"cannot write {path}: {error.strerror}. What was saved before is whole") from None
+            raise UserError(
+                f"cannot write {path}: {error.strerror}. What was saved before is whole"
+            ) from None
         finally:
             partial.unlink(missing_ok=True)
 
@@ -93,7 +95,9 @@ class LocalStore:
             deadline = time.monotonic() + 1
             while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
                 if time.monotonic() > deadline:
-                    raise UserError(f"another driver is training {self.root}; stop it, or choose another --out")
+                    raise UserError(
+                        f"another driver is training {self.root}; stop it, or choose another --out"
+                    )
                 time.sleep(0.05)
             for leftover in self.root.glob(f".*{_PARTIAL}"):
                 leftover.unlink(missing_ok=True)

@@ -34,15 +34,26 @@ QUIET = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
 }
 SQLITE = "sqlite:///"
-_STATUS = {"running": "RUNNING", "finished": "FINISHED", "stopped": "KILLED", "killed": "KILLED", "failed": "FAILED"}
+_STATUS = {
+    "running": "RUNNING",
+    "finished": "FINISHED",
+    "stopped": "KILLED",
+    "killed": "KILLED",
+    "failed": "FAILED",
+}
 _GENERATIONS_AT_ONCE = 20
 
 
 def tracking_uri(run: Run, configured: str | None) -> str | None:
     """None for a remote run directory with no server named: it has no folder to keep a store in."""
     if uri := configured or os.environ.get("MLFLOW_TRACKING_URI"):
-        return uri
-    return f"{SQLITE}{run.store.root.resolve().parent / 'mlflow.db'}" if isinstance(run.store, LocalStore) else None
+        local = uri.startswith(SQLITE) and "?" not in uri
+        return f"{SQLITE}{Path(uri.removeprefix(SQLITE)).resolve()}" if local else uri
+    return (
+        f"{SQLITE}{run.store.root.resolve().parent / 'mlflow.db'}"
+        if isinstance(run.store, LocalStore)
+        else None
+    )
 
 
 def links(server: str, experiment_id: str, run_id: str) -> dict[str, str]:
@@ -59,12 +70,16 @@ class Tracker:
     """One run's MLflow run, found by its tag or else created. Every call may block on the network."""
 
     def __init__(self, run: Run, uri: str) -> None:
-        self.run, self.manifest = run, run.manifest()
+        self.run, self.uri, self.manifest = run, uri, run.manifest()
         self.client = _connect(uri, self.manifest.id)
         self.experiment_id = self._experiment(uri)
         found = self.client.search_runs([self.experiment_id], f"tags.`selfplay.id` = '{self.manifest.id}'")
         name = Path(run.location).resolve().name
-        tracked = found[0] if found else self.client.create_run(self.experiment_id, run_name=name, tags=self._tags())
+        tracked = (
+            found[0]
+            if found
+            else self.client.create_run(self.experiment_id, run_name=name, tags=self._tags())
+        )
         self.run_id: str = tracked.info.run_id
         self.published = int(tracked.data.metrics.get("generation", 0))
         self._standings, self._read = Standings(), 0
@@ -88,7 +103,7 @@ class Tracker:
         for first in range(0, len(missing), _GENERATIONS_AT_ONCE):
             part = missing[first : first + _GENERATIONS_AT_ONCE]
             metrics = [
-                Metric(key, float(value), record.timestamp, record.generation)  # type: ignore[no-untyped-call]
+                Metric(key, float(value), record.timestamp, record.generation)
                 for record in part
                 for key, value in _metrics(record, self._standings)
                 if value is not None
@@ -109,7 +124,9 @@ class Tracker:
         )
         table = markdown_table(standings_rows(self._standings))
         legend = "Elo is the current fit, with `random` at 0. Against a baseline, a draw counts half."
-        self.client.log_text(self.run_id, f"### Standings\n\n{headline}\n\n{table}\n{legend}\n", "standings.md")
+        self.client.log_text(
+            self.run_id, f"### Standings\n\n{headline}\n\n{table}\n{legend}\n", "standings.md"
+        )
         link = links("", self.experiment_id, self.run_id)["Standings"].removeprefix("/")
         self.client.set_tag(self.run_id, "mlflow.note.content", f"{headline} [Standings]({link})")
 
@@ -118,10 +135,12 @@ class Tracker:
 
         # A param may never change, so what a resume may change goes in tags.
         fixed, changeable = self.manifest.fixed_settings(), self.manifest.changeable_settings()
-        params = [Param(_key(key), str(value)) for key, value in fixed.items()]  # type: ignore[no-untyped-call]
-        tags = [RunTag(f"config.{_key(key)}", str(value)) for key, value in changeable.items()]  # type: ignore[no-untyped-call]
+        params = [Param(_key(key), str(value)) for key, value in fixed.items()]
+        tags = [RunTag(f"config.{_key(key)}", str(value)) for key, value in changeable.items()]
         self.client.log_batch(self.run_id, params=params, tags=tags)
-        self.client.log_text(self.run_id, yaml.safe_dump(self.manifest.config, sort_keys=False), "config.yaml")
+        self.client.log_text(
+            self.run_id, yaml.safe_dump(self.manifest.config, sort_keys=False), "config.yaml"
+        )
         self._described = True
 
     def _tags(self) -> dict[str, str]:

@@ -10,21 +10,24 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from actors.jobs import Batch, Request
-from actors.player import Noisy, greedy
+from actors.player import Noisy
 from actors.recorders import RecordTrajectories, Trajectories
-from actors.table import Table
+from actors.value_table import ValueTable
 from games.game import Array, Game
 from games.jit import kernel
 from learners.learner import Learner, Round, Settings
 from learners.rows import Rows
 from learners.schedules import Schedule, probability
 
+_DECAYING_VISITS = 100_000
+
 
 class QSettings(Settings):
     exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(
-        start=0.6, end=0.1, games=1_000_000
+        start=0.6, end=0.25, games=500_000
     )
-    step_size: float = Field(0.05, gt=0, le=1)  # the least; the nth visit takes 1/n until that is smaller
+    step_size: float = Field(0.002, gt=0, le=1)  # the least; the nth visit takes n ** -step_decay until then
+    step_decay: float = Field(0.8, gt=0, le=1)
     discount: float = Field(1.0, ge=0, le=1)
 
 
@@ -35,6 +38,11 @@ class QLearning(Learner):
 
     def __init__(self, game: Game, settings: QSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
+        # By the number of earlier visits; the last stands for all later ones.
+        self._steps = np.maximum(
+            np.arange(1, 1 + _DECAYING_VISITS) ** -settings.step_decay, settings.step_size
+        )
+        self._steps[-1] = settings.step_size
         self.rows = Rows(
             values=np.zeros(game.actions, np.float32),
             visits=np.zeros(game.actions, np.int32),
@@ -53,13 +61,13 @@ class QLearning(Learner):
             self.rows["legal"][rows] = seen.legal
             tables = self.rows["values"], self.rows["visits"], self.rows["legal"]
             moves = rows, seen.actions.copy(), seen.rewards.copy(), seen.last.copy()
-            squared += _learn(*tables, *moves, self.settings.step_size, self.settings.discount)
+            squared += _learn(*tables, *moves, self._steps, self.settings.discount)
             steps += len(rows)
         return {"td_loss": squared / max(steps, 1), "states": len(self.rows)}
 
-    def policy(self) -> Table:
+    def policy(self) -> ValueTable:
         keys, rows = self.rows.by_key()
-        return Table(keys, greedy(self.rows["values"], self.rows["legal"])[rows])
+        return ValueTable.from_action_values(keys, self.rows["values"][rows], self.rows["legal"][rows])
 
     def state(self) -> dict[str, Array]:
         return self.rows.state()
@@ -77,7 +85,7 @@ def _learn(
     actions: Array,
     rewards: Array,
     last: Array,
-    step_size: float,
+    steps: Array,
     discount: float,
 ) -> float:
     """Update `values` and `visits` in place; return the sum of squared errors."""
@@ -90,8 +98,7 @@ def _learn(
                 if legal[rows[step + 1], reply]:
                     best = max(best, values[rows[step + 1], reply])
         error = rewards[step] + discount * best - values[row, action]
-        if visits[row, action] * step_size < 1:
-            visits[row, action] += 1
-        values[row, action] += max(step_size, 1 / visits[row, action]) * error
+        values[row, action] += steps[visits[row, action]] * error
+        visits[row, action] = min(visits[row, action] + 1, len(steps) - 1)
         squared += error * error
     return squared

@@ -1,0 +1,40 @@
+"""The `selfplay` command. Each command imports what it needs when it runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from cluster.cli import catalogue, matches, positions, runs, training
+from cluster.cli.terminal import errors, show_log
+from games.errors import UserError
+
+app = typer.Typer(
+    name="selfplay",
+    help="Train a league by self-play on Ray, follow it in MLflow, and measure it against minimax.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _panel, _commands in {
+    "Train": (training.train,),
+    "Inspect": (runs.status, runs.standings, runs.ui, runs.sync),
+    "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
+    "Other": (runs.export, catalogue.check, catalogue.list_),
+}.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
+
+
+def main() -> None:
+    # Parallelism comes from actors; and sums must not depend on how many threads a machine offers.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    show_log()
+    try:
+        app(prog_name="selfplay")
+    except UserError as error:
+        from league.secrets import redact
+
+        errors.print(f"error: {redact(str(error))}", style="red")
+        sys.exit(2)

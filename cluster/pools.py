@@ -1,0 +1,41 @@
+"""Chooses where jobs run: in this process, on an embedded Ray, or on an existing cluster."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from actors.jobs import LocalPool, Pool
+from cluster.runtime import cores, ray_runtime
+from configs.run_config import ClusterSettings, actor_range
+from games.errors import UserError
+from games.game import Game
+
+
+def check_actors(actors: int | str, address: str | None) -> None:
+    """Refuse, before any work, a number of actors that cannot be had."""
+    fewest, _ = actor_range(actors)
+    if address is None and fewest > 4 * cores():
+        raise UserError(
+            f"actors={actors} is too many for this machine's {cores()} cores; "
+            "lower it, or give the --address of a cluster"
+        )
+    if address is not None and fewest == 0:
+        raise UserError("actors=0 plays in this process, so --address would go unused; drop one of them")
+
+
+@contextmanager
+def open_pool(
+    game: Game, node_budget: int | None, actors: int | str, address: str | None, settings: ClusterSettings
+) -> Iterator[Pool]:
+    check_actors(actors, address)
+    fewest, most = actor_range(actors)
+    if most == 0:
+        yield LocalPool(game)
+        return
+    if address is None:
+        most = max(fewest, min(most, cores()))
+    with ray_runtime(address, most):
+        from cluster.ray_pool import RayPool
+
+        with closing(RayPool(game, node_budget, most, settings)) as pool:
+            pool.wait_for(fewest)
+            yield pool

@@ -1,0 +1,59 @@
+"""All pairs of some players, with ratings, as the document behind `selfplay arena`."""
+
+from collections.abc import Sequence
+from itertools import combinations, combinations_with_replacement
+from typing import Any
+
+from actors.jobs import Pool
+from actors.player import Uniform
+from games.errors import UserError
+from games.game import Game
+from league.elo import ANCHOR, Ratings
+from league.evaluation import match_document
+from league.matches import Sampling, play_matches
+from league.players import Entrant
+
+MAX_PLAYERS = 64
+
+
+def fixtures(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], int]:
+    """The pairs to play, and how many of them were asked for; the rest tie the ratings to `random`."""
+    if game.players == 1:
+        raise UserError(
+            f"{game.name} has one player, so there are no pairs; compare scores with `selfplay evaluate`"
+        )
+    if len(entrants) > MAX_PLAYERS:
+        raise UserError(f"an arena takes at most {MAX_PLAYERS} players, not {len(entrants)}")
+    # A player named twice, or alone, also plays itself.
+    pairs = combinations(entrants, 2) if len(entrants) > 1 else combinations_with_replacement(entrants, 2)
+    asked = list({frozenset((a.name, b.name)): (a, b) for a, b in reversed(list(pairs))}.values())[::-1]
+    distinct = {entrant.name: entrant for entrant in entrants}
+    anchoring = (
+        [] if ANCHOR in distinct else [(each, Entrant(ANCHOR, Uniform())) for each in distinct.values()]
+    )
+    return asked + anchoring, len(asked)
+
+
+def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling) -> dict[str, Any]:
+    pairs, asked = fixtures(game, entrants)
+    matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
+    played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
+    ratings = Ratings()
+    ratings.add(match.pairing(a, b) for a, b, match in played if a != b)
+    elo, margins = ratings.fit(), ratings.margins()
+    return {
+        "game": game.name,
+        "exact": all(match.sample is None for match in matches),
+        "pairs": [{"player": a, "opponent": b, **match_document(match)} for a, b, match in played[:asked]],
+        "ratings": [
+            {
+                "name": name,
+                "elo": elo[name],
+                "elo_low": elo[name] - margins[name] if margins else None,
+                "elo_high": elo[name] + margins[name] if margins else None,
+            }
+            for name in sorted(
+                dict.fromkeys(entrant.name for entrant in entrants), key=lambda name: -elo[name]
+            )
+        ],
+    }
