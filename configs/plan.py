@@ -191,7 +191,7 @@ def _sound_part(document: Document) -> RunConfig:
 
 
 def _over_defaults(model: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
-    """Setting one key of a section, such as a schedule's `end`, leaves the others at the learner's defaults."""
+    """Setting one key of a section, such as a schedule's `end`, leaves the others at their defaults."""
     defaults = {name: field.default for name, field in model.model_fields.items()}
     return merge(
         {name: value.model_dump() for name, value in defaults.items() if isinstance(value, Settings)}, given

@@ -18,6 +18,14 @@ LEARNERS = {
         "fsp:FictitiousSelfPlay", "fictitious self-play: a fitted best response and an average table"
     ),
     "nfsp": Entry("nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
+    "xfp": Entry("xfp:FictitiousPlay", "full-width fictitious play, on the exact tree"),
+    "league_fsp": Entry(
+        "league_fsp:LeagueFictitiousPlay", "responds to a uniform draw of its past responses"
+    ),
+    "psro": Entry("psro:Psro", "policy-space response oracles, with exact or learned responses"),
+    "minimax_q": Entry("minimax_q:MinimaxQ", "Q-learning over joint actions, for Markov games"),
+    "reinforce": Entry("reinforce:Reinforce", "REINFORCE: extra-gradient, simultaneous or alternating"),
+    "ppo": Entry("ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"),
 }
 
 

@@ -26,6 +26,10 @@ class DepthLimited(Policy):
     first: bool = False
     evaluator: Evaluator | None = None
 
+    @property
+    def costly(self) -> bool:
+        return True
+
     def probabilities(self, game: Game, states: States) -> Array:
         values = once_each(game, states, self._values)
         top = values.max(axis=1, keepdims=True)

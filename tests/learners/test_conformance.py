@@ -1,13 +1,15 @@
-"""What every learner in the catalogue must do. A new learner joins by adding a line to CASES."""
+"""What every learner in the catalogue must do. A new learner joins with a file in cases/."""
 
 import copy
 import json
 import math
 import pickle
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from safetensors.numpy import load, save
 
 from actors.frozen import Frozen
@@ -36,12 +38,9 @@ class Case:
 
 
 CASES = [
-    Case("q_learning", "tic_tac_toe", 40, 4096, 0.1),
-    Case("fsp", "leduc_poker", 200, 2048, 0.25),
-    Case("fsp", "tic_tac_toe", 250, 2048, 0.45),
-    Case("fsp", "oshi_zumo:coins=4,size=1", 100, 1024, 0.1),
-    Case("nfsp", "leduc_poker", 120, 2048, 0.6),
-    Case("nfsp", "kuhn_poker", 150, 1024, 0.05, {"batch_size": 8}),
+    Case(file.stem, **fields)
+    for file in sorted(Path(__file__).with_name("cases").glob("*.yaml"))
+    for fields in yaml.safe_load(file.read_text())
 ]
 
 pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.learner}-{case.game}")

@@ -1,0 +1,3 @@
+- {game: leduc_poker, rounds: 200, games: 2048, reaches: 0.25}
+- {game: tic_tac_toe, rounds: 250, games: 2048, reaches: 0.45}
+- {game: "oshi_zumo:coins=4,size=1", rounds: 100, games: 1024, reaches: 0.1}

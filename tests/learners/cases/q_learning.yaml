@@ -1,0 +1,1 @@
+- {game: tic_tac_toe, rounds: 40, games: 4096, reaches: 0.1}
