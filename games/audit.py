@@ -51,6 +51,7 @@ class Audit:
         self._problems: dict[str, RulesError] = {}
         self._known: dict[int, _Known] = {}
         self._futures: dict[str, tuple[Line, int]] = {}
+        self._compared: set[tuple[int | None, str]] = set()
 
     @property
     def problems(self) -> list[RulesError]:
@@ -171,7 +172,13 @@ class Audit:
                 )
                 here = _Known(position.moves, hash(str(moves)), visit.recall[position.mover], observation)
                 yield from self._compare(position, here, self._known.setdefault(name, here))
-        if thorough and game.markov and game.describe is not describe:
+        if (
+            thorough
+            and game.markov
+            and game.describe is not describe
+            and (position.pending, visit.text) not in self._compared
+        ):
+            self._compared.add((position.pending, visit.text))
             yield from self._compare_futures(position, moves, chances)
         for move in choose(position, moves, chances) if moves else ():
             try:

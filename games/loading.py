@@ -23,6 +23,7 @@ from games.interpreted import Interpreted
 from games.options import build, parse_options
 from games.probe import probe
 from games.tree import Tree
+from games.tree_size import far_exceeds
 from games.user_code import UserCode
 
 PYTHON_BUDGET = 1_000_000
@@ -119,6 +120,8 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         return game
 
     def enumerate_once() -> dict[str, Array]:
+        if not game.markov and far_exceeds(game, budget):
+            return {}
         log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
         tree = compile_game(game, budget)
         if tree is not None and audit and UserCode.is_reference(name):

@@ -5,9 +5,10 @@ import re
 import unicodedata
 
 _PLAIN = str.maketrans(
-    dict.fromkeys("−–—‐‑－", "-")
+    dict.fromkeys("−–—‐‑", "-")
     | dict.fromkeys("\xa0\u202f\u2009", " ")
     | {glyph: " " + unicodedata.normalize("NFKC", glyph).replace("⁄", "/") for glyph in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
+    | {chr(code + 0xFEE0): chr(code) for code in range(33, 127)}  # full-width forms
     | {"⁄": "/", "’": "'"}
 )
 _SIGNED = re.compile(r"(?P<before>[-+]?) *(?P<digits>.*?) *(?P<percent>%?)(?P<after>-?)")

@@ -61,6 +61,9 @@ class OpenSpiel(Rules):
             self._features = np.zeros(len(self._observer.tensor) + 1, np.float32)
             self.observe = self._observe
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name,)
+
     def start(self) -> State:
         return State(self.name, self._game.new_initial_state())
 
@@ -84,10 +87,8 @@ class OpenSpiel(Rules):
         return state.native.returns()
 
     def describe(self, state: State) -> str:
-        native = state.native
-        return str(
-            native.information_state_string(0) if self.turn(state) == SIMULTANEOUS else native.history()
-        )
+        text, turn = str(state.native.information_state_string(0)), self.turn(state)
+        return text if turn == SIMULTANEOUS else f"{turn}|{text}"
 
     def render(self, state: State) -> str:
         return str(state.native).rstrip()

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,11 +17,12 @@ MAX_BYTES = 8 << 20
 _DELIMITERS = "\t;|, "  # the earlier wins a tie
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")
 _MISSING = re.compile(r"(?i)[-+]?(nan|inf(inity)?|∞)|#?n/?a|null|#\S*[!?]|#+|[-?]|=.+")
-_RULE = re.compile(r"[-:=+]{3,}")
+_RULE = re.compile(r"[-:=+]{3,}|```\w*")
 _NOTE = re.compile(r"#|//|.*:|\S+ \S+ \S")
 _CORNER = re.compile(
     r"(?i).*(\\|/|\bvs\b).*|(strateg(y|ies)|action|bid|move|payoff|row|name|label|index|id)s?"
 )
+_REMARKS = re.compile(r"(?i)(note|comment|remark|description)s?")
 _TOTAL = re.compile(r"(?i)((grand|row|column) )?(totals?|sum|summe|average|avg|mean):?")
 
 
@@ -57,6 +59,10 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path.name} is larger than the limit of {MAX_BYTES >> 20} MB")
     if data.startswith(_NOT_TEXT):
         raise UserError(f"{path.name} is not a text file; save the sheet as CSV")
+    return decode(data)
+
+
+def decode(data: bytes) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         encoding = "utf-32" if data[2:4] == b"\0\0" else "utf-16"
     elif b"\0" in data[:2]:
@@ -77,7 +83,7 @@ def parse_payoffs(text: str) -> Payoffs:
     declared = re.match(r'"?sep=(.)"?\n', text)
     delimiter = declared[1] if declared else _delimiter(text)
     header, body = _find_table(_rows(text[declared.end() - 1 :] if declared else text, delimiter))
-    header, margin, body = _find_labels(header, body)
+    header, margin, body = _find_labels(*_labels_first(header, body))
     cells = [row[margin:] for row in body]
     if max(len(cells), len(cells[0])) > MAX_SIDE:
         raise _too_large()
@@ -152,6 +158,22 @@ def _find_table(rows: list[Row]) -> tuple[Row, list[Row]]:
     return [header[n] for n in used], [[row[n] for n in used] for row in body]
 
 
+def _labels_first(header: Row, body: list[Row]) -> tuple[Row, list[Row]]:
+    """Without a column of notes, and with the rows' labels in front if they stood elsewhere."""
+    columns = list(zip(*body, strict=True))
+    order = [
+        n
+        for n in range(len(columns))
+        if not (n and header and _REMARKS.fullmatch(header[n].text) and _are_labels(columns[n]))
+    ]
+    words = [n for n in order if len({cell.text for cell in columns[n] if cell.is_label}) == len(body) > 1]
+    if len(words) == 1 and header and not _are_labels(columns[0]):
+        title = header[words[0]].text
+        if not title or _CORNER.fullmatch(title):
+            order.sort(key=lambda n: n != words[0])
+    return [header[n] for n in order if header], [[row[n] for n in order] for row in body]
+
+
 def _find_labels(header: Row, body: list[Row]) -> tuple[Row, int, list[Row]]:
     """The header, how many columns label the rows, and the rows. Numbers are labels only by clear signs."""
     top, side = body[0], [row[0] for row in body]
@@ -178,10 +200,12 @@ def _find_labels(header: Row, body: list[Row]) -> tuple[Row, int, list[Row]]:
         return header, 0, body
     corner = top[max(margin - 1, 0)]
     named = _CORNER.fullmatch(corner.text) and not _CORNER.fullmatch(side[1].text)
-    if not corner.readings and (not corner.text or named or not margin):
-        if _rising(top[max(margin, 1) :]) and _rising(side[1:]):
+    wordy = not margin and not re.search(r"\d", corner.text)  # with digits, it is a mistyped payoff
+    if not corner.readings and (not corner.text or named or wordy):
+        numbered = top[max(margin, 1) :]
+        if min(len(numbered), len(side[1:])) > 1 and _rising(numbered) and _rising(side[1:]):
             return top, max(margin, 1), body[1:]
-        if margin and not (corner.text and named):
+        if margin and not corner.text:
             raise _undecided(top[margin], "this line", "label this row, or label the columns with words")
     elif not margin and len(body) == len(top) + 1 > 3 and _counts(top):
         raise _undecided(top[0], "this line", "delete it if they are labels, else add a header of words")
@@ -214,7 +238,7 @@ def _numbers(cells: list[Row], delimiter: str) -> list[list[float]]:
     return [[value(cell) for cell in row] for row in cells]
 
 
-def _filled(row: Row) -> Row:
+def _filled(row: Sequence[_Cell]) -> Row:
     return [cell for cell in row if cell.text]
 
 
@@ -223,7 +247,7 @@ def _has_values(row: Row) -> bool:
     return len(values) > 1 or any(cell.readings for cell in values)
 
 
-def _are_labels(column: Row) -> bool:
+def _are_labels(column: Sequence[_Cell]) -> bool:
     return 2 * sum(cell.is_label for cell in column) > len(_filled(column))
 
 

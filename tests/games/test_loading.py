@@ -1,0 +1,120 @@
+"""Names, options, a user's file, and what makes two games the same."""
+
+from collections import deque, namedtuple
+from dataclasses import make_dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from games import UserError, load_game
+from games.compiled import Compiled
+from games.describe import describe
+from games.loading import restore_game
+from games.tree_size import far_exceeds
+
+SOURCE = (Path(__file__).parent.parent.parent / "examples" / "minefield.py").read_text()
+
+
+def load(folder, source=SOURCE, encoding="utf-8", options="rows=2,lanes=2"):
+    (folder / "field.py").write_bytes(source.encode(encoding))
+    return load_game(f"{folder}/field.py:Minefield:{options}")
+
+
+def test_editing_a_comment_keeps_the_identity_and_editing_a_rule_changes_it(tmp_path):
+    identity = load(tmp_path).identity
+    assert identity.name == "field.py:Minefield:rows=2,lanes=2"
+    assert load(tmp_path, "# A remark.\n" + SOURCE.replace("a beep.", "a noise.")).identity.same_rules(
+        identity
+    )
+    for old, new in [("0.75", "0.7"), ("(1, -1) if", "(2, -2) if"), ("bool(state.beeped)", "False")]:
+        assert not load(tmp_path, SOURCE.replace(old, new)).identity.same_rules(identity)
+
+
+def test_a_game_is_restored_without_its_file(tmp_path):
+    identity = load(tmp_path).identity
+    (tmp_path / "field.py").unlink()
+    assert restore_game(identity, budget=12_345).identity == identity
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows(tmp_path, encoding):
+    folder = tmp_path / "My Games, v2"
+    folder.mkdir()
+    assert load(folder, SOURCE.replace("\n", "\r\n"), encoding).identity == load(tmp_path).identity
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("x = 1\ndef broken(:\n", r"(?s)field.py\", line 2.*SyntaxError"),
+        ("import no_such_module", "No module named 'no_such_module'"),
+        ("raise SystemExit", "could not be imported"),
+        ("class Minefeld: pass", "did you mean 'Minefeld'"),
+        ("class Minefield: pass", "lacks actions, start"),
+        ("from .cards import deck", "line 1, imports .cards from beside it"),
+        ("def f():\n    import cards", "line 2, imports cards from beside it"),
+    ],
+)
+def test_broken_files_get_a_message(tmp_path, source, message):
+    (tmp_path / "cards.py").write_text("deck = 52")
+    with pytest.raises(UserError, match=message):
+        load(tmp_path, source, options="")
+
+
+def test_a_sibling_is_refused_even_if_it_could_be_imported(tmp_path, monkeypatch):
+    (tmp_path / "cards.py").write_text("deck = 52")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(UserError, match="copy that code into it"):
+        load(tmp_path, "import cards\n" + SOURCE)
+
+
+def test_a_neighbour_that_shares_a_librarys_name_is_no_sibling(tmp_path):
+    for name in ("games.py", "dataclasses.py"):
+        (tmp_path / name).write_text("raise RuntimeError")
+    assert isinstance(load(tmp_path), Compiled)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("liars_dice:sides=1", "sides must be from 2 to 20"),
+        ("liars_dice:dice=0", "dice must be from 1"),
+        ("goofspiel:cards=1", "cards must be from 2"),
+        ("goofspiel:cards=2.5", "whole number"),
+        ("goofspiel:card=3", "did you mean 'cards'"),
+        ("oshi_zumo:coins=1000000", "coins must be from 1 to 200"),
+        ("oshi_zumo:size=0", "size must be from 1"),
+        ("socer", "did you mean 'soccer'"),
+        ("matrix", "matrix:file=payoffs.csv"),
+        ("absent.py:Game", "cannot read absent.py"),
+        ("absent.py", "name the class too"),
+    ],
+)
+def test_mistaken_names(name, message):
+    with pytest.raises(UserError, match=message):
+        load_game(name)
+
+
+def test_names_are_canonical():
+    assert load_game(" oshi_zumo: size=2, coins=6").name == "oshi_zumo:coins=6,size=2"
+    assert load_game("goofspiel:cards=4").name == "goofspiel"
+
+
+@pytest.mark.parametrize("name", ["leduc_poker", "liars_dice:sides=4", "goofspiel"])
+def test_the_budget_is_exact(name):
+    nodes = len(load_game(name).tree.turn)
+    assert isinstance(load_game(name, nodes), Compiled)
+    assert not isinstance(load_game(name, nodes - 1), Compiled)
+    assert far_exceeds(load_game(name, 0), nodes // 1000)
+
+
+def test_different_states_are_described_differently_and_equal_ones_alike():
+    rolling, moving = (make_dataclass(name, ["n"]) for name in ("Rolling", "Moving"))
+    asking, telling = (namedtuple(name, ["n"]) for name in ("Asking", "Telling"))
+    large = np.zeros(5000)
+    states = [rolling(1), moving(1), asking(1), telling(1), (1,), ("1",), {1}, {1: 1}, deque([2]), large]
+    assert (
+        len({*map(describe, states), describe(np.where(np.arange(5000) == 2500, 1.0, 0))}) == len(states) + 1
+    )
+    assert describe({"b": {2, 1}, "a": rolling([])}) == describe({"a": rolling([]), "b": {1, 2}})
