@@ -96,7 +96,7 @@ class Audit:
 
     def _play(self, choose: Choose) -> int:
         game, played = self.game, 0
-        visits, since_chance = self._start(), set()
+        visits, since_chance = self._start(), set[int]()
         while visits and game is self.game:
             position, played = visits[0].position, played + 1
             if position.turn == CHANCE:
@@ -259,6 +259,7 @@ class Audit:
         rules = self.game.rules
         if isinstance(rules, _Copying):
             return None
+        calls: list[tuple[str, tuple[Any, ...], Any, Line]]  # method, other arguments, state, moves to report
         try:
             safe = Interpreted(_Copying(rules))
             [position] = here = safe.replay(position.moves)

@@ -22,7 +22,7 @@ def describe(state: Any) -> str:
 
 
 def _text(value: Any) -> str:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN:
         return repr(value)
     if isinstance(value, _SEQUENCES):
@@ -41,7 +41,7 @@ def _text(value: Any) -> str:
     if isinstance(value, type | FunctionType):
         return value.__qualname__
     fields = {name: getattr(value, name, None) for name in _slots(kind)} | getattr(value, "__dict__", {})
-    if not fields and type(value).__repr__ is not object.__repr__:
+    if not fields and kind.__repr__ is not object.__repr__:
         return repr(value)
     return f"{kind.__name__}({', '.join([f'{name}={_text(fields[name])}' for name in sorted(fields)])})"
 

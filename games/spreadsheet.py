@@ -115,7 +115,8 @@ def _reader(text: str, delimiter: str) -> Any:
 
 def _rows(text: str, delimiter: str) -> list[Row]:
     """The rows that hold anything, made equally long."""
-    reader, rows, line = _reader(re.sub("[\ufeff\u200b]", "", text), delimiter), [], 1
+    reader, line = _reader(re.sub("[\ufeff\u200b]", "", text), delimiter), 1
+    rows: list[Row] = []
     try:
         for fields in reader:
             while fields and not fields[-1].strip():
