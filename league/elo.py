@@ -1,7 +1,8 @@
 """Elo as one Bradley-Terry fit of all results, so that their order does not matter.
 
-`random` is fixed at 0. The prior is one drawn contest between each player and `random`: it keeps
-the rating of a player who never loses finite and, being the same for all, favours no generation.
+`random` is fixed at 0, and every player must be linked to it by results. The prior is one drawn
+contest added to each pairing, which keeps the rating of a player who never loses finite. A prior
+on players instead would fade as members came in, and so make equally strong ones drift.
 """
 
 import math
@@ -22,18 +23,17 @@ class Ratings:
     def __init__(self) -> None:
         self.players = {ANCHOR: 0}
         self._pairs = np.zeros((2, 0), np.int64)
-        self._results = np.zeros((3, 0))  # score, contests, variance
+        self._results = np.zeros((3, 0))  # wins with the prior, contests with the prior, the wins' variance
         self._strength = np.zeros(1)  # log-odds against the anchor
 
     def add(self, pairings: Iterable[Pairing]) -> None:
         rows = []
         for pairing in pairings:
             for player in (pairing.player, pairing.opponent):
-                if player not in self.players:
-                    self.players[player] = len(self.players)
-                    rows.append((self.players[player], 0, 0.5, 1.0, 0.0))
+                self.players.setdefault(player, len(self.players))
             pair = self.players[pairing.player], self.players[pairing.opponent]
-            rows.append((*pair, pairing.score, pairing.contests, pairing.variance))
+            weight = pairing.contests
+            rows.append((*pair, pairing.score * weight + 0.5, weight + 1, pairing.variance * weight**2))
         columns = np.array(rows).reshape(-1, 5).T
         self._pairs = np.hstack([self._pairs, columns[:2].astype(np.int64)])
         self._results = np.hstack([self._results, columns[2:]])
@@ -42,10 +42,10 @@ class Ratings:
 
     def fit(self) -> dict[str, float]:
         """Newton's method from the last fit; the likelihood is concave, so the start does not matter."""
-        (a, b), (score, contests, _) = self._pairs, self._results
+        (a, b), (wins, contests, _) = self._pairs, self._results
         for _ in range(200):
             expected = self._expected(self._strength)
-            gradient = self._net(contests * (score - expected))
+            gradient = self._net(wins - contests * expected)
             curvature = contests * expected * (1 - expected)
             diagonal = np.bincount(a, curvature, len(gradient)) + np.bincount(b, curvature, len(gradient))
             step = _conjugate_gradients(partial(self._hessian_times, curvature), gradient, diagonal + 1e-12)
@@ -63,7 +63,7 @@ class Ratings:
             return None
         expected = self._expected(self._strength)
         inverse = np.linalg.inv(self._laplacian(contests * expected * (1 - expected)))
-        spread = ((inverse @ self._laplacian(contests**2 * variance)) * inverse).sum(axis=1)
+        spread = ((inverse @ self._laplacian(variance)) * inverse).sum(axis=1)
         return dict(zip(self.players, [0.0, *(Z95 * POINTS * np.sqrt(np.abs(spread))).tolist()], strict=True))
 
     def _expected(self, strength: Array) -> Array:

@@ -1,5 +1,12 @@
+import io
+import json
+import logging
 import os
+import sys
 from pathlib import Path
+from typing import NamedTuple
+
+import pytest
 
 # Set before anything imports Ray or MLflow, and inherited by every process that a test starts.
 os.environ.update(
@@ -10,3 +17,38 @@ os.environ.update(
 )
 for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):
     os.environ.pop(name, None)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process, which saves a second of imports each time."""
+    from cluster.cli import main
+
+    def run(*arguments, input=""):
+        monkeypatch.setattr(sys, "argv", ["selfplay", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(input.encode())))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Output(ended.value.code or 0, *capsys.readouterr())
+
+    log = logging.getLogger("selfplay")
+    for attribute in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, attribute, getattr(log, attribute))  # so that they are put back
+    return run
+
+
+class Output(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        assert self.status == 2 and "Traceback (most" not in self.err, self
+        return self.err

@@ -1,0 +1,194 @@
+"""`evaluate`, `arena`, `solve`, `analyze` and `play`."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from actors.minimax import action_values
+from games import load_game
+from tests.support.commands import document
+from tests.support.small_runs import train
+
+POSITIONS = Path(__file__).parents[2] / "data" / "connect_four_positions.csv"
+TIC_TAC_TOE = ("--game", "tic_tac_toe")
+CONNECT_FOUR = ("--game", "connect_four", "--actors", 0)
+
+
+def test_evaluate_reports_both_seats_and_a_line_that_beats_the_player(cli):
+    result = cli("evaluate", "random", *TIC_TAC_TOE, "--json").json
+    [minimax] = result["opponents"]
+    assert result["exact"] and result["exploitability"] == pytest.approx(0.9598296957671957)
+    assert (minimax["name"], minimax["win"]) == ("minimax", 0)
+    assert minimax["draw"] == pytest.approx(0.127352476) == np.mean([s["draw"] for s in minimax["seats"]])
+    line, game = result["losing_line"], load_game("tic_tac_toe")
+    assert game.payoff(game.replay(line["moves"]))[0] == 2 * line["seat"] - 1
+    assert ",".join(map(str, line["moves"])) in cli("evaluate", "random", *TIC_TAC_TOE).out
+
+
+@pytest.mark.parametrize("game", ["tic_tac_toe", "leduc_poker", "soccer"])
+def test_no_line_beats_perfect_play(cli, game):
+    result = cli("evaluate", "minimax", "--game", game, "--json").json
+    assert result["losing_line"] is None and result["exploitability"] < 1e-9
+    assert result["score"] == pytest.approx(0.5)
+
+
+def test_sampled_evaluation_grades_moves_and_lists_lost_games(cli):
+    arguments = "evaluate", "random", *TIC_TAC_TOE, "--games", 200, "--actors", 0, "--json"
+    result = cli(*arguments).json
+    [minimax], game = result["opponents"], load_game("tic_tac_toe")
+    assert not result["exact"] and minimax["score_low"] < minimax["score"] < minimax["score_high"]
+    assert minimax["games"] == 200 >= minimax["distinct_games"] > 150
+    assert minimax["threw_win"] > 0 < minimax["threw_draw"]
+    for lost in minimax["lost_games"]:
+        assert game.payoff(game.replay(lost["moves"]))[0] == 2 * lost["seat"] - 1
+    assert result == cli(*arguments).json != cli(*arguments, "--seed", 1).json
+
+
+def test_against_perfect_play_from_the_start_each_loss_is_one_thrown_draw(cli):
+    arguments = "evaluate", "random", *TIC_TAC_TOE, "--opening-moves", 0, "--actors", 0, "--json"
+    [minimax] = cli(*arguments).json["opponents"]
+    assert minimax["threw_win"] == 0
+    assert minimax["threw_draw"] * minimax["moves"] == pytest.approx(minimax["loss"] * 400)
+
+
+def test_perfect_connect_four_throws_nothing_away(cli):
+    result = cli("evaluate", "minimax", "--against", "minimax:depth=2", *CONNECT_FOUR, "--games", 6, "--json")
+    [opponent] = result.json["opponents"]
+    assert opponent["moves"] > 20 and opponent["threw_win"] == opponent["threw_draw"] == 0
+
+
+def test_actors_do_not_change_an_evaluation(cli):
+    arguments = "evaluate", "mcts:simulations=20", "--against", "minimax:depth=2", "--game", "connect_four"
+    arguments += "--games", 80, "--no-grade"
+    assert document(*arguments, "--actors", 2) == cli(*arguments, "--actors", 0, "--json").json
+
+
+def test_a_substitute_for_perfect_play_is_named_and_perfect_play_refused(cli):
+    board = "--game", "mnk:rows=7,columns=7,k=4"
+    result = cli("evaluate", "random", *board, "--games", 2, "--actors", 0, "--json")
+    assert "out of reach" in result.err and result.json["opponents"][0]["name"].startswith("minimax:depth=")
+    assert result.json["exploitability"] is None
+    assert "use minimax:depth=" in cli("evaluate", "random", "--against", "minimax", *board).error
+    assert "minimax:depth=" in cli("solve", *board).error
+
+
+def test_fail_below(cli):
+    assert cli("evaluate", "minimax", *TIC_TAC_TOE, "--fail-below", 0.5).status == 0
+    assert cli("evaluate", "minimax:noise=0.01", *TIC_TAC_TOE, "--fail-below", 0.5).status == 1
+    assert "from 0 to 1" in cli("evaluate", "minimax", *TIC_TAC_TOE, "--fail-below", 50).error
+
+
+def test_a_members_values_can_judge_the_leaves(cli, tmp_path):
+    run = train(tmp_path / "run", "games_per_job=5000").location
+    plain, informed = (
+        cli("evaluate", player, *TIC_TAC_TOE, "--json").json["score"]
+        for player in ("minimax:depth=1", f"minimax:depth=1,value={run}")
+    )
+    assert informed > 0.45 and informed > plain
+
+
+def test_positions_are_scored_against_the_files_values(cli):
+    result = cli("evaluate", "random", *CONNECT_FOUR, "--positions", POSITIONS, "--json").json
+    values = np.genfromtxt(POSITIONS, delimiter=",", skip_header=1)[:, 2:]
+    wrong = (values < np.nanmax(values, axis=1, keepdims=True)).sum(axis=1) / np.isfinite(values).sum(axis=1)
+    assert (result["positions"], result["wrong_moves"]) == (600, pytest.approx(wrong.mean()))
+    assert sum(stage["positions"] for stage in result["stages"]) == 600
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace(",", "\t").encode("utf-16"),
+        lambda text: (
+            "My positions\n\n" + text.replace("column_", "Column ").replace(",", ", ") + ",,,\n"
+        ).encode(),
+        lambda text: text.replace(",-1", ",−1.0").encode(),
+    ],
+)
+def test_a_positions_file_reads_the_same_however_it_was_saved(cli, tmp_path, save):
+    text = "".join(POSITIONS.read_text().splitlines(True)[:20])
+    results = []
+    for data in (text.encode(), save(text)):
+        (tmp_path / "p.csv").write_bytes(data)
+        results.append(
+            cli("evaluate", "spoiler", *CONNECT_FOUR, "--positions", tmp_path / "p.csv", "--json").json
+        )
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("0000000,1,1,1,1,1,1,1", "move 0 is illegal after 0,0,0,0,0,0; legal moves: 1,2,3,4,5,6"),
+        ("000000,1,1,1,1,1,1,1", "it has values for 0,1,2,3,4,5,6, but the legal moves are 1,2,3,4,5,6"),
+        ("2.54424E+11,1,1,1,1,1,1,1", "the moves '2.54424E+11' were saved as a number"),
+        ("3,3,1,1,1,1,1,1,1", "it has more cells than the header"),
+        ("3,1,win,1,1,1,1,1", "'win' is not a number"),
+    ],
+)
+def test_a_bad_position_is_named_by_its_line(cli, tmp_path, row, complaint):
+    (tmp_path / "p.csv").write_text(f"moves,{','.join(f'column_{n}' for n in range(7))}\n{row}\n")
+    assert (
+        f"line 2: {complaint}"
+        in cli("evaluate", "random", *CONNECT_FOUR, "--positions", tmp_path / "p.csv").error
+    )
+
+
+def test_arena_gives_the_reference_results_and_rates_from_random(cli):
+    result = cli("arena", "opportunist", "spoiler", "minimax", *TIC_TAC_TOE, "--json").json
+    first, *others = result["pairs"]
+    assert result["exact"] and len(others) == 2
+    assert (first["player"], first["opponent"]) == ("opportunist", "spoiler")
+    assert [first[key] for key in ("win", "draw", "loss")] == pytest.approx(
+        [0.139814815, 0.287654321, 0.572530864]
+    )
+    assert [row["name"] for row in result["ratings"]] == ["minimax", "spoiler", "opportunist"]
+    assert result["ratings"][-1]["elo"] > 0
+    [mirror] = cli("arena", "random", "random", *TIC_TAC_TOE, "--json").json["pairs"]
+    assert mirror["draw"] == pytest.approx(8 / 63)
+    assert "±" in cli("arena", "spoiler", "random", *CONNECT_FOUR, "--games", 20).out
+
+
+def test_solve(cli):
+    def solve(game, moves=""):
+        return cli("solve", "--game", game, "--moves", moves, "--json").json
+
+    assert solve("kuhn_poker")["value"] == pytest.approx(-1 / 18)
+    assert solve("tic_tac_toe", "0") == solve("tic_tac_toe", " 0, ")
+    assert solve("tic_tac_toe", "0")["action_values"] == {str(cell): -(cell != 4) for cell in range(1, 9)}
+    assert [solve("tic_tac_toe", moves)["value"] for moves in ("01", "0,1,4")] == [1, -1]
+    assert list(solve("connect_four")["action_values"].values()) == [-1, -1, 0, 1, 0, -1, -1]
+    biased = solve(f"matrix:file={POSITIONS.parents[2] / 'examples' / 'biased_rock_paper_scissors.csv'}")
+    assert list(biased["strategy"].values()) == pytest.approx([1 / 16, 10 / 16, 5 / 16])
+    assert list(biased["action_values"].values()) == pytest.approx([0, 0, 0], abs=1e-9)
+    assert "legal moves: 0,1,2,3,5,6,7,8" in cli("solve", *TIC_TAC_TOE, "--moves", "44").error
+    assert "what is hidden matters" in cli("solve", "--game", "kuhn_poker", "--moves", "01").error
+    assert "half of a simultaneous" in cli("solve", "--game", "rock_paper_scissors", "--moves", "1").error
+
+
+def test_analyze(cli):
+    result = cli("analyze", "minimax", *TIC_TAC_TOE, "--json", input="\ufeff-\r\n0\r\n0,1\r\n\r\n").json
+    assert [position["moves"] for position in result["positions"]] == [[], [0], [0, 1]]
+    game = load_game("tic_tac_toe")
+    for position in result["positions"]:
+        values = action_values(game, game.replay(position["moves"]))[0]
+        best = np.flatnonzero(values == values.max())
+        assert {int(a): p for a, p in position["policy"].items() if p} == dict.fromkeys(best, 1 / len(best))
+    assert (
+        "line 2: move 4 is illegal after 4" in cli("analyze", "random", *TIC_TAC_TOE, input="4\n44\n").error
+    )
+    assert "chance moves next" in cli("analyze", "random", "--game", "kuhn_poker", input="0").error
+
+
+def test_play_names_illegal_moves_and_ends_with_the_result(cli):
+    out = cli("play", "minimax:ties=first", *TIC_TAC_TOE, input="0\n4\nx\n1\n3\n").out
+    assert "'4' is illegal here; legal moves: 1,2,3,5,6,7,8" in out and "'x' is illegal" in out
+    assert out.endswith("You lose. Moves: 0,4,1,2,3,6\n")
+
+
+def test_play_keeps_unseen_moves_and_cards_unseen(cli):
+    assert "plays" not in cli("play", "random", "--game", "rock_paper_scissors", "--seat", "second").out
+    out = cli("play", "random", "--game", "kuhn_poker", "--seed", 0, input="q\n").out
+    assert sum(map(out.count, "JQK")) == 1

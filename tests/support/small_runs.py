@@ -1,0 +1,25 @@
+"""Runs that take a moment: no Ray, and MLflow only if asked for."""
+
+from cluster.driver import drive
+from configs.plan import read_plan
+from league.run import Run
+
+QUICK = ("actors=0", "rounds=2", "jobs=2", "games_per_job=100", "generations=3", "mlflow.enabled=false")
+
+
+class Unobserved:
+    def round_done(self):
+        pass
+
+    def generation_done(self, record):
+        pass
+
+
+def quick(*overrides):
+    """QUICK, but for the keys that `overrides` sets."""
+    return list({item.partition("=")[0]: item for item in (*QUICK, *overrides)}.values())
+
+
+def train(out, *overrides):
+    drive(read_plan(None, quick(*overrides)), Run(out), None, Unobserved())
+    return Run(out)
