@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from actors.baselines import default_baselines, load_baseline
 from actors.player import Player
 from actors.settings import Settings
@@ -17,6 +19,7 @@ from configs.run_config import RunConfig
 from configs.validation import validate
 from games.errors import UserError
 from games.game import Game
+from games.guard import guard
 from games.loading import load_game, restore_game
 from games.user_code import UserCode
 from league.records import Manifest
@@ -25,6 +28,7 @@ from league.secrets import HIDDEN, redact
 from league.settings import Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
+from learners.network import module_name
 
 DEFAULT_GENERATIONS = 20
 DEFAULT_MIX = Mix(self=0.6, past=0.2, baselines=0.2)
@@ -86,6 +90,7 @@ class _Planner:
     def __init__(self, name: str, document: Document, problems: list[str], stored: Manifest | None) -> None:
         self.name, self.document, self.problems, self.stored = name, document, problems, stored
         self.sources: dict[str, str] = {}
+        self.modules = False  # whether a user's network is named
 
     def plan(self) -> Plan:
         config = validate(RunConfig, self.document, self.problems) or _sound_part(self.document)
@@ -134,17 +139,35 @@ class _Planner:
                 code = UserCode.read(text, source)
                 text = f"{code.file}:{code.name}"
                 self.sources[text] = source
-            settings = validate(
-                learner.Settings, _over_defaults(learner.Settings, given), self.problems, "learner."
-            )
+            given = self._with_modules(_over_defaults(learner.Settings, given), "learner")
+            with guard(f"the settings of {text} could not be checked"):
+                settings = validate(learner.Settings, given, self.problems, "learner.")
             if settings is None:
                 return None, text
             if game and (refusal := learner.refusal(game, settings)):
                 raise UserError(f"{text} cannot learn {game.name}: {refusal}")
+            if game and self.modules and not self.problems:
+                learner(game, settings, np.random.default_rng(0))  # only it knows the shapes that they need
             return AgentPlan(
                 name, learner, settings, self._mix(config, learner, settings, text, taught)
             ), text
         return None, text
+
+    def _with_modules(self, section: Document, key: str) -> Document:
+        """The settings with the code of each user's network in place of its name."""
+        found = dict(section)
+        for name, value in section.items():
+            if isinstance(value, dict):
+                found[name] = self._with_modules(value, f"{key}.{name}")
+            elif name == "module" and isinstance(value, str) and UserCode.is_reference(value):
+                from actors.networks.user_module import find_module
+
+                found[name], self.modules = None, True
+                with self._noting(f"{key}.module"):
+                    code = UserCode.read(value, self._source(value))
+                    find_module(code)
+                    found[name], self.sources[module_name(code)] = code, code.source
+        return found
 
     def _mix(
         self, config: RunConfig, learner: type[Learner], settings: Settings, name: str, taught: bool

@@ -1,15 +1,15 @@
 """A network under training. Torch is imported when one is made, so settings can be checked without it."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import PositiveInt, field_validator
+from pydantic import AfterValidator, PositiveInt, field_serializer, field_validator
 
 from actors.networks.architecture import Architecture, read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
-from games.errors import UserError
 from games.game import Array
 from games.lazy import Deferred
+from games.user_code import UserCode
 from learners.learner import Settings
 from learners.state import nest, part
 
@@ -18,28 +18,59 @@ if TYPE_CHECKING:
 else:
     torch = Deferred("torch")
 
-Device = Literal["auto", "cpu", "cuda"]
+
+def _present(device: str) -> str:
+    if device == "cuda" and not torch.cuda.is_available():
+        why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
+        raise ValueError(f"torch {why}, so it should be cpu or auto")
+    return device
+
+
+Device = Annotated[Literal["auto", "cpu", "cuda"], AfterValidator(_present)]
 
 
 class NetworkSettings(Settings):
     hidden: tuple[PositiveInt, ...] = (64, 64)  # the width of each layer
     layer_norm: bool = True
+    module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
 
     @field_validator("hidden", mode="before")
     @classmethod
     def _one_layer(cls, value: Any) -> Any:
         return (value,) if type(value) in (int, float) else value
 
+    @field_validator("module", mode="plain")
+    @classmethod
+    def _read_module(cls, value: Any) -> UserCode | None:
+        if value is None or isinstance(value, UserCode):
+            return value
+        if not (isinstance(value, str) and UserCode.is_reference(value)):
+            raise ValueError("should name a torch module, as in my_network.py:MyNetwork")
+        return UserCode.read(value)
+
+    @field_serializer("module")
+    def _name_module(self, code: UserCode | None) -> str | None:
+        return module_name(code) if code else None
+
     def architecture(self, inputs: int, outputs: int) -> Architecture:
-        return Architecture(inputs, outputs, self.hidden, self.layer_norm)
+        if self.module is None:
+            return Architecture(inputs, outputs, self.hidden, self.layer_norm)
+        from actors.networks.user_module import check_module
+
+        architecture = Architecture(inputs, outputs, (), module=self.module)
+        check_module(architecture.build, inputs)
+        return architecture
+
+
+def module_name(code: UserCode) -> str:
+    """As a run stores it: without folders."""
+    return f"{code.file}:{code.name}:{code.options}".removesuffix(":")
 
 
 def choose_device(device: Device) -> "torch.device":
-    available = device != "cpu" and torch.cuda.is_available()
-    if device == "cuda" and not available:
-        why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
-        raise UserError(f"learner.device is cuda, but torch {why}; use cpu or auto")
-    return torch.device("cuda" if available else "cpu")
+    if device == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(device)
 
 
 class Network:
@@ -57,7 +88,7 @@ class Network:
     ) -> None:
         self.architecture, self.device, self.betas = architecture, choose_device(device), betas
         self.module = architecture.build(int(rng.integers(2**63))).to(self.device)
-        self._parameters: list[torch.Tensor] = list(self.module.parameters())
+        self._parameters: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
         self._adam = {
             "mean": [torch.zeros_like(parameter) for parameter in self._parameters],
             "square": [torch.zeros_like(parameter) for parameter in self._parameters],

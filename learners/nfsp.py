@@ -1,138 +1,78 @@
-"""Neural fictitious self-play (Heinrich and Silver 2016), on compiled games.
+"""Neural fictitious self-play (Heinrich and Silver 2016), in whichever of two forms suits the game.
 
-A Q-network learns the response from a replay memory, and a second network learns the average by
-imitating the responses. It departs from the paper in these ways:
-
-- Both memories are counts, which hold every game in a fixed space; there is no window or reservoir.
-- Games are between the response and a random player, not between mixtures of response and average.
-  `learners.fictitious` says why the memories still describe the average; `anticipation` does the work
-  of the paper's η. Later responses weigh more, unless `recency` is 0.
-- One pair of networks serves both seats. They learn by Adam, on distinct observations weighted by the
-  square root of their counts, so that rare states are fitted too.
+`nfsp_counted` remembers every game as counts, which needs a small compiled game and is far quicker there.
+`nfsp_buffered` is the paper's form, with a replay buffer and a reservoir.
 """
 
+import logging
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveInt
 
-from actors.networks.policy import NetworkPolicy
-from actors.recorders import Counts
-from games.compiled import Compiled
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
 from games.game import Array, Game
-from learners.fictitious import Fictitious, FictitiousSettings
-from learners.learner import Round
-from learners.losses import cross_entropy, squared_error
-from learners.network import Device, Network, NetworkSettings
-from learners.schedules import Schedule
-from learners.state import nest, part
-from learners.transitions import backup, visits
+from learners.fictitious import Fictitious
+from learners.learner import Learner, RequiredMix, Round
+from learners.network import Device, NetworkSettings
+from learners.nfsp_buffered import BufferedNfsp, BufferSettings
+from learners.nfsp_counted import CountedNfsp, CountSettings
+from learners.nfsp_networks import NetworkPair
 
-_MOST_INPUTS = 1 << 25  # numbers in the observations of all information states, which are kept in memory
+log = logging.getLogger("selfplay")
 
 
-class NfspSettings(FictitiousSettings):
+class NfspSettings(CountSettings):
     network: NetworkSettings = NetworkSettings()
     device: Device = "auto"
-    response_rate: Schedule = Schedule(start=5e-3, end=5e-3)
-    average_rate: Schedule = Schedule(start=1e-2, end=1e-3, games=5_000_000, shape="exponential")
-    response_steps: PositiveInt = 8  # of Adam in a round
-    average_steps: PositiveInt = 2
-    batch_size: PositiveInt = 1024  # distinct observations in a step; a game with no more uses them all
+    buffers: BufferSettings = BufferSettings()
+
+    def buffered(self, game: Game) -> bool:
+        return self.buffers.always or CountedNfsp.refusal(game, self) is not None
+
+    def unused(self, game: Game) -> list[str]:
+        """The other form's settings that have been changed from their defaults."""
+        if self.buffered(game):
+            return [name for name, default in CountSettings() if getattr(self, name) != default]
+        return [
+            f"buffers.{name}" for name, default in BufferSettings() if getattr(self.buffers, name) != default
+        ]
 
 
-class NeuralFictitiousSelfPlay(Fictitious):
+class NeuralFictitiousSelfPlay(Learner):
     Settings = NfspSettings
-    settings: NfspSettings
-    measured = "the average network"
 
     def __init__(self, game: Game, settings: NfspSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        assert isinstance(game, Compiled)
-        architecture = settings.network.architecture(game.observation_size, game.actions)
-        # The response chases a moving target, which the usual momentum would make it overshoot.
-        self.response = Network(architecture, settings.device, rng, betas=(0.5, 0.999))
-        self.average = Network(architecture, settings.device, rng)
-        self.unit = 0.0  # of the Q-network's outputs: the size of the first rewards seen
-
-        # A network cannot tell apart states that look alike, so they are fitted as one input.
-        observations = game.observe(game.tree.node)
-        firsts, self.input_of = distinct_rows(np.column_stack([observations, self.legal]))
-        self.inputs = self.response.tensor(observations[firsts])
-        self.masks = self.response.tensor(self.legal[firsts])
+        networks = NetworkPair(game, settings.network, settings.device, rng)
+        self.form: Learner
+        if settings.buffered(game):
+            self.form, memory = BufferedNfsp(game, settings.buffers, rng, networks), "a reservoir"
+        else:
+            self.form, memory = CountedNfsp(game, settings, rng, networks), "counts"
+        self.measured = f"the average network, fitted to {memory}"
+        for name in settings.unused(game):
+            log.warning("learner.%s has no effect: on %s, nfsp learns from %s", name, game.name, memory)
 
     @classmethod
-    def refusal(cls, game: Game, settings: Any) -> str | None:
-        if reason := super().refusal(game, settings):
-            return reason
-        assert isinstance(game, Compiled)
-        if len(game.tree.keys) * game.observation_size > _MOST_INPUTS:
-            return (
-                f"it keeps every observation in memory, and {game.name} has {len(game.tree.keys):,} of "
-                f"{game.observation_size:,} numbers each; give the game a compact observe(), or use fsp"
-            )
-        return None
+    def refusal(cls, game: Game, settings: NfspSettings) -> str | None:
+        return BufferedNfsp.refusal(game, settings.buffers) if settings.buffered(game) else None
 
-    def fit(self, seen: Counts, round: Round) -> dict[str, float]:
-        return {"response_loss": self._fit_response(seen, round), "average_loss": self._fit_average(round)}
+    @classmethod
+    def required_mix(cls, settings: Any) -> RequiredMix:
+        return Fictitious.required_mix(settings)
 
-    def policy(self) -> NetworkPolicy:
-        return self.average.policy()
+    def requests(self, round: Round) -> list[Request]:
+        return self.form.requests(round)
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        return self.form.update(batches, round)
+
+    def policy(self) -> Storable:
+        return self.form.policy()
 
     def state(self) -> dict[str, Array]:
-        networks = nest(response=self.response.state(), average=self.average.state())
-        return super().state() | networks | {"unit": np.array([self.unit])}
+        return self.form.state()
 
     def restore(self, state: dict[str, Array]) -> None:
-        super().restore(state)
-        self.response.restore(part(state, "response"))
-        self.average.restore(part(state, "average"))
-        self.unit = state["unit"].item()
-
-    def _fit_response(self, seen: Counts, round: Round) -> float:
-        """The last round's values serve as the target network."""
-        network, rate = self.response, self.settings.response_rate.at(round.played)
-        self.unit = self.unit or float(np.abs(seen.rewards).sum() / seen.counts.sum())
-        taken = visits(seen, self.legal.shape)
-        counts, returns = self._pool(taken), self._pool(taken * backup(seen, self.values, self.legal))
-        means = np.divide(returns, counts * self.unit, out=np.zeros(counts.shape), where=returns != 0)
-        targets, weights = network.tensor(means), network.tensor(flatten_counts(counts))
-        for _ in range(self.settings.response_steps):
-            rows = self._minibatch(round.rng)
-            loss = squared_error(network(self.inputs[rows]), targets[rows], weights[rows])
-            network.descend(loss, rate)
-        self.values = self.unit * network.predict(self.inputs).astype(np.float64)[self.input_of]
-        return loss.item()
-
-    def _fit_average(self, round: Round) -> float:
-        network, rate = self.average, self.settings.average_rate.at(round.played)
-        weights = network.tensor(flatten_counts(self._pool(self.behaviour)))
-        for _ in range(self.settings.average_steps):
-            rows = self._minibatch(round.rng)
-            loss = cross_entropy(network(self.inputs[rows]), weights[rows], self.masks[rows])
-            network.descend(loss, rate)
-        return loss.item()
-
-    def _pool(self, table: Array) -> Array:
-        """From [information states, actions] to [inputs, actions], by adding."""
-        return np.column_stack([np.bincount(self.input_of, column) for column in table.T])
-
-    def _minibatch(self, rng: np.random.Generator) -> Any:
-        """An index into the inputs."""
-        if len(self.inputs) <= self.settings.batch_size:
-            return slice(None)
-        return self.response.tensor(rng.integers(len(self.inputs), size=self.settings.batch_size))
-
-
-def distinct_rows(array: Array) -> tuple[Array, Array]:
-    """Where each distinct row first occurs, and which of them each row is."""
-    as_bytes = np.ascontiguousarray(array).view((np.void, array.shape[1] * array.itemsize)).ravel()
-    _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return firsts, which
-
-
-def flatten_counts(counts: Array) -> Array:
-    """Weights [inputs, actions] that sum to 1. A row's go as the root of its total, in the same ratios."""
-    totals = counts.sum(axis=1, keepdims=True)
-    weights = np.divide(counts, np.sqrt(totals), out=np.zeros(counts.shape), where=totals > 0)
-    return np.asarray(weights / (weights.sum() or 1))
+        self.form.restore(state)

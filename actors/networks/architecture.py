@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 from games.game import Array
+from games.user_code import UserCode
 
 if TYPE_CHECKING:
     from torch import nn
@@ -13,19 +14,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Architecture:
-    """A perceptron from float32 [batch, inputs] to [batch, outputs]."""
+    """From float32 [batch, inputs] to [batch, outputs]: a perceptron, unless a user's `module` is given."""
 
     inputs: int
     outputs: int
     hidden: tuple[int, ...]  # the width of each layer
     layer_norm: bool = False
+    module: UserCode | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "hidden": list(self.hidden)}
+        fields = {**asdict(self), "hidden": list(self.hidden)}
+        return {name: value for name, value in fields.items() if value is not None}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        return cls(**{**fields, "hidden": tuple(fields["hidden"])})
+        module = UserCode(**fields["module"]) if "module" in fields else None
+        return cls(**{**fields, "hidden": tuple(fields["hidden"]), "module": module})
 
     def build(self, seed: int = 0) -> "nn.Module":
         """On the CPU, with weights that depend on `seed` alone. Torch's own generator is left as it was."""
@@ -34,7 +38,11 @@ class Architecture:
         torch.set_num_threads(1)  # sums split over threads round differently, so runs would not repeat
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            return self._layers()
+            if self.module is None:
+                return self._layers()
+            from actors.networks.user_module import UserModule
+
+            return UserModule(self.module, self.inputs, self.outputs)
 
     def _layers(self) -> "nn.Module":
         from torch import nn

@@ -9,7 +9,8 @@ from games import load_game
 from games.exact.response import best_response
 from games.exact.sequence_form import realisation
 from learners.fsp import FictitiousSelfPlay
-from learners.nfsp import NeuralFictitiousSelfPlay, distinct_rows, flatten_counts
+from learners.nfsp import NeuralFictitiousSelfPlay
+from learners.nfsp_counted import distinct_rows, flatten_counts
 from tests.support.sparring import Sparring, build
 
 BOTH = pytest.mark.parametrize("cls", [FictitiousSelfPlay, NeuralFictitiousSelfPlay])
@@ -53,7 +54,7 @@ def test_the_average_network_fits_the_behaviour():
     game = load_game("kuhn_poker")
     learner = build(NeuralFictitiousSelfPlay, game, average_steps=20)
     Sparring(game, 1024).train(learner, 40)
-    counted = normalise(learner.behaviour, game.tree.legal)
+    counted = normalise(learner.form.behaviour, game.tree.legal)
     np.testing.assert_allclose(tabulate(game, learner.policy()), counted, atol=0.05)
 
 
@@ -65,7 +66,8 @@ def test_the_unit_of_the_payoffs_does_not_matter(cls):
     learners = [build(cls, game), build(cls, scaled)]
     for learner in learners:
         Sparring(learner.game, 256).train(learner, 10)
-    np.testing.assert_array_equal(1024 * learners[0].values, learners[1].values)
+    values = [learner.state()["values"] for learner in learners]
+    np.testing.assert_array_equal(1024 * values[0], values[1])
     assert learners[0].policy().freeze().hash() == learners[1].policy().freeze().hash()
 
 
@@ -77,13 +79,12 @@ def test_actors_are_sent_tables_and_the_whole_budget(cls):
     assert isinstance(requests[0].opponent, Table) and requests[1].player is requests[0].opponent
 
 
-@BOTH
 @pytest.mark.parametrize(
     ("name", "budget", "reason"),
     [("2048", 0, "needs two players"), ("kuhn_poker", 0, "too large to compile")],
 )
-def test_refusals_say_why(cls, name, budget, reason):
-    assert reason in cls.refusal(load_game(name, budget), cls.Settings())
+def test_refusals_say_why(name, budget, reason):
+    assert reason in FictitiousSelfPlay.refusal(load_game(name, budget), FictitiousSelfPlay.Settings())
 
 
 def test_observations_that_would_fill_the_memory_are_refused(monkeypatch):

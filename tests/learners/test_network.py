@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from configs.plan import read_plan
 from games import UserError
 from learners.network import Network, NetworkSettings, choose_device
 
@@ -60,8 +61,8 @@ def test_a_restored_network_takes_the_same_steps():
 def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert choose_device("auto").type == "cpu"
-    with pytest.raises(UserError, match=r"learner\.device is cuda.*use cpu or auto"):
-        choose_device("cuda")
+    with pytest.raises(UserError, match=r"(?s)2 mistakes.*rounds.*learner\.device: torch .* cpu or auto"):
+        read_plan("kuhn-nfsp", ["learner.device=cuda", "rounds=0"])
 
 
 def test_with_a_gpu_it_is_used_unless_the_cpu_is_asked_for(monkeypatch):

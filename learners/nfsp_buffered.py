@@ -1,0 +1,162 @@
+"""Neural fictitious self-play (Heinrich and Silver 2016) from a replay buffer and a reservoir, on any game.
+
+In each game, each seat plays the ε-greedy response with probability η, and otherwise the average. Every
+decision enters the replay buffer, from which DQN learns the response. The response's decisions also
+enter the reservoir, which the average imitates. It departs from the paper in these ways:
+
+- One pair of networks and memories serves both seats.
+- The networks learn by Adam, after each round of games.
+"""
+
+import copy
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+
+from actors.both_seats import RecordBothSeats
+from actors.jobs import Batch, Request
+from actors.networks.architecture import read_weights, write_weights
+from actors.networks.policy import NetworkPolicy
+from actors.player import Noisy
+from actors.recorders import Trajectories
+from games.compiled import Compiled
+from games.game import Array, Game
+from learners.learner import Learner, Round, Settings
+from learners.losses import cross_entropy, squared_error
+from learners.memories import Replay, Reservoir
+from learners.nfsp_networks import NetworkPair
+from learners.schedules import Schedule, probability
+from learners.state import nest, part
+
+_MOST_INPUTS = 1 << 13  # a round's observations are all in memory at once
+
+# A remembered decision is a row: the observation, the legal mask, and then these.
+_ACTION, _REWARD, _LAST = -3, -2, -1
+
+
+class BufferSettings(Settings):
+    always: bool = False  # use the buffers even where counts would do
+    anticipation: float = Field(0.1, gt=0, le=1)  # η
+    exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(
+        start=0.06, end=0.005, games=5_000_000, shape="exponential"
+    )
+    replay: PositiveInt = Field(200_000, le=10**9)  # decisions
+    reservoir: PositiveInt = Field(1_000_000, le=10**9)
+    response_rate: Schedule = Schedule(start=1e-3, end=1e-3)
+    average_rate: Schedule = Schedule(start=1e-3, end=1e-3)
+    batch_size: PositiveInt = Field(512, le=1 << 16)
+    reuse: PositiveFloat = 2.0  # each network samples this many decisions for each new one
+    target_steps: PositiveInt = 50  # between copies of the response into the target network
+
+
+class BufferedNfsp(Learner):
+    settings: BufferSettings
+
+    def __init__(
+        self, game: Game, settings: BufferSettings, rng: np.random.Generator, networks: NetworkPair
+    ) -> None:
+        super().__init__(game, settings, rng)
+        self.networks = networks
+        self.target = copy.deepcopy(networks.response)
+        self.steps = 0  # taken by the response
+        width = game.observation_size + game.actions + 3
+        self.replay = Replay(settings.replay, width)
+        self.reservoir = Reservoir(settings.reservoir, width + _REWARD)
+
+    @classmethod
+    def refusal(cls, game: Game, settings: BufferSettings) -> str | None:
+        if game.players != 2:
+            return f"fictitious play needs two players, and {game.name} has one"
+        if not game.observation_size:
+            return f"{game.name} is too large to compile and gives a network no input; give it an observe()"
+        if game.observation_size > _MOST_INPUTS:
+            size = f"{game.observation_size:,} numbers, and at most {_MOST_INPUTS:,} fit"
+            other = ", or use fsp" if isinstance(game, Compiled) and game.small else ""
+            return f"an observation of {game.name} has {size}; give the game a compact observe(){other}"
+        return None
+
+    def requests(self, round: Round) -> list[Request]:
+        response = Noisy(
+            self.networks.response.policy(greedy=True), self.settings.exploration.at(round.played)
+        )
+        average, eta = self.policy(), self.settings.anticipation
+        pairs = [(response, response), (response, average), (average, average)]
+        games = round.rng.multinomial(round.games, [eta**2, 2 * eta * (1 - eta), (1 - eta) ** 2])
+        seats = (0, 1) if round.index % 2 else (1, 0)  # an odd game must not always favour one seat
+        return [
+            Request(player, opponent, int(count), RecordBothSeats(), seats)
+            for (player, opponent), count in zip(pairs, games, strict=True)
+        ]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        before = self.replay.seen
+        for request, responding in zip(batches, (True, True, False), strict=True):
+            for decisions, own in (batch.record for batch in request):
+                rows = _rows(decisions)
+                self.replay.add(rows)
+                if responding:
+                    self.reservoir.add(rows[own, :_REWARD], round.rng)
+                if not self.networks.unit and decisions.rewards.any():
+                    self.networks.unit = float(np.abs(decisions.rewards[decisions.rewards != 0]).mean())
+        steps = math.ceil((self.replay.seen - before) * self.settings.reuse / self.settings.batch_size)
+        metrics: dict[str, float] = {"replay": len(self.replay), "reservoir": len(self.reservoir)}
+        if steps:
+            metrics["response_loss"] = sum(self._respond(round) for _ in range(steps)) / steps
+        if steps and len(self.reservoir):
+            metrics["average_loss"] = sum(self._imitate(round) for _ in range(steps)) / steps
+        return metrics
+
+    def policy(self) -> NetworkPolicy:
+        return self.networks.average.policy()
+
+    def state(self) -> dict[str, Array]:
+        memories = nest(replay=self.replay.state(), reservoir=self.reservoir.state())
+        target = nest(target=read_weights(self.target.module)) | {"steps": np.array([self.steps])}
+        return self.networks.state() | memories | target
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.networks.restore(state)
+        self.replay.restore(part(state, "replay"))
+        self.reservoir.restore(part(state, "reservoir"))
+        write_weights(self.target.module, part(state, "target"))
+        self.steps = state["steps"].item()
+
+    def _respond(self, round: Round) -> float:
+        """One step of DQN. Whole games are added, so the row after a decision is that seat's next."""
+        network, size = self.networks.response, self.settings.batch_size
+        if self.steps % self.settings.target_steps == 0:
+            self.target.module.load_state_dict(network.module.state_dict())
+        self.steps += 1
+        rows, successors = self.replay.sample(size, round.rng)
+        observations, legal = self._view(successors)
+        ahead = np.where(legal, self.target.predict(network.tensor(observations)), -np.inf).max(axis=1)
+        targets = rows[:, _REWARD] / (self.networks.unit or 1) + np.where(rows[:, _LAST], 0, ahead)
+        values = network(network.tensor(self._view(rows)[0]))
+        weights = network.tensor(self._one_hot(rows[:, _ACTION]) / size)
+        loss = squared_error(values, network.tensor(targets[:, None]).expand_as(values), weights)
+        network.descend(loss, self.settings.response_rate.at(round.played))
+        return loss.item()
+
+    def _imitate(self, round: Round) -> float:
+        network, size = self.networks.average, self.settings.batch_size
+        rows = self.reservoir.sample(size, round.rng)
+        observations, legal = map(network.tensor, self._view(rows))
+        loss = cross_entropy(network(observations), network.tensor(self._one_hot(rows[:, -1]) / size), legal)
+        network.descend(loss, self.settings.average_rate.at(round.played))
+        return loss.item()
+
+    def _view(self, rows: Array) -> tuple[Array, Array]:
+        """The observations and the legal masks."""
+        inputs = self.game.observation_size
+        return rows[:, :inputs], rows[:, inputs : inputs + self.game.actions] == 1
+
+    def _one_hot(self, actions: Array) -> Array:
+        return np.asarray(actions[:, None] == np.arange(self.game.actions), np.float32)
+
+
+def _rows(seen: Trajectories) -> Array:
+    assert seen.observations is not None
+    ends = np.column_stack([seen.actions, seen.rewards, seen.last])
+    return np.concatenate([seen.observations, seen.legal, ends], axis=1, dtype=np.float32)
