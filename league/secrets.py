@@ -1,7 +1,13 @@
 """Keeps passwords and tokens out of logs, stored files and MLflow."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+HIDDEN = "***"
 
 _VARIABLES = (
     "RAY_AUTH_TOKEN",
@@ -10,14 +16,24 @@ _VARIABLES = (
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
 )
-HIDDEN = "***"
+_SHORTEST = 8  # hiding a shorter secret wherever it occurs would garble ordinary words and numbers
+# USER:PASSWORD@, where people leave a slash unescaped, though HOST:PORT/a@b is none; or TOKEN@.
+_USER = re.compile(r"(?<=://)(?:[^\s/:@\[]*:(?!\d+/)(\S*)|[^\s/]+)@")
+_QUERY = re.compile(r"(?i)([?&;][\w-]*(?:password|pwd|token|secret|key|signature)=)[^&;\s]+")
 
 
 def redact(text: str) -> str:
-    text = re.sub(r"(?<=://)[^\s/]+@", f"{HIDDEN}@", text)
-    text = re.sub(
-        r"(?i)([?&;][\w-]*(?:password|pwd|token|secret|key|signature)=)[^&;\s]+", rf"\1{HIDDEN}", text
-    )
-    for secret in filter(None, map(os.environ.get, _VARIABLES)):
-        text = text.replace(secret, HIDDEN) if len(secret) >= 8 else text
+    text = _QUERY.sub(rf"\1{HIDDEN}", _USER.sub(f"{HIDDEN}@", text))
+    for secret in _secrets():
+        text = text.replace(secret, HIDDEN) if len(secret) >= _SHORTEST else text
     return text
+
+
+def _secrets() -> Iterator[str]:
+    yield from (os.environ.get(name, "").strip() for name in _VARIABLES)
+    if (user := _USER.search(os.environ.get("MLFLOW_TRACKING_URI", ""))) and user[1]:
+        yield from (user[1], unquote(user[1]))
+    with contextlib.suppress(OSError, UnicodeError, RuntimeError):  # the last: there is no home folder
+        yield (
+            Path(os.environ.get("RAY_AUTH_TOKEN_PATH") or Path.home() / ".ray/auth_token").read_text().strip()
+        )

@@ -2,14 +2,18 @@
 
 import fcntl
 import os
+import posixpath
+import re
 import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
 from games.errors import UserError
+from league.secrets import redact
 
 LOCK = "lock"
 _PARTIAL = ".partial"
@@ -39,9 +43,25 @@ class Store(Protocol):
 
 
 def open_store(location: str | Path) -> Store:
-    if "://" in str(location):
-        raise UserError(f"{location}: a run directory is a local path")
-    return LocalStore(Path(location).expanduser())
+    if (address := s3_address(str(location))) is None:
+        return LocalStore(Path(location).expanduser())
+    if find_spec("boto3") is None:
+        raise UserError(f"{location} needs boto3: pip install 'selfplay-league[s3]'")
+    from league.s3 import S3Store
+
+    return S3Store(*address)
+
+
+def s3_address(location: str) -> tuple[str, str] | None:
+    """The bucket and prefix of `s3://BUCKET/PREFIX`, or None for a path."""
+    if "://" not in location and not location.lower().startswith("s3:/"):
+        return None
+    if redact(location) != location:
+        raise UserError(f"{redact(location)}: give credentials in the AWS variables, not in the address")
+    parts = re.fullmatch(r"(?i:s3)://([\w.-]+)(/.*)?", location)
+    if parts is None:
+        raise UserError(f"{location}: a run directory is a path or s3://BUCKET/PREFIX")
+    return parts[1], posixpath.normpath(parts[2] or "/").strip("/")
 
 
 class LocalStore:
