@@ -2,10 +2,12 @@
 
 import os
 import sys
+import traceback
+from collections.abc import Callable
 
 import typer
 
-from cluster.cli import catalogue, matches, positions, runs, training
+from cluster.cli import catalogue, jobs, matches, positions, runs, training
 from cluster.cli.terminal import errors, show_log
 from games.errors import UserError
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _panel, _commands in {
-    "Train": (training.train,),
+    "Train": (training.train, jobs.submit, jobs.logs, jobs.stop),
     "Inspect": (runs.status, runs.standings, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
     "Other": (runs.export, catalogue.check, catalogue.list_),
@@ -27,14 +29,21 @@ for _panel, _commands in {
 
 
 def main() -> None:
+    as_command(lambda: app(prog_name="selfplay"))
+
+
+def as_command(work: Callable[[], object]) -> None:
+    """With our log on standard error, and a user's mistake as one message and exit status 2."""
     # Parallelism comes from actors; and sums must not depend on how many threads a machine offers.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     show_log()
     try:
-        app(prog_name="selfplay")
-    except UserError as error:
+        work()
+    except Exception as error:
         from league.secrets import redact
 
+        if not isinstance(error, UserError):
+            sys.exit(redact(traceback.format_exc().rstrip()))
         errors.print(f"error: {redact(str(error))}", style="red")
         sys.exit(2)
