@@ -21,16 +21,14 @@ from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
 from actors.player import Noisy
 from actors.recorders import Trajectories
-from games.compiled import Compiled
 from games.game import Array, Game
 from learners.learner import Learner, Round, Settings
 from learners.losses import cross_entropy, squared_error
 from learners.memories import Replay, Reservoir
 from learners.nfsp_networks import NetworkPair
+from learners.observations import unobservable
 from learners.schedules import Schedule, probability
 from learners.state import nest, part
-
-_MOST_INPUTS = 1 << 13  # a round's observations are all in memory at once
 
 # A remembered decision is a row: the observation, the legal mask, and then these.
 _ACTION, _REWARD, _LAST = -3, -2, -1
@@ -69,13 +67,7 @@ class BufferedNfsp(Learner):
     def refusal(cls, game: Game, settings: BufferSettings) -> str | None:
         if game.players != 2:
             return f"fictitious play needs two players, and {game.name} has one"
-        if not game.observation_size:
-            return f"{game.name} is too large to compile and gives a network no input; give it an observe()"
-        if game.observation_size > _MOST_INPUTS:
-            size = f"{game.observation_size:,} numbers, and at most {_MOST_INPUTS:,} fit"
-            other = ", or use fsp" if isinstance(game, Compiled) and game.small else ""
-            return f"an observation of {game.name} has {size}; give the game a compact observe(){other}"
-        return None
+        return unobservable(game)
 
     def requests(self, round: Round) -> list[Request]:
         response = Noisy(

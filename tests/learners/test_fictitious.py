@@ -87,10 +87,10 @@ def test_refusals_say_why(name, budget, reason):
     assert reason in FictitiousSelfPlay.refusal(load_game(name, budget), FictitiousSelfPlay.Settings())
 
 
-def test_observations_that_would_fill_the_memory_are_refused(monkeypatch):
+def test_observations_that_would_fill_the_memory_go_through_the_buffers(monkeypatch):
     game, cls = load_game("leduc_poker"), NeuralFictitiousSelfPlay
     monkeypatch.setattr(game, "observation_size", 100_000)
-    assert "use fsp" in cls.refusal(game, cls.Settings())
+    assert cls.Settings().buffered(game)
 
 
 def test_distinct_rows_rebuild_the_array():
