@@ -5,12 +5,13 @@ import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import repeat
 
 import numpy as np
 
-from actors.jobs import Pending, Pool, Request, split
+from actors.jobs import Batch, Pending, Pool, Request, split
 from actors.player import Player
 from configs.plan import AgentPlan, Plan
 from games.errors import UserError
@@ -39,6 +40,28 @@ class Stopwatch:
         self.seconds[part] += time.perf_counter() - began
 
 
+@dataclass
+class Load:
+    """The work that training has given the actors."""
+
+    jobs: int = 0  # finished
+    seconds: float = 0.0  # spent on those
+    under_way: int = 0
+    at_once: int = 0  # the most under way
+
+    def add(self, jobs: int) -> None:
+        self.under_way += jobs
+        self.at_once = max(self.at_once, self.under_way)
+
+    def finish(self, batch: Batch) -> None:
+        self.under_way -= 1
+        self.jobs += 1
+        self.seconds += batch.seconds
+
+    def clear(self) -> None:
+        self.jobs, self.seconds, self.at_once = 0, 0.0, self.under_way
+
+
 class Agent:
     def __init__(self, plan: Plan, own: AgentPlan) -> None:
         self.name, self._plan, self._mix = own.name, plan, own.mix
@@ -50,7 +73,7 @@ class Agent:
         self._reported: dict[str, list[float]] = defaultdict(list)
         self._totals: Counter[str] = Counter()
 
-    def start_round(self, index: int, league: League, pool: Pool, watch: Stopwatch) -> None:
+    def start_round(self, index: int, league: League, pool: Pool, watch: Stopwatch, load: Load) -> None:
         config = self._plan.config
         budget = config.jobs * config.games_per_job
         round = Round(
@@ -63,12 +86,12 @@ class Agent:
             for number, request in enumerate(requests):
                 seed = (*self._seed(Stream.PLAYING, index), number)
                 opponents = self._opponents(request, league, rng)
-                pending.append(
-                    pool.submit(split(self._plan.game, request, opponents, config.games_per_job, seed))
-                )
+                jobs = split(self._plan.game, request, opponents, config.games_per_job, seed)
+                pending.append(pool.submit(jobs))
+                load.add(len(jobs))
         self._under_way.append((round, pending))
 
-    def finish_rounds(self, leaving: int, watch: Stopwatch) -> None:
+    def finish_rounds(self, leaving: int, watch: Stopwatch, load: Load) -> None:
         """Learn from the oldest rounds under way, until only `leaving` are left."""
         while len(self._under_way) > leaving:
             round, pending = self._under_way.popleft()
@@ -82,6 +105,7 @@ class Agent:
                 self._reported[name].append(float(value))
             for batch in (batch for of_request in batches for batch in of_request):
                 self._totals.update({"games": batch.games, "payoff": batch.payoff})
+                load.finish(batch)
 
     def report(self) -> tuple[int, dict[str, float]]:
         """The games played since the last report, and the means of the return and the learner's metrics."""

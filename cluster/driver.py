@@ -1,29 +1,24 @@
 """A run from start to stop: its directory, its actors, its publishing and its last word."""
 
-import contextlib
 import logging
-import time
-from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Protocol
 
+from cluster.advice import Advisor
 from cluster.agent import Agent
 from cluster.pools import check_actors, open_pool
-from cluster.signals import Interrupts
+from cluster.reporter import Reporter
+from cluster.signals import Interrupts, prompt_exit
 from cluster.training import Training
 from configs.plan import Plan
 from configs.run_config import actor_range
 from games.errors import UserError
 from games.loading import describe_speed
-from league.publisher import Publisher
 from league.records import Generation, Manifest
 from league.run import Run
-from league.secrets import redact
-from league.tracking import SQLITE, tracking_uri
 
 log = logging.getLogger("selfplay")
-
-_STOP_SECONDS = 1.5  # for MLflow to hear of a stop: Ray kills a job 3 s after SIGTERM
 
 
 class Observer(Protocol):
@@ -33,19 +28,22 @@ class Observer(Protocol):
 
 
 def drive(plan: Plan, run: Run, address: str | None, observer: Observer) -> None:
-    """Start the run or carry it on, until it is finished. Raises `Stopped` on a signal."""
+    """Start the run or carry it on, until it is finished.
+
+    A signal raises `Stopped`, or ends the process if the main thread is too busy to notice it.
+    """
     check_actors(plan.config.actors, address)
-    interrupts = Interrupts()
-    with interrupts.caught():
+    interrupts, reporter, claim = Interrupts(), Reporter(run, plan.config.mlflow), ExitStack()
+    with interrupts.caught(), prompt_exit(reporter.end, claim.close), claim:
         agents = [Agent(plan, own) for own in plan.agents]
-        with run.claim():
-            manifest = _adopt(plan, agents, run)
-            training = Training(plan, agents, run)
-            run.save_manifest(manifest)
+        claim.enter_context(run.claim())
+        manifest = _adopt(plan, agents, run)
+        training = Training(plan, agents, run)
+        run.save_manifest(manifest)
+        with reporter, interrupts.caught():
             _introduce(plan, manifest, run, training)
-            with _reporting(plan, run) as reporter:
-                if not training.finished():
-                    _train(plan, training, address, observer, reporter, interrupts)
+            if not training.finished():
+                _train(plan, training, address, observer, reporter, interrupts)
 
 
 def _train(
@@ -53,86 +51,23 @@ def _train(
     training: Training,
     address: str | None,
     observer: Observer,
-    reporter: "_Reporter",
+    reporter: Reporter,
     interrupts: Interrupts,
 ) -> None:
-    config = plan.config
-    with (
-        open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool,
-        interrupts.caught(),
-    ):
+    config, advisor = plan.config, Advisor(training.load)
+    with open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool:
 
         def after_round() -> None:
             interrupts.check()
             reporter.count_actors(pool.actors)
             observer.round_done()
 
-        advised = address is None  # only on a cluster is there a bill for idle actors
-        try:
-            for record in training.generations(pool, after_round):
-                observer.generation_done(record)
-                if not advised and record.generation > 1 and (share := _playing_share(record)) < 0.2:
-                    log.warning(
-                        "more actors cannot help: the driver waits for games only %.0f%% of the time",
-                        100 * share,
-                    )
-                    advised = True
-        except BaseException as error:
-            reporter.end(error)  # before Ray is shut down, which may take longer than a stop allows
-            raise
-        reporter.end(None)
-
-
-class _Reporter:
-    """Tells `status` and MLflow how the run stands."""
-
-    def __init__(self, plan: Plan, run: Run) -> None:
-        self._run, self._actors = run, 0
-        self._deadline: float | None = None
-        run.save_note("status", state="running", actors=0)
-        self._uri = tracking_uri(run, plan.config.mlflow.uri) if plan.config.mlflow.enabled else None
-        self._publisher = Publisher(run, self._uri) if self._uri else None
-        if plan.config.mlflow.enabled and not self._uri:
-            log.info("no tracking server is named, so publishing waits for `selfplay sync %s`", run.location)
-
-    def count_actors(self, actors: int) -> None:
-        if actors != self._actors:
-            self._actors = actors
-            self._run.save_note("status", state="running", actors=actors)
-
-    def end(self, error: BaseException | None) -> None:
-        if self._deadline is not None:
-            return
-        state = (
-            "finished" if error is None else "stopped" if isinstance(error, KeyboardInterrupt) else "failed"
-        )
-        patience = _STOP_SECONDS if state == "stopped" else 120 if str(self._uri).startswith(SQLITE) else 15
-        self._deadline = time.monotonic() + patience
-        with contextlib.suppress(UserError):  # with the disk full, the first error is the one to show
-            self._run.save_note(
-                "status", state=state, error=redact(str(error)) if state == "failed" else None
-            )
-        if self._publisher:
-            self._publisher.close(state)
-
-    def wait(self) -> None:
-        if self._publisher and not self._publisher.join((self._deadline or 0) - time.monotonic()):
-            log.warning(
-                "MLflow is behind; it catches up on a resume, or with `selfplay sync %s`", self._run.location
-            )
-
-
-@contextlib.contextmanager
-def _reporting(plan: Plan, run: Run) -> Iterator[_Reporter]:
-    reporter = _Reporter(plan, run)
-    try:
-        yield reporter
-    except BaseException as error:
-        reporter.end(error)
-        raise
-    finally:
-        reporter.end(None)
-        reporter.wait()
+        reporter.count_actors(pool.actors)
+        for record in training.generations(pool, after_round):
+            observer.generation_done(record)
+            if address is not None or pool.actors > 2:  # the default two on one's own machine cost nothing
+                advisor.consider(record)
+        reporter.end(None)  # MLflow catches up while Ray shuts down
 
 
 def _adopt(plan: Plan, agents: list[Agent], run: Run) -> Manifest:
@@ -182,7 +117,3 @@ def _introduce(plan: Plan, manifest: Manifest, run: Run, training: Training) -> 
             most,
             plan.config.jobs,
         )
-
-
-def _playing_share(record: Generation) -> float:
-    return record.split["playing"] / sum(record.split.values())

@@ -3,6 +3,7 @@
 A job is a pure function, so one that is lost with its actor is simply run again, and counted once.
 """
 
+import heapq
 import logging
 import time
 from collections import deque
@@ -11,10 +12,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import ray
-from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from actors.jobs import Batch, Job
-from cluster.handles import Handles
+from cluster.handles import Handles, Shelf
 from cluster.worker import Versions, Worker
 from configs.run_config import ClusterSettings
 from games.errors import UserError
@@ -22,6 +23,8 @@ from games.game import Game
 
 log = logging.getLogger("selfplay")
 
+# Without task events, which would fill the head's memory with a line for every job.
+_OPTIONS: dict[str, Any] = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "enable_task_events": False}
 _ATTEMPTS = 4  # for one job, or in a row to start an actor
 _POLL = 0.2  # seconds; signals are only seen between waits
 _FIRST_JOB = 1800.0  # seconds allowed while nothing is known of how long jobs take
@@ -32,6 +35,7 @@ class _Task:
     job: Job
     batch: Batch | None = None
     failures: int = 0
+    probing: bool = False  # whether it waits to hear that its next actor is alive
 
 
 @dataclass(eq=False)
@@ -41,6 +45,7 @@ class _Actor:
     starting: Any  # and one that is ready once it has the game
     running: deque[tuple[Any, _Task]] = field(default_factory=deque)  # in the order that it runs them
     heard: float = 0.0  # when its current job began, at the latest
+    shelf: Shelf = field(default_factory=Shelf)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class RayPool:
     def __init__(self, game: Game, node_budget: int | None, most: int, settings: ClusterSettings) -> None:
         self.redone = 0
         self._game, self._node_budget, self._settings = game, node_budget, settings
-        self._remote = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(Worker)
+        self._remote = ray.remote(**_OPTIONS)(Worker)
         self._handles, self._versions = Handles(), Versions.here()
         self._waiting: deque[_Task] = deque()
         self._slowest: float | None = None
@@ -128,32 +133,47 @@ class RayPool:
         )
 
     def _dispatch(self) -> None:
-        while self._waiting and self._ready:
-            task, actor = self._waiting.popleft(), min(self._ready, key=lambda actor: len(actor.running))
+        if not (self._waiting and self._ready):
+            return
+        # Among equals the longest unheard goes first, so that an actor cannot die unnoticed while idle.
+        queues = [(len(actor.running), actor.heard, index) for index, actor in enumerate(self._ready)]
+        heapq.heapify(queues)
+        while self._waiting:
+            length, heard, index = queues[0]
+            heapq.heapreplace(queues, (length + 1, heard, index))
+            task = self._waiting.popleft()
+            # A node takes many actors with it. A job must not be blamed for those that it finds dead.
+            task.probing = task.failures > 0
+            self._send(self._ready[index], task)
+
+    def _send(self, actor: _Actor, task: _Task) -> None:
+        if task.probing:
+            reference = actor.handle.__ray_ready__.remote()
+        else:
             fields = dict(vars(task.job))
-            player, opponent = (
-                self._handles.of(fields.pop("player")),
-                self._handles.of(fields.pop("opponent")),
-            )
-            versions = player.version, opponent.version
-            if not actor.running:
-                actor.heard = time.monotonic()
-            actor.running.append(
-                (actor.handle.run.remote(fields, versions, player.packed, opponent.packed), task)
-            )
+            players = [self._handles.of(fields.pop(side)) for side in ("player", "opponent")]
+            new, dropped = actor.shelf.stock(players)
+            reference = actor.handle.run.remote(fields, [player.version for player in players], dropped, *new)
+        if not actor.running:
+            actor.heard = time.monotonic()
+        actor.running.append((reference, task))
 
     def _receive(self, actor: _Actor) -> None:
         reference, task = actor.running[0]
         try:
             batch: Batch = ray.get(reference, timeout=self._patience())
-        except RayTaskError as error:
-            raise _cause(error) from None
-        except (RayActorError, ObjectLostError, OutOfMemoryError, TimeoutError) as error:
+        except RayError as error:
+            if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
+                raise _cause(error) from None
             self._replace(actor, "ran out of memory" if isinstance(error, OutOfMemoryError) else "was lost")
             return
-        task.batch, actor.heard = batch, time.monotonic()
         actor.running.popleft()
-        self._slowest = max(self._slowest or 0, batch.seconds)
+        actor.heard = time.monotonic()
+        if task.probing:
+            task.probing = False
+            self._send(actor, task)
+        else:
+            task.batch, self._slowest = batch, max(self._slowest or 0, batch.seconds)
 
     def _patience(self) -> float:
         return self._settings.job_timeout or (
@@ -168,7 +188,7 @@ class RayPool:
 
     def _replace(self, actor: _Actor, fate: str) -> None:
         tasks = [task for _, task in actor.running]
-        tasks[0].failures += 1
+        tasks[0].failures += not tasks[0].probing
         if tasks[0].failures >= _ATTEMPTS:
             raise UserError(
                 f"one job has taken {_ATTEMPTS} actors with it, and the last {fate}. Look for a crash "

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from actors.jobs import Pool
-from cluster.agent import Agent, Stopwatch, Stream
+from cluster.agent import Agent, Load, Stopwatch, Stream
 from configs.plan import Plan
 from league.league import League, Newcomer
 from league.members import MemberFile
 from league.records import Generation
-from league.run import Run
+from league.run import Run, States
 
 log = logging.getLogger("selfplay")
 
@@ -25,6 +25,7 @@ class Training:
         self.league = League(
             plan.game, plan.config.league, plan.baselines, lambda m: run.member(m).frozen.thaw()
         )
+        self.load = Load()
         history = run.generations()
         self.last = history[-1] if history else None
         self._redone_before = self.last.redone_jobs if self.last else 0
@@ -45,10 +46,7 @@ class Training:
     def generations(self, pool: Pool, after_round: Callable[[], None]) -> Iterator[Generation]:
         """Train to the end, yielding each generation once it is committed."""
         for record in self._to_replay:
-            # Its members stand as they were frozen; only the learners have to catch up with them.
-            log.warning("replaying generation %d to rebuild the learners' state", record.generation)
-            self._train(record.generation, pool, Stopwatch(), after_round)
-            self.league.standings.add([record])
+            self._replay(record, pool, after_round)
         watch, began = Stopwatch(), time.perf_counter()
         while not self.finished():
             number = self.last.generation + 1 if self.last else 1
@@ -64,7 +62,7 @@ class Training:
                 )
                 thinned = self.league.thin(number)
             with watch.timing("saving"):
-                self._run.stage(number, files, {agent.name: agent.learner.state() for agent in self._agents})
+                self._run.stage(number, files, self._states())
             seconds = time.perf_counter() - began
             record = Generation(
                 generation=number,
@@ -79,14 +77,25 @@ class Training:
                 pairings=pairings,
                 thinned=thinned,
             )
-            watch, began = (
-                Stopwatch(),
-                time.perf_counter(),
-            )  # a record cannot hold the time of its own writing
+            # A record cannot hold the time of its own writing, so that goes to the next.
+            watch, began = Stopwatch(), time.perf_counter()
             with watch.timing("saving"):
                 self._run.commit(record, self._config.keep_states)
             self.last = record
             yield record
+
+    def _replay(self, record: Generation, pool: Pool, after_round: Callable[[], None]) -> None:
+        """Its members stand as they were frozen; only the learners have to catch up with them."""
+        log.warning("replaying generation %d to rebuild the learners' state", record.generation)
+        self._train(record.generation, pool, Stopwatch(), after_round)
+        for agent, member in zip(self._agents, record.members, strict=True):
+            if self._freeze(agent, record.generation).frozen.hash() != member.hash:
+                log.warning("the replay differs from %s, as it may on another CPU or a GPU", member.name)
+        self._run.stage(record.generation, [], self._states())
+        self.league.standings.add([record])
+
+    def _states(self) -> States:
+        return {agent.name: agent.learner.state() for agent in self._agents}
 
     def _train(
         self, generation: int, pool: Pool, watch: Stopwatch, after_round: Callable[[], None]
@@ -94,10 +103,10 @@ class Training:
         rounds = self._config.rounds
         for index in range((generation - 1) * rounds, generation * rounds):
             for agent in self._agents:
-                agent.start_round(index, self.league, pool, watch)
+                agent.start_round(index, self.league, pool, watch, self.load)
             # The pipeline drains at the generation's end, so that a learner's state is all there is to save.
             for agent in self._agents:
-                agent.finish_rounds(agent.learner.lag if (index + 1) % rounds else 0, watch)
+                agent.finish_rounds(agent.learner.lag if (index + 1) % rounds else 0, watch, self.load)
             after_round()
         games, metrics = zip(*(agent.report() for agent in self._agents), strict=True)
         return sum(games), list(metrics)

@@ -1,7 +1,6 @@
 """What runs in a Ray actor. It holds only caches, so losing one loses nothing."""
 
 import pickle
-from collections import OrderedDict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +11,6 @@ from games.cache import digest
 from games.game import Array, Game
 from games.identity import Identity
 from games.loading import restore_game
-
-_CACHED_PLAYERS = 64
-_CACHED_BYTES = 128 << 20
 
 
 class Versions(NamedTuple):
@@ -36,24 +32,18 @@ class Worker:
     game: Game
 
     def __init__(self) -> None:
-        self._players: OrderedDict[int, tuple[Player, int]] = OrderedDict()
+        self._players: dict[int, Player] = {}  # by version; the driver's `Shelf` says which to keep
 
     def prepare(self, game: Identity, node_budget: int | None) -> Versions:
         self.game = restore_game(game, node_budget)
         return Versions.here()
 
-    def run(self, fields: dict[str, Any], handles: tuple[int, int], player: Array, opponent: Array) -> Batch:
-        """Run a job whose players come apart from it, as bytes that Ray fetches once for each node."""
-        players = self._player(handles[0], player), self._player(handles[1], opponent)
-        while len(self._players) > _CACHED_PLAYERS or self._over_budget():
-            self._players.popitem(last=False)
-        return Job(*players, **fields).run(self.game)
-
-    def _player(self, handle: int, packed: Array) -> Player:
-        if handle not in self._players:
-            self._players[handle] = pickle.loads(packed.data), len(packed)
-        self._players.move_to_end(handle)
-        return self._players[handle][0]
-
-    def _over_budget(self) -> bool:
-        return len(self._players) > 2 and sum(size for _, size in self._players.values()) > _CACHED_BYTES
+    def run(self, fields: dict[str, Any], versions: list[int], dropped: list[int], *new: Array) -> Batch:
+        """Run a job. Players that it lacks come as bytes, which Ray fetches once for each node."""
+        for old in dropped:
+            del self._players[old]
+        lacking = [wanted for wanted in dict.fromkeys(versions) if wanted not in self._players]
+        for wanted, packed in zip(lacking, new, strict=True):
+            self._players[wanted] = pickle.loads(packed.data)
+        player, opponent = (self._players[wanted] for wanted in versions)
+        return Job(player, opponent, **fields).run(self.game)

@@ -13,7 +13,8 @@ from league.tracking import Tracker, tracking_uri
 log = logging.getLogger("selfplay")
 
 _REST = 2.0  # seconds between visits, at least
-_LONGEST_REST = 30.0
+_LONGEST_REST = 30.0  # during an outage
+_THRIFT = 20  # resting this many times as long as it worked, the thread takes 5% of the driver at most
 
 
 class Publisher:
@@ -23,6 +24,7 @@ class Publisher:
         self._run, self._uri = run, uri
         self._tracker: Tracker | None = None
         self._state, self._told = "running", ""
+        self._paged, self._pages_due = -1, 0.0  # the generation that the pages show, and their next turn
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="mlflow", daemon=True)
         self.error: str | None = None
@@ -41,41 +43,53 @@ class Publisher:
     def _serve(self) -> None:
         rest = _REST
         while True:
-            began, closing = time.monotonic(), self._closing.is_set()
+            closing = self._closing.is_set()
             try:
-                self._visit()
+                self._visit(closing)
             except Exception as error:  # MLflow raises its own errors, SQLAlchemy's and the network's
                 self._fail(error)
             if closing:
                 return
-            # Resting for a multiple of the visit bounds this thread's share of the driver's time.
-            rest = 2 * rest if self.error else max(_REST, 10 * (time.monotonic() - began))
-            self._closing.wait(min(rest, _LONGEST_REST))
+            rest = min(2 * rest, _LONGEST_REST) if self.error else _REST
+            self._closing.wait(rest)
 
-    def _visit(self) -> None:
+    def _visit(self, last: bool) -> None:
         if self._tracker is None:
-            self._tracker, self._told = Tracker(self._run, self._uri), ""
-        tracker, state, before = self._tracker, self._state, self._tracker.published
-        news = state != self._told
-        if news:
-            tracker.set_state(state)
-            self._told = state
-        tracker.publish_metrics()
-        if news or tracker.published > before:
+            self._tracker, self._told, self._paged = Tracker(self._run, self._uri), "", -1
+        tracker = self._tracker
+
+        def after_batch() -> None:
+            # A stop has little time, so it goes ahead of a backlog. "Finished" promises that all is there.
+            self._tell(tracker, self._state.replace("finished", "running"))
             _save_progress(tracker)
+
+        if self._state != self._told:
+            after_batch()
+        tracker.publish_metrics(after_batch)
+        if self._paged < tracker.published and (last or time.monotonic() >= self._pages_due):
+            began = time.monotonic()  # the standings take longer as the league grows
             tracker.publish_pages()
+            self._paged, self._pages_due = tracker.published, began + _THRIFT * (time.monotonic() - began)
+        if last:
+            self._tell(tracker, self._state)
         if self.error:
             log.info("MLflow is back, and has caught up")
         self.error = None
 
+    def _tell(self, tracker: Tracker, state: str) -> None:
+        if state != self._told:
+            tracker.set_state(state)
+            self._told = state
+
     def _fail(self, error: Exception) -> None:
         self._tracker, first, self.error = None, self.error is None, _describe(error)
+        uri = redact(self._uri)
         if first:
-            log.warning(
-                "MLflow at %s failed; training goes on and it is retried: %s", redact(self._uri), self.error
-            )
+            log.warning("MLflow at %s failed; training goes on and it is retried: %s", uri, self.error)
         with contextlib.suppress(UserError):  # a full disk is the training loop's to report
-            self._run.save_note("mlflow", **{**self._run.note("mlflow"), "error": self.error})
+            known = self._run.note("mlflow")
+            known = known if known.get("uri") == uri else {"uri": uri}  # another store's progress is none
+            self._run.save_note("mlflow", **{**known, "error": self.error})
 
 
 def sync(run: Run, uri: str | None = None) -> Tracker:
@@ -86,9 +100,9 @@ def sync(run: Run, uri: str | None = None) -> Tracker:
         raise UserError("name a tracking server or store, with --uri or MLFLOW_TRACKING_URI")
     try:
         tracker = Tracker(run, uri)
-        tracker.set_state(run.state())
         tracker.publish_metrics()
         tracker.publish_pages()
+        tracker.set_state(run.state())
     except UserError:
         raise
     except Exception as error:

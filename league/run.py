@@ -19,7 +19,7 @@ from games.game import Array
 from league.formats import Damaged, pack_json, pack_tensors, unpack_json, unpack_tensors
 from league.members import MemberFile
 from league.records import Generation, Manifest, Member
-from league.store import open_store
+from league.store import LocalStore, open_store
 
 T = TypeVar("T")
 States = dict[str, dict[str, Array]]  # by agent
@@ -33,6 +33,7 @@ class Run:
     def __init__(self, location: str | Path) -> None:
         self.store = open_store(location)
         self.location = self.store.location
+        self._committed: int | None = None  # known to its driver, which spares listing a growing folder
 
     def exists(self) -> bool:
         return MANIFEST in self.store.names()
@@ -48,7 +49,11 @@ class Run:
         if not self.exists() and self.store.names():
             raise UserError(f"{self.location} holds other files and is not a run; choose another --out")
         with self.store.lease():
-            yield
+            self._committed = self.count()
+            try:
+                yield
+            finally:
+                self._committed = None
 
     def save_manifest(self, manifest: Manifest) -> None:
         self.store.write(MANIFEST, pack_json(asdict(manifest)))
@@ -61,6 +66,8 @@ class Run:
 
     def count(self) -> int:
         """How many generations are committed."""
+        if self._committed is not None:
+            return self._committed
         return max(self._numbers("generations", ".json"), default=0)
 
     def generations(self, first: int = 1, last: int | None = None) -> list[Generation]:
@@ -83,6 +90,8 @@ class Run:
 
     def commit(self, record: Generation, keep_states: int) -> None:
         self.store.write(f"generations/{record.generation:06}.json", pack_json(asdict(record)))
+        if self._committed is not None:
+            self._committed = record.generation
         for old in self._numbers("states", ".safetensors"):
             if old <= record.generation - keep_states:
                 # No resume can go back this far now, so none can need the members thinned by then.
@@ -121,6 +130,15 @@ class Run:
 
     def save_note(self, topic: str, **fields: Any) -> None:
         self.store.write(f"{topic}.json", pack_json(fields))
+
+    def save_last_word(self, state: str, error: str | None) -> None:
+        try:
+            self.save_note("status", state=state, error=error)
+        except UserError:  # on a full disk, the old note makes room for the new
+            if not isinstance(self.store, LocalStore):
+                raise
+            self.store.delete("status.json")
+            self.save_note("status", state=state, error=error)
 
     def _numbers(self, folder: str, suffix: str) -> list[int]:
         stems = (name.removesuffix(suffix) for name in self.store.names(folder))

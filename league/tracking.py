@@ -4,12 +4,11 @@ Publishing is idempotent: a metric's timestamp comes from its record, and MLflow
 rows that agree in key, step, value and timestamp.
 """
 
-import contextlib
 import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +41,7 @@ _STATUS = {
     "failed": "FAILED",
 }
 _GENERATIONS_AT_ONCE = 20
+_MEMBERS_SHOWN = 200
 
 
 def tracking_uri(run: Run, configured: str | None) -> str | None:
@@ -76,7 +76,7 @@ class Tracker:
         found = self.client.search_runs([self.experiment_id], f"tags.`selfplay.id` = '{self.manifest.id}'")
         name = Path(run.location).resolve().name
         tracked = (
-            found[0]
+            found[-1]  # the oldest: a request that timed out may yet have created a second
             if found
             else self.client.create_run(self.experiment_id, run_name=name, tags=self._tags())
         )
@@ -92,7 +92,7 @@ class Tracker:
             self.client.set_terminated(self.run_id, _STATUS[state])
         self.client.set_tag(self.run_id, "selfplay.state", state)
 
-    def publish_metrics(self) -> None:
+    def publish_metrics(self, after_batch: Callable[[], None] = lambda: None) -> None:
         """Log every committed generation that MLflow lacks."""
         from mlflow.entities import Metric
 
@@ -110,6 +110,7 @@ class Tracker:
             ]
             self.client.log_batch(self.run_id, metrics)
             self.published = part[-1].generation
+            after_batch()
 
     def publish_pages(self) -> None:
         """The configuration, once, and the standings as `publish_metrics` last saw them."""
@@ -122,8 +123,10 @@ class Tracker:
         headline = escape_markdown(
             f"{self.manifest.game.name} after {self._read} generations. Champion: {champion.name}{shown}."
         )
-        table = markdown_table(standings_rows(self._standings))
+        table = markdown_table(standings_rows(self._standings, _MEMBERS_SHOWN))
         legend = "Elo is the current fit, with `random` at 0. Against a baseline, a draw counts half."
+        if len(self._standings.members) > _MEMBERS_SHOWN:
+            legend += f" These are the best {_MEMBERS_SHOWN} members; `selfplay standings` has all."
         self.client.log_text(
             self.run_id, f"### Standings\n\n{headline}\n\n{table}\n{legend}\n", "standings.md"
         )
@@ -152,7 +155,12 @@ class Tracker:
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             # Left to itself, a local store would put artifacts under the working directory.
             beside = Path(uri.removeprefix(SQLITE)).resolve().parent / "mlartifacts"
-            return self.client.create_experiment(name, beside.as_uri() if uri.startswith(SQLITE) else None)
+            artifacts = beside.as_uri() if uri.startswith(SQLITE) else None
+            try:
+                return self.client.create_experiment(name, artifacts)
+            except Exception:  # a sibling run may just have created it
+                if (experiment := self.client.get_experiment_by_name(name)) is None:
+                    raise
         if experiment.lifecycle_stage == "deleted":  # its name stays taken
             self.client.restore_experiment(experiment.experiment_id)
         return str(experiment.experiment_id)
@@ -194,7 +202,10 @@ def _connect(uri: str, owner: str) -> "MlflowClient":
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(parents=True)
         MlflowClient(f"{SQLITE}{scratch / path.name}").get_experiment_by_name("Default")
-        with contextlib.suppress(FileExistsError):
+        try:
             path.hardlink_to(scratch / path.name)
+        except OSError:  # a sibling run was first, or the file system has no links
+            if not path.exists():
+                (scratch / path.name).rename(path)
         shutil.rmtree(scratch)
     return MlflowClient(uri)
