@@ -13,6 +13,40 @@ def squared_error(values: "Tensor", targets: "Tensor", weights: "Tensor") -> "Te
 
 def cross_entropy(logits: "Tensor", weights: "Tensor", legal: "Tensor") -> "Tensor":
     """The weighted sum of -log probability, under a softmax over legal actions. All are [batch, actions]."""
+    return -(weights.masked_fill(~legal, 0) * log_softmax(logits, legal)).sum()
+
+
+def log_softmax(logits: "Tensor", legal: "Tensor") -> "Tensor":
+    """[batch, actions]: log probabilities over the legal actions, and 0 at the others."""
     illegal = ~legal
-    log_probabilities = logits.masked_fill(illegal, -float("inf")).log_softmax(dim=1)
-    return -(weights.masked_fill(illegal, 0) * log_probabilities.masked_fill(illegal, 0)).sum()
+    return logits.masked_fill(illegal, -float("inf")).log_softmax(dim=1).masked_fill(illegal, 0)
+
+
+def entropy(log_policy: "Tensor") -> "Tensor":
+    """[batch], from what `log_softmax` gives."""
+    return -(log_policy.exp() * log_policy).sum(dim=1)
+
+
+def divergence(log_policy: "Tensor", log_other: "Tensor") -> "Tensor":
+    """[batch]: KL(policy, other), from what `log_softmax` gives for the same legal actions."""
+    return (log_policy.exp() * (log_policy - log_other)).sum(dim=1)
+
+
+def log_barrier(log_policy: "Tensor", legal: "Tensor") -> "Tensor":
+    """[batch]: the mean -log probability of a legal action. Unlike entropy's, its pull does not fade at 0."""
+    return -log_policy.sum(dim=1) / legal.sum(dim=1)
+
+
+def clipped_surrogate(
+    log_policy: "Tensor", chances: "Tensor", gains: "Tensor", losses: "Tensor", clip: float
+) -> "Tensor":
+    """[batch]: PPO's objective (Schulman et al. 2017), summed over each row's samples.
+
+    All are [batch, actions]. `chances` are the probabilities under which actions were taken; 0 masks one
+    that was not. An action's samples share a ratio, so they need only two sums: `gains` of their
+    positive advantages, and `losses` of their negative ones.
+    """
+    untaken = chances == 0
+    ratios = (log_policy.exp() / chances.masked_fill(untaken, 1)).masked_fill(untaken, 0)
+    objective = gains * ratios.clamp(max=1 + clip) + losses * ratios.clamp(min=1 - clip)
+    return objective.masked_fill(untaken, 0).sum(dim=1)

@@ -2,8 +2,17 @@ import math
 
 import pytest
 import torch
+from scipy.special import entr, rel_entr, softmax
 
-from learners.losses import cross_entropy, squared_error
+from learners.losses import (
+    clipped_surrogate,
+    cross_entropy,
+    divergence,
+    entropy,
+    log_barrier,
+    log_softmax,
+    squared_error,
+)
 
 LEGAL = torch.tensor([[True, True, False], [False, True, False], [True, True, True]])
 
@@ -36,3 +45,24 @@ def test_garbage_in_masked_entries_changes_no_loss_or_gradient(garbage):
     for loss, mask in ((squared_error, LEGAL * 0.5), (cross_entropy, LEGAL)):
         expected = with_gradient(loss, outputs, targets, mask)
         assert with_gradient(loss, *spoilt, mask) == expected
+
+
+def test_regularisers_are_scipys_over_the_legal_actions():
+    logits, others = 3 * draws(2)
+    ours, theirs = log_softmax(logits, LEGAL), log_softmax(others, LEGAL)
+    found = torch.stack([entropy(ours), divergence(ours, theirs), log_barrier(ours, LEGAL)], dim=1)
+    for row, legal in enumerate(LEGAL):
+        p, q = (softmax(x[row, legal].numpy()) for x in (logits, others))
+        expected = [entr(p).sum(), rel_entr(p, q).sum(), -math.log(p.prod()) / len(p)]
+        assert found[row].tolist() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("garbage", [1e30, -math.inf, math.inf, math.nan])
+def test_garbage_changes_no_term_of_ppo(garbage):
+    def objective(logits, others, gains, losses):
+        ours = log_softmax(logits, LEGAL)
+        regularisers = entropy(ours) + divergence(ours, log_softmax(others, LEGAL)) + log_barrier(ours, LEGAL)
+        return (clipped_surrogate(ours, LEGAL * 0.4, gains, -losses, 0.2) + regularisers).sum()
+
+    clean = draws(4)
+    assert with_gradient(objective, *clean.masked_fill(~LEGAL, garbage)) == with_gradient(objective, *clean)

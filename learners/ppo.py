@@ -1,0 +1,169 @@
+"""Proximal policy optimisation (Schulman et al. 2017), with generalised advantage estimation.
+
+With `entropy` and `kl` it is magnetic mirror descent (Sokota et al. 2023), the magnet being the uniform
+policy. It departs from the papers in these ways:
+
+- Equal observations in a round are merged, which is exact, and weighted by a power of their count.
+- Advantages are not normalised by batch, which would keep changing the worth of the regularisers.
+  Rewards are divided once and for all by the largest return of the first round.
+- An optional log barrier keeps rare actions in play, so that the lines behind them are still learned.
+"""
+
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from actors.decisions import Decisions, RecordDecisions, merge
+from actors.jobs import Batch, Request
+from actors.networks.architecture import read_weights, write_weights
+from actors.networks.policy import NetworkPolicy
+from games.game import Array, Game
+from learners.learner import Learner, Round, Settings
+from learners.losses import clipped_surrogate, divergence, entropy, log_barrier, log_softmax, squared_error
+from learners.network import Device, Network, NetworkSettings
+from learners.observations import unobservable
+from learners.returns import lambda_returns, largest_return
+from learners.schedules import Schedule
+from learners.state import nest, part
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class PpoSettings(Settings):
+    network: NetworkSettings = NetworkSettings()  # of the policy, and of a separate one for values
+    device: Device = "auto"
+    lag: int = Field(1, ge=0, le=1)
+    learning_rate: Schedule = Schedule(start=1e-3, end=1e-3)
+    value_rate: Schedule = Schedule(start=1e-3, end=1e-3)
+    momentum: float = Field(0.9, ge=0, lt=1)  # Adam's β1 for the policy; it feeds cycles in self-play
+    epochs: PositiveInt = 2
+    batch_size: PositiveInt = 1024  # the most distinct observations in a step
+    visit_power: float = Field(0.5, ge=0, le=1)  # an observation weighs its count to this power
+    clip: PositiveFloat = 0.2
+    discount: float = Field(1.0, ge=0, le=1)
+    gae_lambda: float = Field(0.9, ge=0, le=1)
+    entropy: Schedule = Schedule(start=0.01, end=0.01)
+    kl: Schedule = Schedule(start=0, end=0)  # from the anchor
+    anchor_rate: float = Field(1.0, gt=0, le=1)  # how far it moves towards the policy after each round
+    barrier: Schedule = Schedule(start=0, end=0)
+
+
+class Targets(NamedTuple):
+    """What a round taught about each of its distinct observations. Sums are per visit."""
+
+    weights: Any  # [situations] with a mean of 1
+    returns: Any  # [situations]
+    chances: Any  # [situations, actions] as these three are for `clipped_surrogate`
+    gains: Any
+    losses: Any
+
+
+def targets(seen: Decisions, values: Array, unit: float, settings: PpoSettings) -> Targets:
+    """`values` [situations] are in `unit`s, for the seat that acts."""
+    expected = values.astype(np.float64)[seen.situations]
+    returns = lambda_returns(seen.rewards / unit, expected, seen.last, settings.discount, settings.gae_lambda)
+    advantages, visits = returns - expected, seen.by_situation()
+    weights = visits**settings.visit_power
+    chances = np.zeros(seen.legal.shape)
+    chances[seen.situations, seen.actions] = seen.chances
+    gains = seen.by_action(np.maximum(advantages, 0)) / visits[:, None]
+    losses = seen.by_action(np.minimum(advantages, 0)) / visits[:, None]
+    return Targets(weights / weights.mean(), seen.by_situation(returns) / visits, chances, gains, losses)
+
+
+class Ppo(Learner):
+    Settings = PpoSettings
+    settings: PpoSettings
+    measured = "the last iterate of the policy network"
+
+    def __init__(self, game: Game, settings: PpoSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        self.lag = settings.lag
+        actor, critic = (settings.network.architecture(game.observation_size, n) for n in (game.actions, 1))
+        self.actor = Network(actor, settings.device, rng, betas=(settings.momentum, 0.999))
+        self.critic = Network(critic, settings.device, rng)
+        self.anchor = deepcopy(self.actor)
+        self.unit = 0.0  # of rewards; 0 until one has been seen
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        return unobservable(game)
+
+    def requests(self, round: Round) -> list[Request]:
+        return [Request(self.policy(), None, round.games, RecordDecisions(observations=True))]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        seen = merge([batch.record for batch in batches[0]])
+        if not len(seen.keys):
+            return {}
+        self.unit = self.unit or largest_return(seen.rewards, seen.last)
+        inputs, legal = self.actor.tensor(seen.observations), self.actor.tensor(seen.legal)
+        values = self._predict(self.critic, inputs)[:, 0]
+        taught = Targets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
+        before = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
+        losses = []
+        for _ in range(self.settings.epochs):
+            for rows in self._minibatches(len(inputs), round.rng):
+                some, old = (
+                    Targets(*(column[rows] for column in taught)),
+                    None if before is None else before[rows],
+                )
+                losses.append(self._step(inputs[rows], legal[rows], some, old, round.played))
+        for old, new in zip(self.anchor.module.parameters(), self.actor.module.parameters(), strict=True):
+            old.detach().lerp_(new.detach(), self.settings.anchor_rate)
+        policy_loss, value_loss = np.mean(losses, axis=0).tolist()
+        # Measured after the last step, so that a step which breaks the network is reported, not played.
+        spread = (
+            some.weights * entropy(self._log_policy(self.actor, inputs[rows], legal[rows]))
+        ).sum() / some.weights.sum()
+        return {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": spread.item()}
+
+    def policy(self) -> NetworkPolicy:
+        return self.actor.policy()
+
+    def state(self) -> dict[str, Array]:
+        parts = nest(
+            actor=self.actor.state(), critic=self.critic.state(), anchor=read_weights(self.anchor.module)
+        )
+        return parts | {"unit": np.array([self.unit])}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.actor.restore(part(state, "actor"))
+        self.critic.restore(part(state, "critic"))
+        write_weights(self.anchor.module, part(state, "anchor"))
+        self.unit = state["unit"].item()
+
+    def _step(
+        self, inputs: "Tensor", legal: "Tensor", taught: Targets, before: "Tensor | None", played: int
+    ) -> tuple[float, float]:
+        """One step of each network, and their losses."""
+        settings, weights = self.settings, taught.weights / len(inputs)
+        log_policy = log_softmax(self.actor(inputs), legal)
+        objective = clipped_surrogate(log_policy, taught.chances, taught.gains, taught.losses, settings.clip)
+        objective = objective + settings.entropy.at(played) * entropy(log_policy)
+        if before is not None:
+            objective = objective - settings.kl.at(played) * divergence(log_policy, before)
+        if barrier := settings.barrier.at(played):
+            objective = objective - barrier * log_barrier(log_policy, legal)
+        policy_loss = -(weights * objective).sum()
+        self.actor.descend(policy_loss, settings.learning_rate.at(played))
+        value_loss = squared_error(self.critic(inputs)[:, 0], taught.returns, weights)
+        self.critic.descend(value_loss, settings.value_rate.at(played))
+        return policy_loss.item(), value_loss.item()
+
+    def _minibatches(self, count: int, rng: np.random.Generator) -> list[Any]:
+        """Indices that share out the rows evenly."""
+        if count <= self.settings.batch_size:
+            return [slice(None)]
+        parts = np.array_split(rng.permutation(count), -(-count // self.settings.batch_size))
+        return [self.actor.tensor(rows) for rows in parts]
+
+    def _log_policy(self, network: Network, inputs: "Tensor", legal: "Tensor") -> "Tensor":
+        return log_softmax(network.tensor(self._predict(network, inputs)), legal)
+
+    def _predict(self, network: Network, inputs: "Tensor") -> Array:
+        """A minibatch at a time, which stays in the cache and bounds the memory."""
+        return np.concatenate([network.predict(some) for some in inputs.split(self.settings.batch_size)])
