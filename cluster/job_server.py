@@ -20,8 +20,6 @@ from ray.job_submission import JobDetails, JobSubmissionClient
 from games.errors import UserError
 from league.secrets import redact
 
-log = logging.getLogger("selfplay")
-
 _RUN = "selfplay_run"  # a key in a job's metadata
 _TIMEOUT = 15.0  # seconds for an answer; an upload or a submission gets four times as long
 _RECONNECT = 120.0  # seconds for which a log's follower tries to get back
@@ -41,9 +39,8 @@ class JobServer(JobSubmissionClient):
 
     def __init__(self, url: str) -> None:
         self.url = _checked(url)
-        logging.getLogger("ray").setLevel(logging.ERROR)
-        logging.getLogger("ray.dashboard.modules.dashboard_sdk").setLevel(logging.ERROR)
-        logging.getLogger("ray.dashboard.modules.job.sdk").setLevel(logging.ERROR)
+        for noisy in ("ray", "ray.dashboard.modules.dashboard_sdk", "ray.dashboard.modules.job.sdk"):
+            logging.getLogger(noisy).setLevel(logging.ERROR)
         try:
             # Ray would let the variables in the environment overrule its argument.
             with mock.patch.dict(os.environ, RAY_API_SERVER_ADDRESS=self.url):
@@ -109,9 +106,11 @@ class JobServer(JobSubmissionClient):
         while True:
             with contextlib.suppress(NoAnswer, aiohttp.ClientError, RuntimeError, TimeoutError):
                 asyncio.run(stream())
-            with contextlib.suppress(NoAnswer):
-                if (job := self.get_job_info(name)).status.is_terminal():
-                    show(self.get_job_logs(name)[shown:])
+            with contextlib.suppress(NoAnswer):  # this also serves behind a proxy that cannot stream
+                job, rest = self.get_job_info(name), self.get_job_logs(name)[shown:]
+                show(rest)
+                shown, heard = shown + len(rest), time.monotonic()
+                if job.status.is_terminal():
                     return job
             if time.monotonic() > heard + _RECONNECT:
                 raise NoAnswer(f"the log from {self.url} broke off; the job may well be running still")

@@ -108,7 +108,7 @@ def test_a_job_outlives_ctrl_c_and_a_crash_and_then_stops_and_resumes(cluster, l
         stopped = selfplay("stop", run.location, **laptop)
         assert stopped.returncode == 0, stopped.stderr
         # The driver's last line, so it was not killed.
-        assert "stopped after generation" in following.stdout.read() and following.wait() == 143
+        assert "the same command carries on" in following.stdout.read() and following.wait() == 143
     assert document("status", run.location)["state"] == "stopped"
     assert not job_processes(cluster, "cluster.job") + job_processes(cluster, "cluster.supervisor")
     assert "already ended" in selfplay("stop", run.location, **laptop).stdout

@@ -1,0 +1,49 @@
+# For Ray's cluster launcher: an on-demand head, and up to 64 spot CPUs. Replace REGISTRY and BUCKET, then:
+#   ray up deploy/aws-spot.yaml
+#   ray dashboard deploy/aws-spot.yaml
+#   selfplay submit leduc-nfsp time=7d jobs=64 actors=4:64 cluster.start_timeout=15m --address http://127.0.0.1:8265 --out s3://BUCKET/runs/leduc-nfsp
+cluster_name: selfplay
+max_workers: 8
+idle_timeout_minutes: 5
+auth_mode: token  # `ray up` copies this machine's token to the nodes
+
+provider:
+  type: aws
+  region: us-west-2
+  cache_stopped_nodes: false
+auth:
+  ssh_user: ubuntu
+docker:
+  image: REGISTRY/selfplay-league:0.1.0
+  container_name: selfplay
+  run_options: ["--ulimit nofile=65536:65536"]
+
+head_node_type: head
+available_node_types:
+  head:  # runs the driver and the learners; its instance role must be able to write to BUCKET
+    resources: {CPU: 0}  # no actors here
+    node_config:
+      InstanceType: m6i.xlarge
+      BlockDeviceMappings: &disk
+        - DeviceName: /dev/sda1
+          Ebs: {VolumeSize: 200}
+  spot:
+    min_workers: 0
+    max_workers: 8
+    resources: {CPU: 8}
+    node_config:
+      InstanceType: c6i.2xlarge
+      InstanceMarketOptions: {MarketType: spot}
+      BlockDeviceMappings: *disk
+
+# The image has everything, and the launcher's own setup would install another Ray.
+setup_commands: []
+head_setup_commands: []
+worker_setup_commands: []
+
+head_start_ray_commands:
+  - ray stop
+  - ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
+worker_start_ray_commands:
+  - ray stop
+  - ray start --address=$RAY_HEAD_IP:6379
