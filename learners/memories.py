@@ -1,4 +1,4 @@
-"""A replay buffer and a reservoir. Neither adding nor sampling costs more as they fill."""
+"""A replay buffer and a reservoir. Adding and sampling touch only the rows concerned, however full."""
 
 import numpy as np
 
@@ -24,8 +24,8 @@ class Memory:
 
     def read(self, slots: Array) -> Array:
         """float32 [slots, width]."""
-        rows = np.unpackbits(self._bits[slots], axis=1, count=len(self._wide)).astype(np.float32)
-        rows[:, self._wide] = self._numbers[slots]
+        rows = np.unpackbits(self._bits.take(slots, axis=0), axis=1, count=len(self._wide)).astype(np.float32)
+        rows[:, self._wide] = self._numbers.take(slots, axis=0)
         return rows
 
     def state(self) -> dict[str, Array]:

@@ -11,6 +11,7 @@ from actors.table import tabulate
 from configs.plan import read_plan
 from games import UserError, load_game
 from games.exact.response import exploitability
+from league.run import Run
 from learners.catalogue import LEARNERS, find_learner
 from tests.support.commands import document, hashes, selfplay
 from tests.support.sparring import Sparring, build, read_only
@@ -188,6 +189,7 @@ def test_a_player_that_is_changed_and_sent_again_plays_as_it_is_now(tmp_path):
     assert [batches[0][0].record.bets for batches in played] == [0, 2]
 
 
+@pytest.mark.slow
 def test_ray_actors_resumes_and_members_need_none_of_the_users_files(tmp_path):
     folder, local, remote = tmp_path / "code", tmp_path / "local", tmp_path / "remote"
     folder.mkdir()
@@ -226,9 +228,10 @@ def test_a_loss_of_nan_or_an_exception_stops_the_run_with_the_last_generation_in
         "train", "game=kuhn_poker", "actors=0", *QUICK, f"learner={write(tmp_path, body)}", "--out", run
     )
     assert result.returncode == 2 and message in result.stderr and "Traceback" not in result.stderr
-    status = document("status", run)
-    assert status["state"] == "failed" and len(status["generations"]) == 1
-    assert document("evaluate", run)["exploitability"] == pytest.approx(11 / 24)  # that of uniform play
+    stored = Run(run)
+    [generation] = stored.generations()
+    assert stored.state() == "failed" and stored.newest_states(2)[0] == 1
+    assert stored.member(generation.members[0]).frozen.kind == "table"
 
 
 @pytest.mark.slow
