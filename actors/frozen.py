@@ -13,6 +13,8 @@ from games.game import Array
 KINDS = {
     "table": "actors.table:Table",
     "value-table": "actors.value_table:ValueTable",
+    "mixture": "actors.mixture:Mixture",
+    "by-history": "actors.history:ByHistory",
     "network": "actors.networks.policy:NetworkPolicy",
 }
 """The stored name of each storable player. Imported on demand, since some need torch."""

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
+from actors.history import ByHistory, meeting
 from actors.player import Player
 from actors.recorders import Recorder
 from actors.rollout import play
 from actors.table import portable
 from games.game import Game, States
+from games.unmerged import Unmerged
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Request:
     """Games that somebody wants played.
 
     The player takes `seats` in turn, and its decisions are recorded. When it is its own opponent,
-    so is every decision made in those seats.
+    so is every decision made in those seats. A player that goes `ByHistory` is recorded in the
+    unmerged game.
     """
 
     player: Player
@@ -50,13 +53,19 @@ class Job:
     recorder: Recorder
     seats: tuple[int, ...]
     seed: tuple[int, ...]
-    starts: States | None = None  # [games] where play begins, if not at the start
+    starts: States | None = None  # [games] where play begins if not at the start, in the players' `meeting`
 
     def run(self, game: Game) -> Batch:
         began = time.perf_counter()
         seats = np.resize(np.array(self.seats if game.players == 2 else (0,), np.int8), self.games)
+        game, (player, opponent) = meeting(game, self.player, self.opponent)
         starts = game.start(self.games) if self.starts is None else self.starts
-        episodes = play(game, self.player, self.opponent, starts, seats, np.random.default_rng(self.seed))
+        episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed))
+        if isinstance(game, Unmerged) and not isinstance(self.player, ByHistory):
+            episodes = replace(
+                episodes, states=game.nodes[episodes.states], finals=game.nodes[episodes.finals]
+            )
+            game = game.merged
         recorded = np.stack([seats == 0, seats == 1], axis=1)
         if self.opponent is self.player:
             recorded[:, self.seats] = True

@@ -27,8 +27,8 @@ def evaluate(
         game, [(entrant.player, opponent.player) for opponent in opponents], pool, sampling
     )
     exploitability, line = None, None
-    if isinstance(game, Compiled) and measurable(game, entrant.player):
-        exploitability, line = _weakness(game, table_of(game, entrant.player))
+    if measurable(game, entrant.player):
+        exploitability, line = _weakness(*table_of(game, entrant.player))
     return {
         "game": game.name,
         "player": entrant.name,
@@ -106,7 +106,7 @@ def _weakness(game: Compiled, table: Array) -> tuple[float, dict[str, Any] | Non
         return response.exploitability, None
     # A best response seeks payoff, so it may pass up a win that needs the player to be unlucky.
     for best in (True, False):
-        attacker = response.table(game.actions) if best else table_of(game, Uniform())
+        attacker = response.table(game.actions) if best else table_of(game, Uniform())[1]
         for seat in sorted((0, 1), key=lambda seat: -response.payoffs[1 - seat]):
             first, second = (table, attacker) if seat == 0 else (attacker, table)
             if (moves := losing_line(game, first, second, seat)) is not None:

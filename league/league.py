@@ -9,7 +9,6 @@ import numpy as np
 
 from actors.jobs import Pool
 from actors.player import Player, Uniform
-from games.compiled import Compiled
 from games.exact.response import exploitability
 from games.game import Game
 from league.elo import ANCHOR
@@ -90,8 +89,8 @@ class League:
         member = Member(name, agent, hash, None, None, None, metrics)
         if self.game.players == 1:
             return replace(member, score=play_matches(self.game, [(player, player)], pool, sampling)[0].score)
-        if isinstance(self.game, Compiled) and measurable(self.game, player):
-            return replace(member, exploitability=exploitability(self.game, table_of(self.game, player)))
+        if measurable(self.game, player):
+            return replace(member, exploitability=exploitability(*table_of(self.game, player)))
         return member
 
     def _rate(self, newcomer: Newcomer, pool: Pool, sampling: Sampling) -> list[Pairing]:

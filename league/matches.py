@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.grading import GradedResults, RecordGrades
+from actors.history import ByHistory, meeting
 from actors.jobs import Job, Pool
 from actors.player import Player, Policy
 from actors.recorders import RecordResults, Results
@@ -78,13 +79,16 @@ class Sampling:
 
 def measurable(game: Game, player: Player) -> bool:
     """Whether the player can be turned into a table, in reasonable time."""
+    if isinstance(player, ByHistory):
+        return isinstance(game, Compiled)
     return isinstance(game, Compiled) and isinstance(player, Policy) and (game.small or not player.costly)
 
 
-def table_of(game: Game, player: Player) -> Array:
-    """The table of a `measurable` player."""
+def table_of(game: Game, player: Player) -> tuple[Compiled, Array]:
+    """The form of the game in which a `measurable` player is a table, and that table."""
+    game, [player] = meeting(game, player)
     assert isinstance(game, Compiled) and isinstance(player, Policy)
-    return tabulate(game, player)
+    return game, tabulate(game, player)
 
 
 def is_sampled(game: Game, player: Player, opponent: Player, sampling: Sampling) -> bool:
@@ -99,7 +103,7 @@ def play_matches(
     for index, (player, opponent) in enumerate(pairs):
         if is_sampled(game, player, opponent, sampling):
             rng = np.random.default_rng((*sampling.seed, index))
-            starts, openings = _openings(game, sampling, rng)
+            starts, openings = _openings(meeting(game, player, opponent)[0], sampling, rng)
             jobs = _jobs(game, player, opponent, starts, sampling, index)
             started.append((index, openings, pool.submit(jobs)))
     sampled = {
@@ -110,9 +114,9 @@ def play_matches(
 
 
 def exact_match(game: Game, player: Player, opponent: Player) -> Match:
-    assert isinstance(game, Compiled)
-    own = table_of(game, player)
-    other = own if opponent is player else table_of(game, opponent)
+    game, (player, opponent) = meeting(game, player, opponent)
+    game, own = table_of(game, player)
+    other = own if opponent is player else table_of(game, opponent)[1]
     chances = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
     seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), chances)
     return Match(seats, score, EXACT_CONTESTS)

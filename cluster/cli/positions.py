@@ -65,6 +65,7 @@ def analyze(
     """A player's moves in the positions on standard input: one a line, with - for the start."""
     import numpy as np
 
+    from actors.history import meeting
     from actors.player import Policy
     from games.moves import parse_moves
     from games.spreadsheet import decode
@@ -73,6 +74,7 @@ def analyze(
     from league.reports import percent
 
     loaded, _, [entrant] = load_players([player], game, node_budget)
+    loaded, [analysed] = meeting(loaded, entrant.player)
     text = decode(sys.stdin.buffer.read())
     if not text:
         raise UserError(
@@ -85,10 +87,10 @@ def analyze(
             states.append(decision(loaded, lines[-1]))
         except UserError as error:
             raise UserError(f"line {number}: {error}") from None
-    batch, exact = np.concatenate(states), isinstance(entrant.player, Policy)
+    batch, exact = np.concatenate(states), isinstance(analysed, Policy)
     policies = [
         {str(action): float(row[action]) for action in np.flatnonzero(legal)}
-        for row, legal in zip(choices(loaded, entrant.player, batch, seed), loaded.legal(batch), strict=True)
+        for row, legal in zip(choices(loaded, analysed, batch, seed), loaded.legal(batch), strict=True)
     ]
     if json:
         found = [{"moves": moves, "policy": policy} for moves, policy in zip(lines, policies, strict=True)]
@@ -116,12 +118,14 @@ def play(
     """Play one game against a player, at the terminal."""
     import numpy as np
 
+    from actors.history import meeting
     from games.rules import CHANCE, TERMINAL
     from league.players import load_players
 
     loaded, _, [entrant] = load_players([player], game, node_budget)
     if loaded.players == 1:
         raise UserError(f"{loaded.name} has one player, so there is nobody to play against")
+    loaded, [opponent] = meeting(loaded, entrant.player)
     own, rng, state = SEATS.index(seat), np.random.default_rng(seed), loaded.start(1)
     moves: list[int] = []
     news = ""  # of the opponent's move, kept back while the person must not see it
@@ -129,7 +133,7 @@ def play(
         if turn == CHANCE:
             move = int(loaded.roll(state, rng)[0])
         elif turn != own:
-            move = int(entrant.player.act(loaded, state, rng).actions[0])
+            move = int(opponent.act(loaded, state, rng).actions[0])
             news = "" if loaded.hidden else f"{entrant.name} plays {move}\n"
         elif (answer := _ask(loaded, state)) is not None:
             move = answer
