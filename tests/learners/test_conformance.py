@@ -13,9 +13,12 @@ import yaml
 from safetensors.numpy import load, save
 
 from actors.frozen import Frozen
-from actors.table import tabulate
+from actors.history import meeting
 from games import load_game
 from games.exact.response import exploitability
+from games.unmerged import Unmerged, with_recall
+from league.matches import table_of
+from learners.averaging import Averaging
 from learners.catalogue import LEARNERS, find_learner
 from tests.support.sparring import Sparring, build, read_only
 
@@ -48,8 +51,8 @@ pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.lea
 
 def table(case, policy):
     """Worked out afresh, since `tabulate` remembers its answers."""
-    game = load_game(case.game)
-    return pickle.loads(pickle.dumps(policy)).probabilities(game, game.tree.node)
+    game, [policy] = meeting(load_game(case.game), pickle.loads(pickle.dumps(policy)))
+    return policy.probabilities(game, game.tree.node)
 
 
 def trained(case, rounds=3, **options):
@@ -73,9 +76,9 @@ def test_it_is_in_the_catalogue_and_accepts_its_game(case):
 
 def test_it_improves(case):
     game, learner = load_game(case.game), case.build()
-    before = exploitability(game, tabulate(game, learner.policy()))
+    before = exploitability(*table_of(game, learner.policy()))
     metrics = case.sparring.train(learner, case.rounds)
-    assert exploitability(game, tabulate(game, learner.policy())) <= case.reaches < before / 2
+    assert exploitability(*table_of(game, learner.policy())) <= case.reaches < before / 2
     assert all(type(value) in (int, float) and math.isfinite(value) for value in metrics.values())
 
 
@@ -89,8 +92,8 @@ def test_it_resumes_exactly(case, rounds):
 
 
 def test_illegal_moves_have_probability_zero(case):
-    legal = load_game(case.game).tree.legal
     for learner in (case.build(), trained(case)):
+        legal = meeting(load_game(case.game), learner.policy())[0].tree.legal
         probabilities = table(case, learner.policy())
         assert probabilities.dtype == np.float64
         assert (probabilities >= 0).all() and not probabilities[~legal].any()
@@ -121,9 +124,26 @@ def test_it_survives_rounds_of_one_game(case):
     assert np.isfinite(table(case, learner.policy())).all()
 
 
+def blinded(game):
+    blind = copy.copy(game)
+    blind.tree = blind.tree._replace(payoff=None, chance=None, first=None, child=None, move=None)
+    blind.payoffs = blind.sequences = None
+    return blind
+
+
+def blinded_but_recalling(game):
+    """It keeps what each player remembers of its own moves, without which strategies have no average."""
+    recalled, form = blinded(with_recall(game)), with_recall(game).sequences
+    recalled.sequences = form._replace(ends=np.empty((2, 0), np.int64), payoff=np.empty(0))
+    if not game.markov:
+        return recalled
+    recalled.merged = blinded(game)
+    recalled.merged._memo = game._memo | {Unmerged: recalled}
+    return recalled.merged
+
+
 def test_only_an_exact_learner_reads_the_tree(case):
-    blind = copy.copy(load_game(case.game))
-    if not find_learner(case.learner).exact:
-        blind.tree = blind.tree._replace(payoff=None, chance=None, first=None, child=None, move=None)
-        blind.payoffs = blind.sequences = None
+    learner, blind = case.build(), load_game(case.game)
+    if not learner.exact:
+        blind = blinded_but_recalling(blind) if isinstance(learner, Averaging) else blinded(blind)
     assert_same_state(trained(case, game=blind), trained(case))

@@ -1,0 +1,43 @@
+"""The base of learners that average whole strategies, which is exact only with perfect recall."""
+
+from typing import Any
+
+import numpy as np
+
+from actors.frozen import Storable
+from actors.history import ByHistory, keeps_history
+from actors.mixture import Mixture
+from actors.player import Uniform
+from actors.table import Table
+from games.game import Game
+from games.unmerged import lacks_recall, with_recall
+from learners.learner import Learner, RequiredMix
+
+
+class Averaging(Learner):
+    """Where the game merges equal positions, it works on the unmerged tree."""
+
+    lag = 0
+
+    def __init__(self, game: Game, settings: Any, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        self.recalled = with_recall(game)
+        self.explorer = ByHistory(Uniform()) if keeps_history(self.recalled) else Uniform()
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        if game.players != 2:
+            return f"it needs two players, and {game.name} has one"
+        if reason := lacks_recall(game):
+            return f"exact averaging needs the unmerged tree, and {reason}"
+        return None
+
+    @classmethod
+    def required_mix(cls, settings: Any) -> RequiredMix:
+        return RequiredMix(
+            "self", "it nears an equilibrium only by responding to its own mixture of responses"
+        )
+
+    def player(self, policy: Table | Mixture) -> Storable:
+        """A policy of `recalled`, as a player of the game itself."""
+        return ByHistory(policy) if keeps_history(self.recalled) else policy

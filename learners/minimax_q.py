@@ -1,0 +1,109 @@
+"""Minimax-Q (Littman 1994): Q-learning over both players' actions, backing up each state's minimax value.
+
+Each seat has its own table. It departs from the paper in solving the states' matrix games once a round
+and not after every move, and in a step size that falls with the visits to each pair of actions.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from actors.jobs import Batch, Request
+from actors.player import Noisy
+from actors.recorders import RecordTrajectories, Trajectories
+from actors.table import Table
+from games.compiled import Compiled
+from games.game import Array, Game
+from games.jit import kernel
+from games.matrix_games import solve_matrices
+from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.rows import Rows
+from learners.schedules import Schedule, probability
+
+_MAX_CELLS = 1 << 25
+
+
+class MinimaxQSettings(Settings):
+    exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(start=1, end=0.2, games=400_000)
+    step_delay: float = Field(4.0, ge=0)  # the nth visit takes a step of (step_delay + 1) / (step_delay + n)
+
+
+class MinimaxQ(Learner):
+    Settings = MinimaxQSettings
+    settings: MinimaxQSettings
+    measured = "the maximin policy"
+
+    def __init__(self, game: Game, settings: MinimaxQSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        pairs = game.actions, game.actions  # own action, then the other seat's
+        self.rows = Rows(  # all for the seat whose information state the row is
+            payoffs=np.zeros(pairs),
+            visits=np.zeros(pairs, np.int64),
+            legal=np.zeros(game.actions, bool),
+            value=np.zeros(()),
+            strategy=np.zeros(game.actions),
+        )
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        if game.players != 2:
+            return f"it needs two players, and {game.name} has one"
+        if game.hidden:
+            return f"it solves each state by itself, which the hidden information of {game.name} rules out"
+        if not isinstance(game, Compiled) or game.tree.legal.size * game.actions > _MAX_CELLS:
+            return f"it values every pair of actions in every state, and {game.name} has too many"
+        if 2 * game.tree.joint.sum() != len(game.tree.keys):
+            return f"it needs every move to be simultaneous, and {game.name} has turns; try q_learning"
+        return None
+
+    @classmethod
+    def required_mix(cls, settings: Any) -> RequiredMix:
+        return RequiredMix("self", "it converges only if the opponent, too, goes on trying every action")
+
+    def requests(self, round: Round) -> list[Request]:
+        explorer = Noisy(self.policy(), self.settings.exploration.at(round.played))
+        return [Request(explorer, explorer, round.games, RecordTrajectories())]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        squared, visited = 0.0, []
+        for batch in batches[0]:
+            seen: Trajectories = batch.record
+            rows = self.rows.find(seen.keys)
+            self.rows["legal"][rows] = seen.legal
+            targets = seen.rewards + np.where(seen.last, 0, np.roll(self.rows["value"][rows], -1))
+            moves = rows, seen.actions.copy(), seen.others.copy(), targets
+            squared += _learn(self.rows["payoffs"], self.rows["visits"], *moves, self.settings.step_delay)
+            visited.append(rows)
+        visits = np.bincount(np.concatenate(visited))
+        rows = np.flatnonzero(visits)
+        replies = self.rows["visits"][rows].sum(axis=1) > 0  # a seat knows only those that it has met
+        self.rows["value"][rows], self.rows["strategy"][rows], _ = solve_matrices(
+            self.rows["payoffs"][rows], self.rows["legal"][rows], replies
+        )
+        return {"td_loss": squared / max(int(visits.sum()), 1), "states": len(self.rows)}
+
+    def policy(self) -> Table:
+        keys, rows = self.rows.by_key()
+        return Table(keys, self.rows["strategy"][rows])
+
+    def state(self) -> dict[str, Array]:
+        return self.rows.state()
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.rows.restore(state)
+
+
+@kernel
+def _learn(
+    payoffs: Array, visits: Array, rows: Array, actions: Array, others: Array, targets: Array, delay: float
+) -> float:
+    """Update `payoffs` and `visits` in place; return the sum of squared errors."""
+    squared = 0.0
+    for step, target in enumerate(targets):
+        cell = rows[step], actions[step], others[step]
+        visits[cell] += 1
+        error = target - payoffs[cell]
+        payoffs[cell] += error * (delay + 1) / (delay + visits[cell])
+        squared += error * error
+    return squared

@@ -1,0 +1,122 @@
+"""Policy-space response oracles (Lanctot et al. 2017), with the Nash equilibrium as the meta-solver.
+
+Each seat has a population, founded by a random pure strategy. An iteration adds each seat's response to
+the other's equilibrium mixture, fills in its payoffs, and solves the meta-game again. With exact responses
+this is the double oracle algorithm (McMahan et al. 2003), and takes one round. With learned ones it takes
+two: games against the mixture to learn the responses, then games against those to estimate their payoffs.
+"""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
+from actors.mixture import Mixture, pure_strategies
+from actors.player import normalise
+from actors.recorders import RecordCounts
+from games.game import Array, Game
+from games.matrix_games import solve_matrices
+from learners import exact_oracle, sampled_oracle
+from learners.averaging import Averaging
+from learners.learner import Round, Settings
+from learners.population import Population, founders, mix
+from learners.state import nest, part
+from learners.transitions import Transitions
+
+_ROUNDING = 1e-12  # a share that the simplex leaves to a strategy outside the equilibrium
+
+
+class PsroSettings(Settings):
+    response: Literal["exact", "learned"] = "exact"
+    memory: float = Field(0.6, ge=0, lt=1)  # the weight that a response leaves to the games of the last
+
+
+class Psro(Averaging):
+    Settings = PsroSettings
+    measured = "the meta-game's Nash mixture"
+
+    def __init__(self, game: Game, settings: PsroSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        self.exact = settings.response == "exact"
+        self.populations = founders(self.recalled, rng)
+        # The meta-game [first seat's strategies, second's]: the first seat's payoffs, each the mean of
+        # its estimates, since a strategy that is found again is estimated again.
+        self.totals, self.estimates = np.zeros((1, 1)), np.zeros((1, 1), np.int32)
+        self.shares = [np.ones(1), np.ones(1)]  # each seat's side of its equilibrium
+        self.waiting = [0, 0]  # each seat's latest strategy until its payoffs are in; then empty
+        self.replay = Transitions(*self.recalled.tree.legal.shape)
+        if self.exact:
+            self._enter(self._exact_gains())
+
+    def requests(self, round: Round) -> list[Request]:
+        if self.exact:
+            return []
+        if not self.waiting:
+            return [Request(self.explorer, self.policy(), max(round.games, 2), RecordCounts())]
+        latest = self.player(Mixture.of(self.recalled, self._latest(), np.ones(2)))
+        games = max(round.games // 2, 1)
+        return [Request(self.explorer, latest, games, RecordCounts(), (seat,)) for seat in (0, 1)]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        if self.exact:
+            self._add(exact_oracle.response(self.recalled, self._mixture()))
+            self._enter(self._exact_gains())
+        elif not self.waiting:
+            self.replay.add((batch.record for batch in batches[0]), self.settings.memory)
+            self._add(sampled_oracle.response(self.recalled, self.replay, round.rng))
+        else:
+            self._enter([sampled_oracle.gains(self.recalled, explored) for explored in batches])
+        support = sum(int(np.count_nonzero(shares)) for shares in self.shares)
+        return {"strategies": sum(map(len, self.populations)), "support": support}
+
+    def policy(self) -> Storable:
+        return self.player(self._mixture())
+
+    def state(self) -> dict[str, Array]:
+        first, second = (
+            population.state() | {"shares": shares}
+            for population, shares in zip(self.populations, self.shares, strict=True)
+        )
+        meta: dict[str, Array] = {
+            "totals": self.totals,
+            "estimates": self.estimates,
+            "waiting": np.array(self.waiting, np.int64),
+        }
+        return meta | nest(first=first, second=second, replay=self.replay.state())
+
+    def restore(self, state: dict[str, Array]) -> None:
+        seats = part(state, "first"), part(state, "second")
+        self.populations = [Population.restored(seat) for seat in seats]
+        self.shares = [seat["shares"].copy() for seat in seats]
+        self.totals, self.estimates = state["totals"].copy(), state["estimates"].copy()
+        self.waiting = state["waiting"].tolist()
+        self.replay.restore(part(state, "replay"))
+
+    def _mixture(self) -> Mixture:
+        return mix(self.recalled, self.populations, self.shares)
+
+    def _latest(self) -> list[Array]:
+        return [self.populations[seat].strategies[number] for seat, number in enumerate(self.waiting)]
+
+    def _exact_gains(self) -> list[Array]:
+        return [exact_oracle.gains(self.recalled, seat, self._latest()[1 - seat]) for seat in (0, 1)]
+
+    def _add(self, choice: Array) -> None:
+        """Take in both seats' responses [information states]. They have no share until `_enter`."""
+        self.waiting = list(map(Population.add, self.populations, pure_strategies(self.recalled, choice)))
+        growth = [(0, len(self.populations[seat]) - self.totals.shape[seat]) for seat in (0, 1)]
+        self.totals, self.estimates = np.pad(self.totals, growth), np.pad(self.estimates, growth)
+        self.shares = list(map(np.pad, self.shares, growth))
+
+    def _enter(self, gains: list[Array]) -> None:
+        """Solve the meta-game again, given each seat's gains [sequences] against the other's latest."""
+        (row, column), self.waiting = self.waiting, []
+        self.totals[:, column] += self.populations[0].payoffs(gains[0])
+        self.totals[row] -= self.populations[1].payoffs(gains[1])
+        self.estimates[:, column] += 1
+        self.estimates[row] += 1
+        rows, columns = (np.ones((1, size), bool) for size in self.totals.shape)
+        _, first, second = solve_matrices((self.totals / self.estimates)[None], rows, columns)
+        self.shares = [normalise(side * (side > _ROUNDING))[0] for side in (first, second)]

@@ -1,0 +1,2 @@
+- {game: leduc_poker, rounds: 120, games: 8192, reaches: 0.6}
+- {game: "oshi_zumo:coins=6,size=1", rounds: 120, games: 2048, reaches: 0.3}

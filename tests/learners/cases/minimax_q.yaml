@@ -1,0 +1,2 @@
+- {game: "oshi_zumo:coins=6,size=1", rounds: 60, games: 1024, reaches: 0.001}
+- {game: soccer, rounds: 100, games: 2048, reaches: 0.15, settings: {exploration: 0.5}}

@@ -1,0 +1,4 @@
+- {game: leduc_poker, rounds: 120, games: 1, reaches: 0.2}
+- {game: "oshi_zumo:coins=6,size=1", rounds: 40, games: 1, reaches: 1.0e-8}
+- {game: "liars_dice:sides=3", rounds: 100, games: 8192, reaches: 0.1, settings: {response: learned}}
+- {game: "oshi_zumo:coins=6,size=1", rounds: 120, games: 4096, reaches: 0.1, settings: {response: learned}}

@@ -1,0 +1,2 @@
+- {game: leduc_poker, rounds: 1000, games: 1, reaches: 0.08}
+- {game: "oshi_zumo:coins=6,size=1", rounds: 500, games: 1, reaches: 0.05}
