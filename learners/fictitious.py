@@ -32,10 +32,8 @@ from learners.transitions import Transitions, visits
 
 class FictitiousSettings(Settings):
     anticipation: NonNegativeFloat = 8.0  # the response counts the latest round this many more times
-    recency: float = Field(1.0, ge=0, le=4)  # round n has weight n ** recency in both memories
-    average_share: float = Field(
-        0.25, gt=0, lt=1
-    )  # of the games, for the average; the rest train the response
+    recency: float = Field(default=1.0, ge=0, le=4)  # round n has weight n ** recency in both memories
+    average_share: float = Field(default=0.25, gt=0, lt=1)  # of the games; the rest train the response
 
 
 class Fictitious(Learner):

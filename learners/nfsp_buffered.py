@@ -36,15 +36,15 @@ _ACTION, _REWARD, _LAST = -3, -2, -1
 
 class BufferSettings(Settings):
     always: bool = False  # use the buffers even where counts would do
-    anticipation: float = Field(0.1, gt=0, le=1)  # η
+    anticipation: float = Field(default=0.1, gt=0, le=1)  # η
     exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(
         start=0.06, end=0.005, games=5_000_000, shape="exponential"
     )
-    replay: PositiveInt = Field(200_000, le=10**9)  # decisions
-    reservoir: PositiveInt = Field(1_000_000, le=10**9)
+    replay: PositiveInt = Field(default=200_000, le=10**9)  # decisions
+    reservoir: PositiveInt = Field(default=1_000_000, le=10**9)
     response_rate: Schedule = Schedule(start=1e-3, end=1e-3)
     average_rate: Schedule = Schedule(start=1e-3, end=1e-3)
-    batch_size: PositiveInt = Field(512, le=1 << 16)
+    batch_size: PositiveInt = Field(default=512, le=1 << 16)
     reuse: PositiveFloat = 2.0  # each network samples this many decisions for each new one
     target_steps: PositiveInt = 50  # between copies of the response into the target network
 

@@ -77,7 +77,7 @@ def _flaw(module: nn.Module, twin: nn.Module, other: nn.Module, observations: Te
         return "has no parameters to train; keep lists of layers in an nn.ModuleList"
     with torch.no_grad():
         for parameter in trained:  # a last layer of zeros would hide every flaw
-            parameter += 0.01 * torch.randn_like(parameter)
+            parameter.add_(0.01 * torch.randn_like(parameter))
     other.load_state_dict({name: torch.tensor(t.numpy()) for name, t in module.state_dict().items()})
 
     before, outputs = torch.get_rng_state(), module(observations)
