@@ -57,21 +57,20 @@ class JobServer(JobSubmissionClient):
                 f"at {self.url}; install the same"
             )
 
-    def latest(self, run: str) -> JobDetails | None:
-        jobs = (
-            job for job in self.list_jobs() if job.submission_id and (job.metadata or {}).get(_RUN) == run
-        )
-        return max(jobs, key=_attempt, default=None)
+    def latest(self) -> dict[str, JobDetails]:
+        """Each run's latest job."""
+        jobs = [job for job in self.list_jobs() if job.submission_id and _run(job)]
+        return {_run(job): job for job in sorted(jobs, key=_attempt)}
 
-    def find(self, run: str) -> JobDetails:
-        if job := self.latest(run):
-            return job
-        runs = sorted({job.metadata[_RUN] for job in self.list_jobs() if _RUN in (job.metadata or {})})
-        others = f"; it has jobs for {', '.join(runs[:20])}" if runs else ""
+    def find(self, run: str) -> str:
+        """The name of a run's latest job."""
+        if run in (jobs := self.latest()):
+            return str(jobs[run].submission_id)
+        others = f"; it has jobs for {', '.join(sorted(jobs)[:20])}" if jobs else ""
         raise UserError(f"{self.url} has no job for {run}{others}")
 
     def start(self, run: str, entrypoint: str, runtime_env: dict[str, Any]) -> str:
-        last = self.latest(run)
+        last = self.latest().get(run)
         if last and not last.status.is_terminal():
             raise UserError(
                 f"job {last.submission_id} is still training {run}; follow it with `selfplay logs`, "
@@ -146,8 +145,12 @@ class JobServer(JobSubmissionClient):
         )
 
 
+def _run(job: JobDetails) -> str:
+    return (job.metadata or {}).get(_RUN, "")
+
+
 def _attempt(job: JobDetails) -> int:
-    return int(job.submission_id.rpartition("-")[2])
+    return int(str(job.submission_id).rpartition("-")[2])
 
 
 def _checked(address: str) -> str:

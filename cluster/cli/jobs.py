@@ -66,12 +66,12 @@ def logs(run: SubmittedRun, address: Address = None, follow: Follow = True) -> N
 
     run = cluster_location(run)
     server = _connect(run, address)
-    job = server.find(run)
+    name = server.find(run)
     if follow:
-        _follow(server, job.submission_id, run, sys.stdout)
+        _follow(server, name, run, sys.stdout)
     else:
-        print(server.get_job_logs(job.submission_id), end="")
-        errors.print(f"job {job.submission_id}: {job.status.lower()}")
+        print(server.get_job_logs(name), end="")
+        errors.print(f"job {name}: {server.get_job_status(name).lower()}")
 
 
 def stop(run: SubmittedRun, address: Address = None) -> None:
@@ -80,12 +80,12 @@ def stop(run: SubmittedRun, address: Address = None) -> None:
 
     run = cluster_location(run)
     server = _connect(run, address)
-    job = server.find(run)
-    if job.status.is_terminal():
-        print(f"job {job.submission_id} had already ended: {job.status.lower()}")
+    name = server.find(run)
+    if (status := server.get_job_status(name)).is_terminal():
+        print(f"job {name} had already ended: {status.lower()}")
         return
-    server.stop(job.submission_id)
-    print(f"stopped job {job.submission_id}; submitting {run} again resumes it")
+    server.stop(name)
+    print(f"stopped job {name}; submitting {run} again resumes it")
 
 
 def _connect(run: str, address: str | None) -> "JobServer":

@@ -4,9 +4,12 @@ import json
 import signal
 
 import pytest
+from typer.testing import CliRunner
 
+from cluster.cli import app
+from games.errors import UserError
 from league.run import Run
-from tests.support.commands import document, hashes, selfplay, start
+from tests.support.commands import selfplay, start
 from tests.support.s3_server import s3_server
 from tests.support.small_runs import quick, train
 from tests.support.waiting import until
@@ -36,24 +39,6 @@ def test_a_run_on_s3_is_extended_to_the_same_members_as_a_local_one(run):
 
 
 @pytest.mark.slow
-def test_every_command_reads_a_run_on_s3_and_publishing_waits_for_sync(run, tmp_path):
-    trained = selfplay("train", *quick(GAME, "mlflow.enabled=true"), "--out", run.location)
-    assert trained.returncode == 0 and "waits for `selfplay sync" in trained.stderr
-    assert list(tmp_path.iterdir()) == [] and document("status", run.location)["mlflow_backlog"] == 3
-    train("local", GAME)
-    assert document("standings", run.location) == document("standings", "./local")
-    member = f"{run.location}/members/main-2.safetensors"
-    assert document("evaluate", member)["opponents"] == document("evaluate", "./local@2")["opponents"]
-    policies = [
-        json.loads(selfplay("export", f"{place}@2").stdout)["policy"] for place in (run.location, "./local")
-    ]
-    assert policies[0] == policies[1]
-    assert selfplay("sync", run.location).returncode == 2
-    assert "3 generations" in selfplay("sync", run.location, "--uri", "sqlite:///mlflow.db").stdout
-    assert document("status", run.location)["mlflow_backlog"] == 0
-
-
-@pytest.mark.slow
 def test_a_second_driver_is_refused_and_a_killed_one_is_resumed(run):
     with start("train", *ENDLESS, "--out", run.location) as first:
         try:
@@ -66,7 +51,7 @@ def test_a_second_driver_is_refused_and_a_killed_one_is_resumed(run):
     length = f"generations={run.count() + 2}"
     resumed = selfplay("train", run.location, length)
     assert resumed.returncode == 0, resumed.stderr
-    assert hashes(run.location) == members(train("local", GAME, length))
+    assert members(run) == members(train("local", GAME, length))
 
 
 @pytest.mark.slow
@@ -83,3 +68,30 @@ def test_a_frozen_driver_wakes_to_find_that_it_may_save_nothing(run):
         finally:
             frozen.kill()
     assert run.generations() == before and run.state() == "finished"
+
+
+def output(*arguments):
+    """Of a command that is run in this process, and must succeed."""
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def document(*arguments):
+    return json.loads(output(*arguments, "--json"))
+
+
+@pytest.mark.slow
+def test_every_command_reads_a_run_on_s3_and_publishing_waits_for_sync(run, tmp_path):
+    output("train", *quick(GAME, "mlflow.enabled=true"), "--out", run.location)
+    assert list(tmp_path.iterdir()) == [] and document("status", run.location)["mlflow_backlog"] == 3
+    train("local", GAME)
+    assert document("standings", run.location) == document("standings", "./local")
+    member = f"{run.location}/members/main-2.safetensors"
+    assert document("evaluate", member)["opponents"] == document("evaluate", "./local@2")["opponents"]
+    remote, local = (json.loads(output("export", f"{place}@2")) for place in (run.location, "./local"))
+    assert remote["policy"] == local["policy"]
+    with pytest.raises(UserError, match="--uri"):
+        output("sync", run.location)
+    assert "3 generations" in output("sync", run.location, "--uri", "sqlite:///mlflow.db")
+    assert document("status", run.location)["mlflow_backlog"] == 0

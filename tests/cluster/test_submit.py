@@ -15,7 +15,7 @@ from tests.support.s3_server import SECRET, s3_server
 from tests.support.waiting import until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-SMALL = ["game=kuhn_poker", "rounds=2", "jobs=2", "games_per_job=50", "mlflow.enabled=false"]
+SMALL = ["game=kuhn_poker", "rounds=20", "jobs=2", "games_per_job=50", "mlflow.enabled=false"]
 ENDLESS = [*SMALL, "actors=1", "generations=100000"]
 PASSWORD = "the-heads-mlflow-password"
 
