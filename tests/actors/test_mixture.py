@@ -150,3 +150,13 @@ def test_positions_alone_are_refused_to_a_player_that_goes_by_history():
     game = load_game("oshi_zumo:coins=6,size=2")
     with pytest.raises(UserError, match="depend on the moves so far"):
         drawn(game, 0)[2].act(game, game.start(1), np.random.default_rng(0))
+
+
+def test_random_openings_are_part_of_the_history():
+    game = plain.random_game("Open", seed=3, together=False)
+    player, sampling = drawn(game, 0)[2], Sampling(200, opening_moves=2, always=True)
+    [match] = play_matches(game, [(player, Opaque())], LocalPool(game), sampling)
+    sample = match.sample
+    ends = np.concatenate([game.replay(line) for line in sample.lines])
+    assert (game.turn(ends) == TERMINAL).all() and min(sample.openings) >= 2
+    np.testing.assert_array_equal(game.payoff(ends) * (1 - 2 * sample.seats), sample.payoffs)
