@@ -25,7 +25,7 @@ def diagnose(split: dict[str, float], load: Load, actors: int) -> str | None:
         cause = f"the driver spends {split[part] / seconds:.0%} of it {part}"
     else:
         cause = f"a job takes only {1000 * load.seconds / load.jobs:.2g} ms; raise `games_per_job`"
-    return f"more actors cannot help: {actors} are busy {busy:.0%} of the time, since {cause}"
+    return f"more actors cannot help: with {actors}, each is busy {busy:.0%} of the time, since {cause}"
 
 
 class Advisor:
@@ -34,16 +34,18 @@ class Advisor:
     def __init__(self, load: Load) -> None:
         self._load = load
         self._split: Counter[str] = Counter()
-        self._warm = self._warned = False
+        self._pool: tuple[int, int] | None = None
+        self._warned = False
 
     def consider(self, record: Generation) -> None:
+        # A generation in which actors started or jobs were lost says nothing of the others.
+        pool = record.actors, record.redone_jobs
+        steady, self._pool = pool == self._pool and record.actors, pool
         self._split.update(record.split)
-        if self._warned or (self._warm and self._split.total() < _EVIDENCE):
+        if self._warned or (steady and self._split.total() < _EVIDENCE):
             return
-        # The first generation compiles kernels and solves the game, so it says nothing of the others.
-        if self._warm and record.actors and (verdict := diagnose(self._split, self._load, record.actors)):
+        if steady and (verdict := diagnose(self._split, self._load, record.actors)):
             log.warning("%s", verdict)
             self._warned = True
-        self._warm = True
         self._split.clear()
         self._load.clear()

@@ -133,18 +133,23 @@ class RayPool:
         )
 
     def _dispatch(self) -> None:
-        if not (self._waiting and self._ready):
+        if not self._waiting:
             return
         # Among equals the longest unheard goes first, so that an actor cannot die unnoticed while idle.
-        queues = [(len(actor.running), actor.heard, index) for index, actor in enumerate(self._ready)]
+        queues = [
+            (len(actor.running), actor.heard, index)
+            for index, actor in enumerate(self._ready)
+            if not (actor.running and actor.running[-1][1].probing)
+        ]
         heapq.heapify(queues)
-        while self._waiting:
-            length, heard, index = queues[0]
-            heapq.heapreplace(queues, (length + 1, heard, index))
-            task = self._waiting.popleft()
-            # A node takes many actors with it. A job must not be blamed for those that it finds dead.
+        while self._waiting and queues:
+            (length, heard, index), task = heapq.heappop(queues), self._waiting.popleft()
+            # A node takes many actors with it, and a job must not be blamed for those that it finds dead.
+            # So a suspect first probes its next actor, which takes nothing else in the meantime.
             task.probing = task.failures > 0
             self._send(self._ready[index], task)
+            if not task.probing:
+                heapq.heappush(queues, (length + 1, heard, index))
 
     def _send(self, actor: _Actor, task: _Task) -> None:
         if task.probing:
