@@ -118,3 +118,12 @@ def test_different_states_are_described_differently_and_equal_ones_alike():
         len({*map(describe, states), describe(np.where(np.arange(5000) == 2500, 1.0, 0))}) == len(states) + 1
     )
     assert describe({"b": {2, 1}, "a": rolling([])}) == describe({"a": rolling([]), "b": {1, 2}})
+
+
+@pytest.mark.parametrize(("base", "one", "two"), [(list, [1], [2]), (dict, {1: 1}, {}), (int, 1, 2)])
+def test_a_subclass_is_described_by_its_contents_and_its_attributes(base, one, two):
+    board = type("Board", (base,), {})
+    states = [board(one), board(one), board(two), board(one)]
+    for state, mover in zip(states, (0, 1, 0, 0), strict=True):
+        state.mover = mover
+    assert len(set(map(describe, states[:3]))) == 3 and describe(states[3]) == describe(states[0])
