@@ -1,6 +1,5 @@
 """Walks through plain Python rules, looking for the bugs that would make results wrong."""
 
-import copy
 import random
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,11 +9,10 @@ from games.describe import describe
 from games.errors import RulesError, format_moves
 from games.game import endless
 from games.interpreted import Interpreted, Position, raised
-from games.rules import CHANCE, SIMULTANEOUS, TERMINAL
+from games.purity import Copying, changed_answers, find_mutation, plays_alike, varies
+from games.rules import CHANCE, TERMINAL
 
 _STUBBORN_GAMES = 8
-_FOR_A_PLAYER = ("legal", "information", "observe")
-_ON_A_STATE = ("turn", "chances", "payoffs", "evaluate", "render", "describe", "play", *_FOR_A_PLAYER)
 
 Line = tuple[int, ...]
 Choose = Callable[[Position, list[int], list[float] | None], list[int]]
@@ -87,9 +85,10 @@ class Audit:
     def sample(self, moves: int) -> None:
         """Play random games for about this many moves, then a few between stubborn players."""
         rng = random.Random(0)
-        for _ in range(moves // 4):
-            if moves > 0:
-                moves -= self._play(lambda _, options, chances: rng.choices(options, chances))
+        while moves > 0:
+            if not (played := self._play(lambda _, options, chances: rng.choices(options, chances))):
+                return  # no game can be started
+            moves -= max(played, 4)  # starting one costs as much as a few moves
         for _ in range(_STUBBORN_GAMES):
             if "endless play" not in self._problems:
                 self._play(_stubborn(rng, self.game.actions))
@@ -113,7 +112,7 @@ class Audit:
         try:
             text = describe(self.game.rules.start())
             if any(describe(rules.start()) != text for rules in (self.game.rules, self._twin)):
-                self.note(_varies("start", ()))
+                self.note(varies("start", ()))
             return [_Visit(position, describe(position.state)) for position in self.game.start(1)]
         except Exception as error:
             self.note(error if isinstance(error, RulesError) else raised(error, ()))
@@ -143,10 +142,10 @@ class Audit:
             found.append(error if isinstance(error, RulesError) else raised(error, position.moves))
         changed = describe(position.state) != visit.text
         suspect = changed or any(kind(problem) == "non-deterministic rules" for problem in found)
-        if suspect and (mutation := self._mutation(position, changed)):
+        if suspect and (mutation := find_mutation(self.game.rules, position, changed)):
             # It explains whatever else went wrong here. From now on, the rules get copies.
             self.note(mutation)
-            self.game, self._twin = Interpreted(_Copying(self.game.rules)), _Copying(self._twin)
+            self.game, self._twin = Interpreted(Copying(self.game.rules)), Copying(self._twin)
             return []
         for problem in found:
             self.note(problem)
@@ -155,7 +154,7 @@ class Audit:
     def _results(self, visit: _Visit, choose: Choose, thorough: bool) -> Iterator[_Visit | RulesError]:
         game, position = self.game, visit.position
         others = (game.rules, self._twin) if thorough else (game.rules,)
-        yield from self._repeat(position, others, thorough)
+        yield from changed_answers(game.rules, others, position, thorough)
         chances, name = None, 0
         if position.turn == TERMINAL:
             moves = []
@@ -164,6 +163,8 @@ class Audit:
             moves, chances = map(list, zip(*game.chances_at(position), strict=True))
         else:
             moves = sorted(set(map(int, game.actions_at(position))))
+            if thorough and hasattr(game.rules, "evaluate"):
+                game.evaluation_at(position)
             observed = (thorough or not game.markov) and hasattr(game.rules, "observe")
             observation = hash((game.observation_at(position) + 0.0).tobytes()) if observed else 0
             if not game.markov:
@@ -192,32 +193,9 @@ class Audit:
                 recall = (recall[0], decision) if position.mover else (decision, recall[1])
             if child.pending is None:
                 text = describe(child.state)
-                for rules in others:
-                    if not _same(child.state, rules.play(position.state, _action(position, move))):
-                        yield _varies("play", child.moves)
+                if not all(plays_alike(rules, position, child) for rules in others):
+                    yield varies("play", child.moves)
             yield _Visit(child, text, recall)
-
-    def _repeat(self, position: Position, others: tuple[Any, ...], thorough: bool) -> Iterator[RulesError]:
-        """Ask again what the rules say here. The answer must be the same."""
-        for method, arguments in self._questions(position, thorough):
-            first, *again = (
-                _settled(method, getattr(rules, method)(position.state, *arguments))
-                for rules in (self.game.rules, *others)
-            )
-            if method != "evaluate" and not all(_same(first, answer) for answer in again):
-                yield _varies(method, position.moves)
-
-    def _questions(self, position: Position, thorough: bool) -> list[tuple[str, tuple[int, ...]]]:
-        if position.turn in (CHANCE, TERMINAL):
-            methods = ["turn", "chances" if position.turn == CHANCE else "payoffs"]
-        else:
-            methods = ["turn", "legal", "information", *(("observe", "evaluate") if thorough else ())]
-        methods += ("render", "describe") if thorough else ()
-        return [
-            (method, (position.mover,) if method in _FOR_A_PLAYER else ())
-            for method in methods
-            if hasattr(self.game.rules, method)
-        ]
 
     def _compare(self, position: Position, here: _Known, first: _Known) -> Iterator[RulesError]:
         if here[1:] == first[1:] and (self.game.hidden or here is first):
@@ -254,83 +232,10 @@ class Audit:
                 position.moves,
             )
 
-    def _mutation(self, position: Position, changed: bool) -> RulesError | None:
-        """Find the method that changes this position's state, or a child's, by trying each on a copy."""
-        rules = self.game.rules
-        if isinstance(rules, _Copying):
-            return None
-        calls: list[tuple[str, tuple[Any, ...], Any, Line]]  # method, other arguments, state, moves to report
-        try:
-            safe = Interpreted(_Copying(rules))
-            [position] = here = safe.replay(position.moves)
-            for move in [None, *safe.moves(here).moves.tolist()]:
-                if move is None:
-                    calls = [
-                        (*call, position.state, position.moves) for call in self._questions(position, True)
-                    ]
-                elif position.turn == SIMULTANEOUS and position.pending is None:
-                    break
-                else:
-                    child = safe.after(position, move)
-                    calls = [
-                        ("play", (_action(position, move),), position.state, child.moves),
-                        ("turn", (), child.state, child.moves),
-                    ]
-                for method, arguments, state, moves in calls:
-                    getattr(rules, method)(scratch := copy.deepcopy(state), *arguments)
-                    if describe(scratch) != describe(state):
-                        problem = (
-                            f"mutated state: {method}() changed the state that it was given; change a copy"
-                        )
-                        return RulesError(problem, moves)
-        except Exception:  # other bugs can get in the way of naming the method
-            pass
-        problem = "mutated state: a method changed the state that it was given; change a copy"
-        return RulesError(problem, position.moves) if changed else None
-
-
-class _Copying:
-    """Rules whose methods get a copy of each state, and so cannot harm it."""
-
-    def __init__(self, rules: Any) -> None:
-        self._rules = rules
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self._rules, name)
-        return (lambda state, *rest: found(copy.deepcopy(state), *rest)) if name in _ON_A_STATE else found
-
 
 def _stubborn(rng: random.Random, actions: int) -> Choose:
     """Players with fixed preferences: if a game can be dragged out for ever, they tend to."""
     liking = [rng.random() for _ in range(actions)]
     return lambda _, moves, chances: (
         rng.choices(moves, chances) if chances else [max(moves, key=liking.__getitem__)]
-    )
-
-
-def _action(position: Position, move: int) -> int | tuple[int, int]:
-    return move if position.pending is None else (position.pending, move)
-
-
-def _settled(method: str, answer: Any) -> Any:
-    """An answer without the order that does not matter, and as a value if it was a generator."""
-    if method in ("legal", "chances"):
-        return sorted(answer.items() if isinstance(answer, dict) and method == "chances" else answer)
-    return list(answer) if isinstance(answer, Iterator) else answer
-
-
-def _same(first: Any, second: Any) -> bool:
-    try:
-        if (first == second) is True:
-            return True
-    except ValueError:  # arrays have no one truth value
-        pass
-    return describe(first) == describe(second)
-
-
-def _varies(method: str, moves: Line) -> RulesError:
-    return RulesError(
-        f"non-deterministic rules: {method}() gave two answers to one question. Leave luck to CHANCE "
-        "turns, and keep all that changes in the state, not in self",
-        moves,
     )

@@ -32,6 +32,10 @@ class Position:
     def mover(self) -> int:
         return self.turn if self.turn != SIMULTANEOUS else int(self.pending is not None)
 
+    def action(self, move: int) -> int | tuple[int, int]:
+        """What the rules' `play` is given for this move."""
+        return move if self.pending is None else (self.pending, move)
+
 
 class Interpreted(Game):
     """States are object arrays of `Position`. What the rules return is checked before it is used."""
@@ -132,16 +136,22 @@ class Interpreted(Game):
             )
         if position.turn == SIMULTANEOUS and position.pending is None:
             return Position(position.state, SIMULTANEOUS, moves, move)
-        action = move if position.pending is None else (position.pending, move)
         try:
-            return self._at(self.rules.play(position.state, action), moves)
+            return self._at(self.rules.play(position.state, position.action(move)), moves)
         except UserError:
             raise
         except Exception as error:
             raise RulesError(f"the rules raised on the last move:\n{user_traceback(error)}", moves) from None
 
     def actions_at(self, position: Position) -> list[int]:
-        return self._check_actions(position, list(self.rules.legal(position.state, position.mover)))
+        actions = self._check_actions(position, list(self.rules.legal(position.state, position.mover)))
+        if len(set(actions)) < len(actions) == self.actions and max(actions) <= 1:
+            raise RulesError(
+                f"legal() gave {list(map(int, actions))}, which looks like a mask; give the number of each "
+                "legal action, once",
+                position.moves,
+            )
+        return actions
 
     def chances_at(self, position: Position) -> list[tuple[int, float]]:
         given = self.rules.chances(position.state)
@@ -168,6 +178,12 @@ class Interpreted(Game):
                 f"not zero-sum: the payoffs are {payoffs[0]:g} and {payoffs[1]:g}", position.moves
             )
         return payoffs[0] + 0.0  # no negative zero
+
+    def evaluation_at(self, position: Position) -> float:
+        value = self.rules.evaluate(position.state)
+        if not (hasattr(value, "__float__") and math.isfinite(value)):
+            raise RulesError(f"evaluate() gave {value!r}, not a finite number", position.moves)
+        return float(value)
 
     def observation_at(self, position: Position) -> Array:
         return self._check_observation(position, self._observation(position))
@@ -202,6 +218,9 @@ class Interpreted(Game):
         turn = self.rules.turn(state)
         if turn not in self._turns:
             raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
+        if turn == CHANCE and not hasattr(self.rules, "chances"):
+            problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chances(); players are 0 and 1"
+            raise RulesError(problem, moves)
         return Position(state, int(turn), moves)
 
 

@@ -1,15 +1,13 @@
 """What a position is worth where a search stops."""
 
-import math
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from games.builtin.lines import Lines
 from games.compiled import Compiled
-from games.errors import RulesError
 from games.game import Array, Game, States
-from games.interpreted import Interpreted, Position
+from games.interpreted import Interpreted
 from games.rules import CHANCE, TERMINAL
 
 WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN + 1
@@ -59,7 +57,7 @@ def evaluate(game: Game, states: States) -> Array:
         counts = game.stones(states)[:, :, game.windows].sum(axis=3)
         return np.asarray(window_scores(game.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64)
     if isinstance(game, Interpreted) and has_evaluation(game):
-        return np.array(game.each(states, lambda position: _ask_rules(game, position)), np.float64)
+        return np.array(game.each(states, game.evaluation_at), np.float64)
     return game.payoff(states)
 
 
@@ -72,13 +70,6 @@ def window_scores(k: int) -> Array:
 
 def _unevaluated(game: Compiled) -> Array:
     return np.full(len(game.tree.turn), np.nan)
-
-
-def _ask_rules(game: Interpreted, position: Position) -> float:
-    value = float(game.rules.evaluate(position.state))
-    if not math.isfinite(value):
-        raise RulesError(f"evaluate() gave {value}, not a finite number", position.moves)
-    return value
 
 
 def _expected(game: Game, states: States, evaluator: Evaluator) -> Array:

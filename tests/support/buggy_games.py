@@ -61,6 +61,30 @@ class RaisingRender(Sound):
         return str(state[0])
 
 
+class Masking(Sound):
+    def legal(self, state, player):
+        return [int(action in Sound.legal(self, state, player)) for action in range(self.actions)]
+
+
+class ForgetsToEvaluate(Sound):
+    def evaluate(self, state):
+        pass
+
+
+class SelfContaining(Sound):
+    def start(self):
+        state = []
+        state.append(state)
+        return state
+
+
+class SignedPlayers:
+    actions, start, legal, play, payoffs = 3, Sound.start, Sound.legal, Sound.play, Sound.payoffs
+
+    def turn(self, state):
+        return TERMINAL if len(state) == 2 else (1, -1)[len(state)]
+
+
 class MutatingPlay(Sound):
     def play(self, state, action):
         state.append(action)
