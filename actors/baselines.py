@@ -5,11 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from actors import bots
-from actors.minimax import minimax, substitute
-from actors.player import Player, Uniform
+from actors.minimax import Perfect, minimax, substitute
+from actors.player import Noisy, Player, Uniform
 from actors.search import cost
 from actors.search.evaluation import Evaluator
-from actors.search.players import mcts, unseen
+from actors.search.players import DepthLimited, mcts, unseen
+from actors.search.uct import UCT
 from actors.user_bot import load_bot
 from games.compiled import Compiled
 from games.errors import UserError, unknown
@@ -19,6 +20,7 @@ from games.options import build, parse_options
 from games.user_code import UserCode
 
 _LEAGUE_SECONDS = 4 / 400  # a game: every new member plays each baseline hundreds of times
+_SOLVING_SECONDS = 0.2  # one player's positions in a game of Connect Four
 
 
 class Baseline(NamedTuple):
@@ -83,6 +85,17 @@ def strongest_baseline(game: Game) -> str:
     """`evaluate`'s default opponent: `minimax` where perfect play is within reach, else a substitute."""
     perfect = isinstance(game, Compiled) or (connect_four.solves(game) and _has_book())
     return "minimax" if perfect else substitute(game)
+
+
+def seconds_a_game(game: Game, player: Player) -> float:
+    """Roughly what a built-in player's search costs on one core; 0 for any other player."""
+    if isinstance(player, UCT):
+        return cost.mcts_seconds(game, player.simulations)
+    if isinstance(player, Noisy):
+        return seconds_a_game(game, player.policy)
+    if isinstance(player, DepthLimited) and not (isinstance(game, Compiled) and game.small):  # or a table
+        return cost.minimax_seconds(game, player.depth, trained=player.evaluator is not None)
+    return _SOLVING_SECONDS if isinstance(player, Perfect) and connect_four.solves(game) else 0.0
 
 
 def _has_book() -> bool:

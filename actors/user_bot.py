@@ -121,13 +121,16 @@ class UserPolicy(UserBot, Policy):
 
 def load_bot(text: str, game: Game, source: str | None = None) -> tuple[UserBot, str]:
     """The bot and its canonical name. `source` stands in for its file, and is kept as `bot.code.source`."""
-    code = UserCode.read(text, source)
+    bot = build_bot(UserCode.read(text, source), game)
+    return bot, bot.name
+
+
+def build_bot(code: UserCode, game: Game) -> UserBot:
     cls = code.load()
     if not (hasattr(cls, "act") or hasattr(cls, "probabilities")):
         needs = "act(self, view, rng) or probabilities(self, view)"
         raise UserError(f"{code.file}:{code.name} is not a bot: to play {game.name} it needs {needs}")
-    bot = UserPolicy(code) if hasattr(cls, "probabilities") else UserBot(code)
-    return bot, bot.name
+    return UserPolicy(code) if hasattr(cls, "probabilities") else UserBot(code)
 
 
 def _distribution(given: Any, legal: Array, game: Game) -> Array:

@@ -24,7 +24,7 @@ _OWN_PACKAGES = ("actors", "cluster", "configs", "games", "league", "learners")
 class UserCode:
     """It carries its source, so it can be stored with a run and sent to machines that lack the file."""
 
-    file: str  # without folders
+    file: str  # without folders, unless it was read with them
     source: str
     name: str
     options: str = ""
@@ -36,7 +36,7 @@ class UserCode:
         )
 
     @staticmethod
-    def read(text: str, source: str | None = None) -> "UserCode":
+    def read(text: str, source: str | None = None, *, folders: bool = False) -> "UserCode":
         """Follow a reference. With `source`, the file is not opened."""
         match = _REFERENCE.fullmatch(text)
         if match is None or not match["name"]:
@@ -45,7 +45,8 @@ class UserCode:
         if source is None:
             source = _read(path)
             _refuse_siblings(path, source)
-        return UserCode(path.name, source, match["name"].strip(), match["options"] or "")
+        file = str(path) if folders else path.name
+        return UserCode(file, source, match["name"].strip(), match["options"] or "")
 
     def load(self) -> type:
         """Run the file, once per process, and return the class."""

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from actors.baselines import BASELINES, is_baseline, load_baseline
 from actors.player import Noisy, Player, Policy
 from actors.search.evaluation import Evaluator
+from actors.user_bot import build_bot
 from games.errors import UserError, unknown
 from games.game import Game
 from games.loading import load_game, restore_game
 from games.options import build, parse_options
+from games.user_code import UserCode
 from league.members import MemberFile
 from league.run import Run
 from league.standings import Standings
@@ -57,6 +59,9 @@ def load_players(texts: Sequence[str], game_name: str | None = None, node_budget
 def load_entrant(text: str, game: Game) -> Entrant:
     if not _is_built(text):
         return _thaw(_read(text), game)
+    if UserCode.is_reference(text.strip()):  # named with its folders: in a tournament all may be bot.py
+        bot = build_bot(UserCode.read(text.strip(), folders=True), game)
+        return Entrant(bot.name, bot)
     player, name = load_baseline(text, game, values=partial(load_values, game))
     return Entrant(name, player)
 

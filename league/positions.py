@@ -8,6 +8,7 @@ import csv
 import io
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ from league.players import Entrant
 log = logging.getLogger("selfplay")
 
 _AT_ONCE = 50
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 class Positions(NamedTuple):
@@ -42,18 +44,21 @@ def read_positions(path: Path, game: Game) -> Positions:
         for n, title in enumerate(header)
         if (found := re.fullmatch(r"(?:column|action)(\d+)", title))
     }
-    if sorted(numbered) != list(range(game.actions)) or len(set(filter(None, header))) < len(
-        list(filter(None, header))
-    ):
+    titles = list(filter(None, header))
+    if sorted(numbered) != list(range(game.actions)) or len(set(titles)) < len(titles):
         raise UserError(
             f"{path}: {game.name} needs moves and column_0 to column_{game.actions - 1}, once each"
         )
     states, values, stages, typed = [], [], [], []
+    spellings: dict[str, str] = {}  # a stage keeps its first
     for line, cells in rows:
         try:
             if any(cells[len(header) :]):
                 raise UserError("it has more cells than the header; put quotes around moves that hold commas")
             cells += [""] * len(header)
+            stage = cells[header.index("stage")] if "stage" in header else ""
+            if _title(stage) in _TOTALS:
+                raise UserError(f"{stage!r} looks like a row of totals; delete it")
             typed.append(re.sub(r'^="(.*)"$', r"\1", cells[header.index("moves")]))
             states.append(decision(game, _moves(typed[-1], game)))
             values.append(
@@ -63,7 +68,7 @@ def read_positions(path: Path, game: Game) -> Positions:
             )
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
-        stages.append(cells[header.index("stage")] if "stage" in header else "")
+        stages.append(spellings.setdefault(unicodedata.normalize("NFKC", stage).casefold(), stage))
     if not states:
         raise UserError(f"{path} has a header but no positions")
     if len(typed) >= 10 * game.actions and all(re.fullmatch(r"[1-9]\d*", text) for text in typed):
@@ -122,7 +127,7 @@ def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]) and not cells[0].startswith("#"):
+            if any(cells := [cell.strip() for cell in cells]) and not cells[0].startswith(("#", "```")):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise UserError(f"{path}, line {reader.line_num}: {error}") from None

@@ -46,6 +46,17 @@ def mcts_seconds(game: Game, simulations: int) -> float:
     return float(_searches(game) * simulations * ((playout + 10) * per_move + calls))
 
 
+def rules_seconds(game: Game) -> float:
+    """What the rules themselves take, for both players."""
+    moves = float(np.mean([len(deciding) for deciding, _ in _random_games(game)]))
+    return moves * (2e-5 if isinstance(game, Interpreted) else 1e-6)
+
+
+def typical_moves(game: Game) -> int:
+    """How many moves the players make between them in a random game: the median."""
+    return int(np.median([deciding.sum() for deciding, _ in _random_games(game)]))
+
+
 def deepest(game: Game, seconds: float, trained: bool = False) -> int:
     """The greatest depth that takes at most this long a game; 0 if there is none."""
     return bisect_right(range(1, MAX_DEPTH + 1), seconds, key=lambda d: minimax_seconds(game, d, trained))

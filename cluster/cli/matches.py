@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,8 +26,11 @@ from games.errors import UserError
 if TYPE_CHECKING:
     from actors.jobs import Batch, Job, Pending, Pool
     from actors.player import Player
+    from games.game import Game
     from league.matches import Sampling
     from league.players import Field
+
+_LONGEST = 2 * 3600  # seconds that a sample is estimated to take
 
 Games = Annotated[
     int | None,
@@ -76,7 +79,7 @@ def evaluate(
     if positions:
         document = _score_positions(field, positions, seed)
     else:
-        document = _play(field, _sampling(games, opening_moves, seed), grade, actors, address)
+        document = _play(field, _sampling(field.game, games, opening_moves, seed), grade, actors, address)
     (print_json if json else match_reports.print_evaluation)(document)
     contested = field.game.players == 2 and not positions
     lowest = min(result["score"] for result in (document["opponents"] if contested else [document]))
@@ -100,7 +103,8 @@ def arena(
     from league.arena import arena, fixtures
     from league.players import load_players
 
-    field, sampling = load_players(players, game, node_budget), _sampling(games, opening_moves, seed)
+    field = load_players(players, game, node_budget)
+    sampling = _sampling(field.game, games, opening_moves, seed)
     pairs = [(a.player, b.player) for a, b in fixtures(field.game, field.entrants)[0]]
     with _pool(field, pairs, sampling, actors, address) as pool:
         document = arena(field.game, field.entrants, pool, sampling)
@@ -110,8 +114,6 @@ def arena(
 def _play(
     field: "Field", sampling: "Sampling", grade: bool, actors: int | None, address: str | None
 ) -> dict[str, Any]:
-    from dataclasses import replace
-
     from actors.baselines import strongest_baseline
     from actors.grading import can_grade
     from league.evaluation import evaluate
@@ -139,12 +141,22 @@ def _score_positions(field: "Field", path: Path, seed: int) -> dict[str, Any]:
         return score_positions(field.game, field.entrants[0], positions, seed, advance)
 
 
-def _sampling(games: int | None, opening_moves: int | None, seed: int) -> "Sampling":
-    from league.matches import Sampling
+def _sampling(game: "Game", games: int | None, opening: int | None, seed: int) -> "Sampling":
+    from actors.search.cost import typical_moves
+    from league.matches import Sampling, opening_moves
 
-    count = games or Sampling.games
-    always = games is not None or opening_moves is not None
-    return Sampling(count, opening_moves, (seed,), games_per_job=max(20, count // 64), always=always)
+    count, always = games or Sampling.games, games is not None or opening is not None
+    per_job = min(max(20, count // 64), 500)  # progress is counted in jobs
+    sampling = Sampling(count, opening, (seed,), games_per_job=per_job, always=always)
+    # Games that end in their opening would make any two players look equal.
+    if not (length := opening_moves(game, sampling)) or length < typical_moves(game):
+        return sampling
+    if opening is None:
+        return replace(sampling, opening_moves=0)
+    raise UserError(
+        f"random games of {game.name} last about {typical_moves(game)} moves, so --opening-moves {opening} "
+        "would leave the players little to play; use fewer"
+    )
 
 
 @contextmanager
@@ -158,14 +170,17 @@ def _pool(
     """Actors, with a progress bar; none are started if every result is exact."""
     from cluster.pools import open_pool
     from cluster.runtime import cores
-    from configs.run_config import ClusterSettings
+    from configs.run_config import ClusterSettings, actor_range
     from games.loading import describe_speed
     from league.matches import is_sampled
 
     errors.print(describe_speed(field.game), style="dim")
-    games = sampling.games * sum(is_sampled(field.game, *pair, sampling) for pair in pairs)
+    sampled = [pair for pair in pairs if is_sampled(field.game, *pair, sampling)]
+    games = sampling.games * len(sampled)
     jobs = -(-games // sampling.games_per_job)
     wanted = actors if actors is not None else f"1:{min(jobs, 256)}" if address else min(jobs, cores())
+    if games:
+        _announce(field.game, sampled, sampling, max(1, min(jobs, actor_range(wanted)[1])))
     with (
         open_pool(
             field.game,
@@ -177,6 +192,30 @@ def _pool(
         progress("playing", games) as advance,
     ):
         yield _Watched(pool, advance)
+
+
+def _announce(
+    game: "Game", pairs: Sequence[tuple["Player", "Player"]], sampling: "Sampling", actors: int
+) -> None:
+    """Say how long a long sample will take, and refuse one that would take hours."""
+    from actors.baselines import seconds_a_game
+    from actors.minimax import Perfect
+    from actors.search.cost import rules_seconds
+
+    graders = [Perfect()] * sampling.grade
+    searches = (
+        seconds_a_game(game, player) for pair in pairs for player in (*pair[: game.players], *graders)
+    )
+    seconds = sampling.games * (sum(searches) + len(pairs) * rules_seconds(game)) / actors
+    if seconds > _LONGEST:
+        most = int(sampling.games * _LONGEST / seconds)
+        fewer = f"--games {int(str(most)[0].ljust(len(str(most)), '0'))}" if most > 1 else "fewer players"
+        raise UserError(
+            f"{sampling.games:,} games a pair would run for about {seconds / 3600:,.0f} hours; "
+            f"use {fewer}, {'--no-grade, ' * sampling.grade}quicker players or more --actors"
+        )
+    if seconds > 120:
+        errors.print(f"this will take about {seconds / 60:.0f} minutes; fewer --games would be quicker")
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,26 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Annotated, Any
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from typing import Annotated, Any, TextIO
 
 import typer
 from rich.console import Console
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+_documents: ContextVar[TextIO | None] = ContextVar("documents", default=None)
+
+
+def _reserve_output(context: typer.Context, wanted: bool) -> bool:
+    """Keep standard output for the document: what a user's game or bot prints goes to standard error."""
+    if wanted:
+        token = _documents.set(sys.stdout)
+        context.call_on_close(lambda: _documents.reset(token))
+        context.with_resource(redirect_stdout(sys.stderr))
+    return wanted
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.", callback=_reserve_output)]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run directory.", show_default=False)]
 PlayerArgument = Annotated[
     str,
@@ -46,7 +59,7 @@ def show_log() -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print(json.dumps(document, indent=2, allow_nan=False), file=_documents.get())
 
 
 def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:

@@ -105,6 +105,7 @@ def test_positions_are_scored_against_the_files_values(cli):
             "My positions\n\n" + text.replace("column_", "Column ").replace(",", ", ") + ",,,\n"
         ).encode(),
         lambda text: text.replace(",-1", ",−1.0").encode(),
+        lambda text: f"```csv\n{text}```\n".encode(),
     ],
 )
 def test_a_positions_file_reads_the_same_however_it_was_saved(cli, tmp_path, save):
@@ -192,3 +193,67 @@ def test_play_keeps_unseen_moves_and_cards_unseen(cli):
     assert "plays" not in cli("play", "random", "--game", "rock_paper_scissors", "--seat", "second").out
     out = cli("play", "random", "--game", "kuhn_poker", "--seed", 0, input="q\n").out
     assert sum(map(out.count, "JQK")) == 1
+
+
+def test_bots_with_one_name_in_two_folders_are_two_players(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, action in (("rock", 0), ("paper", 1)):
+        Path(folder).mkdir()
+        Path(folder, "bot.py").write_text(f"class Bot:\n  def probabilities(s, view): return {{{action}: 1}}")
+    bots = "./rock/bot.py:Bot", "paper/bot.py:Bot"
+    result = cli("arena", *bots, "random", "--game", "rock_paper_scissors", "--json").json
+    assert [pair["loss"] for pair in result["pairs"]] == pytest.approx([1, 1 / 3, 1 / 3])
+    assert [row["name"] for row in result["ratings"]] == ["paper/bot.py:Bot", "random", "rock/bot.py:Bot"]
+
+
+def test_what_a_bot_prints_stays_out_of_the_json(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("class Bot:\n  def probabilities(s, view): print('hm'); return {0: 1}")
+    result = cli("evaluate", f"{tmp_path}/bot.py:Bot", "--game", "rock_paper_scissors", "--json")
+    assert result.json["exploitability"] == 1 and "hm" in result.err
+
+
+@pytest.mark.parametrize(
+    "players",
+    [
+        ("evaluate", "random"),
+        ("evaluate", "random", "--against", "random"),  # grading solves every position
+        ("arena", "mcts:simulations=5000", "random"),
+        ("arena", "minimax:depth=10,noise=0.1", "random"),
+    ],
+)
+def test_a_sample_that_would_take_hours_is_refused(cli, players):
+    assert "hours; use --games" in cli(*players, *CONNECT_FOUR, "--games", 1_000_000).error
+
+
+def test_a_table_with_a_sampled_score_is_not_headed_exact(cli, tmp_path):
+    (tmp_path / "pick.py").write_text(
+        "from games import TERMINAL\n"
+        "class Pick:\n"
+        "  players, actions = 1, 2\n"
+        "  def start(s): return -1\n"
+        "  def turn(s, state): return 0 if state < 0 else TERMINAL\n"
+        "  def legal(s, state, player): return [0, 1]\n"
+        "  def play(s, state, action): return action\n"
+        "  def payoffs(s, state): return state\n"
+    )
+    arguments = "evaluate", "random", "--game", f"{tmp_path}/pick.py:Pick", "--actors", 0, "--against"
+    assert cli(*arguments, "minimax").out.startswith("pick.py:Pick, exact")
+    assert cli(*arguments, "mcts:simulations=5").out.startswith("pick.py:Pick, sampled")
+
+
+def test_openings_leave_the_players_something_to_play(cli):
+    sampled = "evaluate", "minimax", "--against", "random", "--actors", 0, "--games", 20, "--json"
+    assert "use fewer" in cli(*sampled, *TIC_TAC_TOE, "--opening-moves", 9).error
+    assert cli(*sampled, *TIC_TAC_TOE).json["opening_moves"] == 2
+    assert cli(*sampled, "--game", "mnk:rows=1,columns=2,k=1").json["opening_moves"] == 0
+
+
+def test_a_stage_is_one_group_in_any_case_and_totals_are_no_position(cli, tmp_path):
+    header = "stage,moves," + ",".join(f"column_{column}" for column in range(7))
+    rows = [header, "Early,3,1,0,0,0,0,0,0", "EARLY,4,1,1,1,0,0,0,0"]
+    arguments = "evaluate", "random", *CONNECT_FOUR, "--positions", tmp_path / "p.csv", "--json"
+    (tmp_path / "p.csv").write_text("\n".join(rows))
+    [stage] = cli(*arguments).json["stages"]
+    assert stage == {"stage": "Early", "positions": 2, "wrong_moves": pytest.approx(5 / 7)}
+    (tmp_path / "p.csv").write_text("\n".join([*rows, "Total,5,2,1,1,0,0,0,0"]))
+    assert "line 4: 'Total' looks like a row of totals" in cli(*arguments).error
