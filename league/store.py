@@ -52,6 +52,14 @@ def open_store(location: str | Path) -> Store:
     return S3Store(*address)
 
 
+def locate_file(path: str) -> tuple[Store, str]:
+    """The folder that a file is in, and its name there."""
+    folder, slash, name = path.rpartition("/")
+    if not name:
+        raise UserError(f"{path} is a folder; name a file")
+    return open_store(folder or slash or "."), name
+
+
 def s3_address(location: str) -> tuple[str, str] | None:
     """The bucket and prefix of `s3://BUCKET/PREFIX`, or None for a path."""
     if "://" not in location and not location.lower().startswith("s3:/"):

@@ -138,7 +138,7 @@ class Format(StrEnum):
 
 def export(
     player: PlayerArgument,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
     format: Format = Format.JSON,
     game: GameOption = None,
     node_budget: BudgetOption = None,
@@ -148,14 +148,15 @@ def export(
 
     from league.export import policy_document
     from league.players import load_players
-    from league.store import LocalStore
+    from league.store import locate_file
 
     field = load_players([player], game, node_budget)
     document = policy_document(field.game, field.entrants[0])
     if out is None:
         return print_json(document)
-    if (out.parent / "run.json").exists() and out.name in ("run.json", "status.json", "mlflow.json"):
+    folder, name = locate_file(out)
+    if name in ("run.json", "status.json", "mlflow.json") and "run.json" in folder.names():
         raise UserError(f"{out} belongs to a run; choose another --out")
-    LocalStore(out.parent).write(out.name, json.dumps(document).encode())
+    folder.write(name, json.dumps(document).encode())
     errors.print(f"wrote {sum(map(len, document['policy'])):,} information states to {out}")
     return None
