@@ -47,7 +47,7 @@ class ShippedPlayer(Shipped, Player):
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         with guard(f"{self.name}.act raised"):
-            choice: object = self.contents.act(game, states, rng)
+            choice = self.contents.act(game, states, rng)
         if not isinstance(choice, Choice) or not np.shape(choice[0]) == np.shape(choice[1]) == (len(states),):
             raise UserError(f"{self.name}.act must return Choice(actions, chances), with one of each a state")
         chosen = np.asarray(choice.actions)[:, None] == np.arange(game.actions)
@@ -58,7 +58,8 @@ class ShippedPlayer(Shipped, Player):
 
 class ShippedPolicy(ShippedPlayer, Policy):
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
-        if type(self.contents).act is Policy.act:
+        samples = type(self.contents).act is Policy.act
+        if samples:
             return Policy.act(self, game, states, rng)  # so that its probabilities are checked
         return super().act(game, states, rng)
 
