@@ -6,6 +6,8 @@ policy. It departs from the papers in these ways:
 - Equal observations in a round are merged, which is exact, and weighted by a power of their count.
 - Advantages are not normalised by batch, which would keep changing the worth of the regularisers.
   Rewards are divided once and for all by the largest return of the first round.
+- `kl` is measured from an anchor. By default that is the last round's policy, as in the paper; one that
+  trails further behind damps cycling, and unlike more entropy moves no equilibrium.
 - An optional log barrier keeps rare actions in play, so that the lines behind them are still learned.
 """
 
@@ -56,7 +58,7 @@ class Targets(NamedTuple):
 
     weights: Any  # [situations] with a mean of 1
     returns: Any  # [situations]
-    chances: Any  # [situations, actions] as these three are for `clipped_surrogate`
+    chances: Any  # [situations, actions], like the next two: see `clipped_surrogate`
     gains: Any
     losses: Any
 
@@ -103,23 +105,19 @@ class Ppo(Learner):
         inputs, legal = self.actor.tensor(seen.observations), self.actor.tensor(seen.legal)
         values = self._predict(self.critic, inputs)[:, 0]
         taught = Targets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
-        before = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
+        anchor = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
         losses = []
         for _ in range(self.settings.epochs):
             for rows in self._minibatches(len(inputs), round.rng):
-                some, old = (
-                    Targets(*(column[rows] for column in taught)),
-                    None if before is None else before[rows],
-                )
-                losses.append(self._step(inputs[rows], legal[rows], some, old, round.played))
+                some = Targets(*(column[rows] for column in taught))
+                anchored = None if anchor is None else anchor[rows]
+                losses.append(self._step(inputs[rows], legal[rows], some, anchored, round.played))
         for old, new in zip(self.anchor.module.parameters(), self.actor.module.parameters(), strict=True):
             old.detach().lerp_(new.detach(), self.settings.anchor_rate)
         policy_loss, value_loss = np.mean(losses, axis=0).tolist()
-        # Measured after the last step, so that a step which breaks the network is reported, not played.
-        spread = (
-            some.weights * entropy(self._log_policy(self.actor, inputs[rows], legal[rows]))
-        ).sum() / some.weights.sum()
-        return {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": spread.item()}
+        # Measured after the last step, so that one which breaks the network is reported, not played.
+        entropies = entropy(self._log_policy(self.actor, inputs[rows], legal[rows]))
+        return {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropies.mean().item()}
 
     def policy(self) -> NetworkPolicy:
         return self.actor.policy()
@@ -137,15 +135,15 @@ class Ppo(Learner):
         self.unit = state["unit"].item()
 
     def _step(
-        self, inputs: "Tensor", legal: "Tensor", taught: Targets, before: "Tensor | None", played: int
+        self, inputs: "Tensor", legal: "Tensor", taught: Targets, anchor: "Tensor | None", played: int
     ) -> tuple[float, float]:
         """One step of each network, and their losses."""
         settings, weights = self.settings, taught.weights / len(inputs)
         log_policy = log_softmax(self.actor(inputs), legal)
         objective = clipped_surrogate(log_policy, taught.chances, taught.gains, taught.losses, settings.clip)
         objective = objective + settings.entropy.at(played) * entropy(log_policy)
-        if before is not None:
-            objective = objective - settings.kl.at(played) * divergence(log_policy, before)
+        if anchor is not None:
+            objective = objective - settings.kl.at(played) * divergence(log_policy, anchor)
         if barrier := settings.barrier.at(played):
             objective = objective - barrier * log_barrier(log_policy, legal)
         policy_loss = -(weights * objective).sum()

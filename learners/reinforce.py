@@ -5,12 +5,13 @@ reproduction of their experiments. A step takes two rounds. The first estimates 
 moves to a trial point; the second plays fresh games there, and applies their gradient from the original
 parameters.
 
-A table holds probabilities, and is projected back onto the simplex. A network holds logits, takes plain
+A table holds probabilities, and is projected back onto the simplex. A network gives logits, takes plain
 gradient steps, and serves both seats. Baselines are learned from earlier rounds only, so they add no bias.
 """
 
+from collections.abc import Iterable
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat
@@ -31,6 +32,9 @@ from learners.returns import largest_return, sampled_returns
 from learners.rows import Rows
 from learners.schedules import Schedule, probability
 from learners.state import nest, part
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _BASELINE_MEMORY = 0.5  # the share of a table's earlier visits that its baseline keeps at each update
 
@@ -84,10 +88,12 @@ class Reinforce(Learner):
         gradient = self.model.gradient(seen, advantages, weights, settings.entropy.at(round.played))
         trial = settings.method == "extragradient" and round.index % 2 == 0
         self.model.move(settings.step_size.at(round.played) * gradient, trial, round.played)
-        steps = max(len(returns), 1)
+        # Measured after the move, so that one which breaks a network is reported, not played.
+        policy, steps = self.model.probabilities(seen), max(len(returns), 1)
+        entropies = -(policy * np.log(np.where(policy > 0, policy, 1))).sum(axis=1)
         return {
             "baseline_loss": float(np.square(advantages).sum() / steps),
-            "entropy": float(-np.log(seen.chances).sum() / steps),
+            "entropy": float(entropies[seen.situations].sum() / steps),
             "gradient_norm": float(np.sqrt(np.square(gradient).sum())),
         }
 
@@ -114,6 +120,11 @@ class TableModel:
     def policy(self, at: Literal["point", "probe"]) -> Table:
         keys, rows = self.rows.by_key()
         return Table(keys, self.rows[at][rows])
+
+    def probabilities(self, seen: Decisions) -> Array:
+        """[situations, actions], at the probe."""
+        rows = self._find(seen)
+        return self.rows["probe"][rows]
 
     def advantages(self, seen: Decisions, returns: Array, weights: Array) -> Array:
         """[steps]: `returns` less the baseline, which then learns from them."""
@@ -168,6 +179,11 @@ class NetworkModel:
         self._load(getattr(self.iterate, at))
         return self.actor.policy()
 
+    def probabilities(self, seen: Decisions) -> Array:
+        """[situations, actions], at the probe."""
+        self._load(self.iterate.probe)
+        return softmax(self.actor.predict(self.actor.tensor(seen.observations)), seen.legal)
+
     def advantages(self, seen: Decisions, returns: Array, weights: Array) -> Array:
         """[steps]: `returns` less the baseline, which then learns from them."""
         tensor = self.critic.tensor
@@ -203,5 +219,5 @@ class NetworkModel:
             weight.detach().copy_(piece.view_as(weight))
 
 
-def _flatten(tensors: Any) -> Array:
+def _flatten(tensors: Iterable["Tensor"]) -> Array:
     return np.concatenate([tensor.detach().cpu().numpy().ravel() for tensor in tensors])

@@ -10,36 +10,13 @@ from actors.jobs import Job
 from actors.player import Uniform
 from actors.recorders import RecordResults, RecordTrajectories
 from actors.table import tabulate
-from games import TERMINAL, Rules, load_game
+from games import load_game
 from learners.losses import clipped_surrogate, log_softmax
 from learners.ppo import Ppo, PpoSettings, targets
 from tests.support.sparring import Sparring, build
 
+LOCK = f"{Path(__file__).parents[1] / 'support' / 'lock.py'}:Lock"
 BIASED = f"matrix:file={Path(__file__).parents[2] / 'examples' / 'biased_rock_paper_scissors.csv'}"
-
-
-class Blind(Rules):
-    """Has `length` states, in which the first player moves, observes nothing and wins nothing."""
-
-    actions = 2
-
-    def __init__(self, length: int = 1):
-        self.length = length
-
-    def start(self):
-        return 0
-
-    def turn(self, state):
-        return TERMINAL if state >= self.length else 0
-
-    def legal(self, state, player):
-        return [0, 1]
-
-    def play(self, state, action):
-        return 2 * state + 1 + action
-
-    def payoffs(self, state):
-        return 0, 0
 
 
 def payoff_against_random(game, policy, games=1000):
@@ -98,13 +75,11 @@ def test_it_learns_to_beat_random_in_games_that_are_not_compiled(name, budget):
     assert payoff_against_random(game, learner.policy()) > 0.35
 
 
-def test_it_learns_a_single_player_game():
-    game = load_game("2048")
-    learner = build(Ppo, game, discount=0.9)
-    Sparring(game, 64).train(learner, 15)
-    assert payoff_against_random(game, learner.policy(), 200) > 1.2 * payoff_against_random(
-        game, Uniform(), 200
-    )
+def test_it_learns_a_single_player_game_whose_only_reward_is_rare_and_large():
+    game = load_game(LOCK)
+    learner = build(Ppo, game, learning_rate=3e-3)
+    Sparring(game, 20).train(learner, 40)
+    assert payoff_against_random(game, learner.policy()) > 900
 
 
 @pytest.mark.parametrize("epochs", [1, 2])
@@ -115,7 +90,7 @@ def test_a_step_that_breaks_the_network_shows_in_that_rounds_metrics(epochs):
 
 
 def test_a_round_with_no_decision_of_its_own_changes_nothing():
-    game = load_game(f"{__file__}:Blind")
+    game = load_game(f"{LOCK}:players=2")
     learner = build(Ppo, game)
     before = learner.state()
     batch = Job(learner.policy(), Uniform(), 2, RecordDecisions(True), (1,), (0,)).run(game)
@@ -123,6 +98,6 @@ def test_a_round_with_no_decision_of_its_own_changes_nothing():
     np.testing.assert_equal(learner.state(), before)
 
 
-@pytest.mark.parametrize(("budget", "cause"), [(0, "has none"), (None, "6,000 information states")])
+@pytest.mark.parametrize(("budget", "cause"), [(0, "has none"), (None, "8,191 information states")])
 def test_it_refuses_a_game_with_nothing_to_look_at(budget, cause):
-    assert cause in Ppo.refusal(load_game(f"{__file__}:Blind:length=6000", budget), PpoSettings())
+    assert cause in Ppo.refusal(load_game(f"{LOCK}:digits=13", budget), PpoSettings())

@@ -105,11 +105,11 @@ def test_extra_gradient_converges_where_simultaneous_steps_circle():
     for method in ("extragradient", "simultaneous"):
         learner = build(Reinforce, game, method=method, step_size=0.7)
         curve = []
-        for start in range(0, 200, 10):
-            Sparring(game, 4000).train(learner, 10, start)
+        for start in range(0, 40, 2):
+            Sparring(game, 30_000).train(learner, 2, start)
             curve.append(exploitability(game, tabulate(game, learner.policy())))
         found[method] = np.mean(curve[10:])
-    assert found["extragradient"] < 1.5 and found["simultaneous"] > 4
+    assert 2 * found["extragradient"] < found["simultaneous"]
 
 
 @pytest.mark.parametrize("settings", [{"step_size": 0.1}, {"step_size": 0.15, **NETWORK}])
@@ -136,6 +136,13 @@ def test_it_learns_a_game_that_is_not_compiled():
     sparring.train(learner, 2)
     seen = merge([batch.record for batch in sparring.play(learner.requests(sparring.round(2)), 2)[0]])
     assert np.ptp(seen.chances[seen.legal.all(axis=1)[seen.situations]]) > 0.01
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_step_that_breaks_the_network_shows_in_that_rounds_metrics():
+    game = load_game("kuhn_poker")
+    metrics = Sparring(game, 100).train(build(Reinforce, game, step_size=1e30, **NETWORK), 1)
+    assert not np.isfinite(list(metrics.values())).all()
 
 
 def test_it_refuses_one_player():

@@ -1,4 +1,4 @@
-- {game: tic_tac_toe, rounds: 40, games: 256, reaches: 0.45, settings: {batch_size: 256, learning_rate: 0.003}}
+- {game: "oshi_zumo:coins=4,size=1", rounds: 40, games: 512, reaches: 0.2, settings: {batch_size: 8, entropy: 0.1}}
 - game: leduc_poker
   rounds: 80
   games: 1024
