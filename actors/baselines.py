@@ -20,7 +20,7 @@ from games.options import build, parse_options
 from games.user_code import UserCode
 
 _LEAGUE_SECONDS = 4 / 400  # a game: every new member plays each baseline hundreds of times
-_SOLVING_SECONDS = 0.2  # one player's positions in a game of Connect Four
+_SOLVING_SECONDS = 0.1  # one player's positions in a game of Connect Four
 
 
 class Baseline(NamedTuple):
