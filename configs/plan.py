@@ -6,13 +6,16 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from actors.baselines import default_baselines, load_baseline
+from actors.frozen import Storable
 from actors.player import Player
+from actors.search.evaluation import Evaluator
 from actors.settings import Settings
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
 from configs.run_config import RunConfig
@@ -22,6 +25,7 @@ from games.game import Game
 from games.guard import guard
 from games.loading import load_game, restore_game
 from games.user_code import UserCode
+from league.players import load_values
 from league.records import Manifest
 from league.run import Run
 from league.secrets import HIDDEN, redact
@@ -68,27 +72,33 @@ def is_run(source: str | None) -> bool:
     return source is not None and ("://" in source or (Path(source).expanduser() / "run.json").is_file())
 
 
-def read_plan(source: str | None, overrides: Sequence[str] = ()) -> Plan:
-    """The plan of a preset, a configuration file or an existing run, with `key=value` overrides."""
+def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = True) -> Plan:
+    """The plan of a preset, a configuration file or an existing run, with `key=value` overrides.
+
+    Unless it is to be run `here`, this machine's hardware is not held against it.
+    """
     if source is not None and is_run(source):
-        return restore_plan(Run(source).manifest(), overrides)
+        return restore_plan(Run(source).manifest(), overrides, here)
     name, document = read_document(source or DEFAULT_PRESET)
-    return _Planner(name, *override(document, overrides), stored=None).plan()
+    return _Planner(name, *override(document, overrides), stored=None, here=here).plan()
 
 
-def restore_plan(manifest: Manifest, overrides: Sequence[str] = ()) -> Plan:
+def restore_plan(manifest: Manifest, overrides: Sequence[str] = (), here: bool = True) -> Plan:
     """The plan that a manifest came from, needing none of the user's files."""
     document = manifest.config
     if HIDDEN in (document["mlflow"]["uri"] or ""):
         document = merge(document, {"mlflow": {"uri": None}})
-    return _Planner(manifest.name, *override(document, overrides), stored=manifest).plan()
+    return _Planner(manifest.name, *override(document, overrides), stored=manifest, here=here).plan()
 
 
 class _Planner:
     """Each part is checked even if others have failed, as far as it does not depend on them."""
 
-    def __init__(self, name: str, document: Document, problems: list[str], stored: Manifest | None) -> None:
+    def __init__(
+        self, name: str, document: Document, problems: list[str], stored: Manifest | None, here: bool
+    ) -> None:
         self.name, self.document, self.problems, self.stored = name, document, problems, stored
+        self.here = here
         self.sources: dict[str, str] = {}
         self.modules = False  # whether a user's network is named
 
@@ -122,10 +132,17 @@ class _Planner:
         for text in names:
             with self._noting("league.baselines"):
                 source = self._source(text)
-                player, name = load_baseline(text, game, source)
+                player, name = load_baseline(text, game, source, partial(self._values, game))
                 baselines[name] = player
                 self.sources |= {name: source} if source else {}
         return baselines
+
+    def _values(self, game: Game, member: str) -> Evaluator:
+        """The member in `minimax:value=MEMBER`. Its hash is kept, so that a resume notices another."""
+        evaluator = load_values(game, member)
+        assert isinstance(evaluator, Storable)
+        self.sources[member] = evaluator.freeze().hash()
+        return evaluator
 
     def _agent(
         self, name: str, config: RunConfig, game: Game | None, taught: bool
@@ -141,16 +158,15 @@ class _Planner:
                 self.sources[text] = source
             given = self._with_modules(_over_defaults(learner.Settings, given), "learner")
             with guard(f"the settings of {text} could not be checked"):
-                settings = validate(learner.Settings, given, self.problems, "learner.")
+                settings = validate(learner.Settings, given, self.problems, "learner.", {"here": self.here})
             if settings is None:
                 return None, text
             if game and (refusal := learner.refusal(game, settings)):
                 raise UserError(f"{text} cannot learn {game.name}: {refusal}")
-            if game and self.modules and not self.problems:
+            if game and self.modules and self.here and not self.problems:
                 learner(game, settings, np.random.default_rng(0))  # only it knows the shapes that they need
-            return AgentPlan(
-                name, learner, settings, self._mix(config, learner, settings, text, taught)
-            ), text
+            mix = self._mix(config, learner, settings, text, taught)
+            return AgentPlan(name, learner, settings, mix), text
         return None, text
 
     def _with_modules(self, section: Document, key: str) -> Document:

@@ -10,10 +10,12 @@ from games.errors import unknown
 M = TypeVar("M", bound=BaseModel)
 
 
-def validate(model: type[M], given: Mapping[str, Any], problems: list[str], prefix: str = "") -> M | None:
+def validate(
+    model: type[M], given: Mapping[str, Any], problems: list[str], prefix: str = "", context: Any = None
+) -> M | None:
     """The settings, or None with every mistake added to `problems`."""
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, context=context)
     except ValidationError as failure:
         for error in failure.errors():
             key = (prefix + ".".join(map(str, error["loc"]))).rstrip(".")

@@ -18,7 +18,7 @@ from games.user_code import UserCode
 from league.members import MemberFile
 from league.run import Run
 from league.standings import Standings
-from league.store import open_store
+from league.store import locate_file
 
 
 class Entrant(NamedTuple):
@@ -99,9 +99,9 @@ def _read(text: str) -> _Stored:
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
     if path.endswith(".safetensors") or Path(path).is_file():
-        folder, _, name = path.rpartition("/")
+        folder, name = locate_file(path)
         try:
-            [data] = open_store(folder or ("/" if path.startswith("/") else ".")).read([name])
+            [data] = folder.read([name])
         except OSError as error:
             raise UserError(f"cannot read {path}: {error.strerror or 'no such file'}") from None
         return _Stored(path, MemberFile.unpack(data, path), options)

@@ -18,7 +18,7 @@ class Manifest:
     name: str  # of the preset or the configuration file
     config: dict[str, Any]  # resolved
     game: Identity
-    sources: dict[str, str]  # the text of users' bots and learners, by their names in `config`
+    sources: dict[str, str]  # by name in `config`: the text of users' files, or the hash of a borrowed member
     measured: dict[str, str]  # for each agent: which policy is frozen, and what its learner looked at
 
     def fixed_settings(self) -> dict[str, Any]:

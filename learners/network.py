@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, PositiveInt, field_serializer, field_validator
+from pydantic import AfterValidator, PositiveInt, ValidationInfo, field_serializer, field_validator
 
 from actors.networks.architecture import Architecture, read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
@@ -19,8 +19,9 @@ else:
     torch = Deferred("torch")
 
 
-def _present(device: str) -> str:
-    if device == "cuda" and not torch.cuda.is_available():
+def _present(device: str, info: ValidationInfo) -> str:
+    here = (info.context or {}).get("here", True)  # a laptop may submit a run for a cluster's GPU
+    if device == "cuda" and here and not torch.cuda.is_available():
         why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
         raise ValueError(f"torch {why}, so it should be cpu or auto")
     return device

@@ -45,7 +45,7 @@ def submit(
     from configs.plan import read_plan
 
     run = cluster_location(out)
-    plan = read_plan(*split_arguments(arguments))
+    plan = read_plan(*split_arguments(arguments), here=False)
     check_portable(plan)
     server = _connect(run, address)
     server.check_version()

@@ -144,3 +144,7 @@ assert len({read_plan(name).default_out() for name in presets()}) > 3
 assert not {"torch", "ray", "mlflow"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_run_for_a_cluster_may_ask_for_a_gpu_that_this_machine_lacks():
+    assert read_plan("kuhn-nfsp", ["learner.device=cuda"], here=False).config.learner["device"] == "cuda"

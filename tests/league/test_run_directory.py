@@ -103,3 +103,12 @@ def test_out_never_overwrites_what_is_not_a_run(tmp_path):
 def test_the_clock_only_decides_after_which_generation_to_stop(tmp_path, run):
     timed = train(tmp_path / "timed", "time=0.000001s")
     assert [g.members for g in timed.generations()] == [run.generations()[0].members]
+
+
+def test_a_baseline_may_borrow_a_members_values_but_not_change_them_on_a_resume(tmp_path, run):
+    searcher = f"minimax:depth=2,value={run.location}@latest"
+    pupil = train(tmp_path / "pupil", f"league.baselines={searcher}")
+    assert [pairing.opponent for pairing in pupil.generations()[0].pairings] == ["random", searcher]
+    train(tmp_path / "run", "generations=4")
+    with pytest.raises(UserError, match="@latest: its file has changed"):
+        train(tmp_path / "pupil", f"league.baselines={searcher}", "generations=4")
