@@ -133,6 +133,8 @@ class _Planner:
             with self._noting("league.baselines"):
                 source = self._source(text)
                 player, name = load_baseline(text, game, source, partial(self._values, game))
+                if source and self.sources.get(name, source) != source:
+                    raise UserError(f"two different bots are called {name}; rename a file or a class")
                 baselines[name] = player
                 self.sources |= {name: source} if source else {}
         return baselines

@@ -88,6 +88,7 @@ def _solo(
         "player": entrant.name,
         **match_document(own),
         **no_contest,
+        "exact": all(match.sample is None for match in (own, *matches)),
         "exploitability": None,
         "opponents": [
             {"name": other.name, **match_document(match), **no_contest}

@@ -13,6 +13,7 @@ from actors.history import ByHistory, meeting
 from actors.jobs import Job, Pool
 from actors.player import Player, Policy
 from actors.recorders import RecordResults, Results
+from actors.search.cost import typical_moves
 from actors.table import portable, tabulate
 from games.compiled import Compiled
 from games.exact.outcomes import payoff_distribution
@@ -153,7 +154,9 @@ def opening_moves(game: Game, sampling: Sampling) -> int:
     """Random openings give variety to board games; where luck or hidden moves do, they only distort."""
     if sampling.opening_moves is not None:
         return sampling.opening_moves
-    return 0 if game.players == 1 or game.hidden or game.simultaneous else 2
+    if game.players == 1 or game.hidden or game.simultaneous:
+        return 0
+    return 2 if typical_moves(game) > 2 else 0  # games that end in their opening make all players equal
 
 
 def _score(game: Game, payoffs: Array, chances: Array) -> tuple[list[Tally], float]:

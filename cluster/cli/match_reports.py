@@ -68,7 +68,7 @@ def _print_solo(document: Document) -> None:
     from league.reports import figure, rows_of
 
     rows = [{**document, "name": document["player"]}, *document["opponents"]]
-    print(_heading({**document, "exact": all(row["exact"] for row in rows)}), end="\n\n")
+    print(_heading(document), end="\n\n")
     columns = {
         "Player": [row["name"] for row in rows],
         "Mean score": [figure(row["score"]) for row in rows],

@@ -151,8 +151,6 @@ def _sampling(game: "Game", games: int | None, opening: int | None, seed: int) -
     # Games that end in their opening would make any two players look equal.
     if not (length := opening_moves(game, sampling)) or length < typical_moves(game):
         return sampling
-    if opening is None:
-        return replace(sampling, opening_moves=0)
     raise UserError(
         f"random games of {game.name} last about {typical_moves(game)} moves, so --opening-moves {opening} "
         "would leave the players little to play; use fewer"

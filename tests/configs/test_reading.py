@@ -148,3 +148,13 @@ assert not {"torch", "ray", "mlflow"} & set(sys.modules)
 
 def test_a_run_for_a_cluster_may_ask_for_a_gpu_that_this_machine_lacks():
     assert read_plan("kuhn-nfsp", ["learner.device=cuda"], here=False).config.learner["device"] == "cuda"
+
+
+def test_two_bots_of_one_name_are_refused(tmp_path):
+    for folder, pick in (("a", 0), ("b", -1)):
+        (tmp_path / folder).mkdir()
+        source = f"class Bot:\n    def act(self, view, rng):\n        return view.legal[{pick}]\n"
+        (tmp_path / folder / "bot.py").write_text(source)
+    assert "two different bots" in mistakes(
+        f"league.baselines={tmp_path}/a/bot.py:Bot,{tmp_path}/b/bot.py:Bot"
+    )
