@@ -4,9 +4,11 @@ import logging
 import os
 import socket
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
@@ -15,6 +17,9 @@ from cluster.embedded import embedded_ray
 from games.errors import UserError
 from league.secrets import redact
 
+log = logging.getLogger("selfplay")
+
+_HEAD_SILENCE = 60  # seconds, as long as Ray gives a head that refuses connections
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_SCHEDULER_EVENTS": "0",  # an elastic pool keeps actors pending on purpose
@@ -65,9 +70,34 @@ def _joined(address: str) -> Iterator[None]:
             ray.init(address, **_driver_options())
         except Exception as error:  # Ray has no common base for refused tokens, versions and connections
             raise UserError(redact(f"cannot join the Ray cluster at {address}: {error}")) from None
-        yield
+        with _watching_the_head():
+            yield
     finally:
         ray.shutdown()
+
+
+@contextmanager
+def _watching_the_head() -> Iterator[None]:
+    """Ray ends a driver whose head has died, but waits for ever on one that has fallen silent."""
+    from ray._private.worker import global_worker
+
+    head, left = global_worker.gcs_client, threading.Event()
+
+    def watch() -> None:
+        heard = time.monotonic()
+        while not left.wait(5):
+            with suppress(Exception):
+                head.internal_kv_exists(b"selfplay", None, timeout=10)
+                heard = time.monotonic()
+            if time.monotonic() > heard + _HEAD_SILENCE and not left.is_set():
+                log.warning("the Ray head has been silent for %d s; resume once there is one", _HEAD_SILENCE)
+                os._exit(1)  # the main thread may be waiting for it in C++
+
+    threading.Thread(target=watch, name="head", daemon=True).start()
+    try:
+        yield
+    finally:
+        left.set()
 
 
 def _driver_options() -> dict[str, Any]:

@@ -27,14 +27,14 @@ class Interrupts:
 
     @contextmanager
     def caught(self) -> Iterator[None]:
-        """After a signal, any error leaves as `Stopped`: C code wraps what the handler raises."""
+        """After a signal, any error leaves as `Stopped`: C code wraps or replaces what the handler raises."""
         if threading.current_thread() is not threading.main_thread():
             yield
             return
         previous = [signal.signal(number, self._handle) for number in _SIGNALS]
         try:
             yield
-        except Exception:
+        except (Exception, KeyboardInterrupt):
             self.check()
             raise
         finally:
