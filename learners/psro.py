@@ -117,6 +117,17 @@ class Psro(Averaging):
         self.totals[row] -= self.populations[1].payoffs(gains[1])
         self.estimates[:, column] += 1
         self.estimates[row] += 1
-        rows, columns = (np.ones((1, size), bool) for size in self.totals.shape)
-        _, first, second = solve_matrices((self.totals / self.estimates)[None], rows, columns)
-        self.shares = [normalise(side * (side > _ROUNDING))[0] for side in (first, second)]
+        rows, columns = (shares > 0 for shares in self.shares)
+        self.shares = _equilibrium(self.totals / self.estimates, rows, columns)
+
+
+def _equilibrium(payoffs: Array, rows: Array, columns: Array) -> list[Array]:
+    """Both sides' shares. It starts from these rows and columns, and adds any that would do better."""
+    slack = _ROUNDING * np.abs(payoffs).max()
+    while True:
+        [value], [first], [second] = solve_matrices(payoffs[None], rows[None], columns[None])
+        new_rows = ~rows & (payoffs @ second > value + slack)
+        new_columns = ~columns & (first @ payoffs < value - slack)
+        if not (new_rows.any() or new_columns.any()):
+            return [normalise(side[None] * (side > _ROUNDING))[0] for side in (first, second)]
+        rows, columns = rows | new_rows, columns | new_columns

@@ -1,7 +1,7 @@
 # PSRO with exact responses on Leduc poker
 game: leduc_poker
-generations: 21
-rounds: 20
+generations: 20
+rounds: 32
 actors: 0
 learner:
   name: psro

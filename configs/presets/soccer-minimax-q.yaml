@@ -7,3 +7,5 @@ games_per_job: 2000
 actors: 2
 learner:
   name: minimax_q
+league:
+  rating_members: 4  # an exact match is slow where positions repeat
