@@ -164,4 +164,5 @@ class Ppo(Learner):
 
     def _predict(self, network: Network, inputs: "Tensor") -> Array:
         """A minibatch at a time, which stays in the cache and bounds the memory."""
-        return np.concatenate([network.predict(some) for some in inputs.split(self.settings.batch_size)])
+        size = self.settings.batch_size
+        return np.concatenate([network.predict(inputs[n : n + size]) for n in range(0, len(inputs), size)])

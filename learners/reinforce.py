@@ -214,9 +214,10 @@ class NetworkModel:
         self.critic.restore(part(state, "critic"))
 
     def _load(self, vector: Array) -> None:
-        pieces = self.actor.tensor(vector).split([weight.numel() for weight in self._parameters])
-        for weight, piece in zip(self._parameters, pieces, strict=True):
-            weight.detach().copy_(piece.view_as(weight))
+        rest = self.actor.tensor(vector)
+        for weight in self._parameters:
+            weight.detach().copy_(rest[: weight.numel()].view(weight.shape))
+            rest = rest[weight.numel() :]
 
 
 def _flatten(tensors: Iterable["Tensor"]) -> Array:
