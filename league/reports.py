@@ -82,7 +82,20 @@ def rows_of(columns: dict[str, list[str]]) -> Rows:
     return [list(row) for row in zip(*kept, strict=True)]
 
 
-def markdown_table(rows: Rows) -> str:
+def standings_markdown(standings: Standings, top: int) -> str:
+    """Two narrow tables, since MLflow gives columns equal widths and cuts their titles to fit."""
+    rows = standings_rows(standings, top)
+    split = next((n for n, title in enumerate(rows[0]) if title.startswith("vs ")), len(rows[0]))
+    page = _markdown_table([row[:split] for row in rows])
+    if len(standings.members) > top:
+        page += f"\nThese are the best {top} members; `selfplay standings` has all.\n"
+    if against := [[row[1], *row[split:]] for row in rows if any(row[split:])]:
+        page += "\nElo is the current fit, with `random` at 0.\n\n### Against the baselines\n\n"
+        page += f"{_markdown_table(against)}\nEach is the chance of winning a contest; a draw counts half.\n"
+    return page
+
+
+def _markdown_table(rows: Rows) -> str:
     lines = [" | ".join(map(escape_markdown, row)) for row in rows]
     lines.insert(1, " | ".join(":--" if title == "Player" else "--:" for title in rows[0]))
     return "".join(f"| {line} |\n" for line in lines)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from league.records import Generation
-from league.reports import escape_markdown, figure, markdown_table, standings_rows
+from league.reports import escape_markdown, figure, standings_markdown
 from league.run import Run
 from league.standings import Standings
 from league.store import LocalStore
@@ -123,13 +123,8 @@ class Tracker:
         headline = escape_markdown(
             f"{self.manifest.game.name} after {self._read} generations. Champion: {champion.name}{shown}."
         )
-        table = markdown_table(standings_rows(self._standings, _MEMBERS_SHOWN))
-        legend = "Elo is the current fit, with `random` at 0. Against a baseline, a draw counts half."
-        if len(self._standings.members) > _MEMBERS_SHOWN:
-            legend += f" These are the best {_MEMBERS_SHOWN} members; `selfplay standings` has all."
-        self.client.log_text(
-            self.run_id, f"### Standings\n\n{headline}\n\n{table}\n{legend}\n", "standings.md"
-        )
+        tables = standings_markdown(self._standings, _MEMBERS_SHOWN)
+        self.client.log_text(self.run_id, f"### Standings\n\n{headline}\n\n{tables}", "standings.md")
         link = links("", self.experiment_id, self.run_id)["Standings"].removeprefix("/")
         self.client.set_tag(self.run_id, "mlflow.note.content", f"{headline} [Standings]({link})")
 

@@ -53,7 +53,7 @@ def test_the_standings_and_the_configuration_are_artifacts(tracked, tmp_path):
     client.download_artifacts(run_id, "", str(tmp_path))
     assert yaml.safe_load((tmp_path / "config.yaml").read_text()) == run.manifest().config
     rows = [line for line in (tmp_path / "standings.md").read_text().splitlines() if line.startswith("|")]
-    assert len(rows) == 2 + 4 + 3 and sum("(champion)" in row for row in rows) == 1
+    assert len(rows) == (2 + 4 + 3) + (2 + 4) and sum("(champion)" in row for row in rows) == 2
 
 
 def test_a_users_text_stays_text_in_markdown():
