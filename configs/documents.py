@@ -54,9 +54,23 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
         and learner.get("name") not in (None, base.get("name"))
     ):
         document = {**document, "learner": {}}  # one learner's settings mean nothing to another
-    if "time" in changes and "generations" not in changes:
+    if changes.get("time") is not None and "generations" not in changes:
         document = {**document, "generations": None}  # else a preset's own length would end the run first
-    return tidy(merge(document, changes)), problems
+    if "league.mix" in seen:  # given whole, so a share that it leaves out is 0 and not the preset's
+        document = merge(document, {"league": {"mix": None}})
+    return tidy(merge(_spell_constants(document, changes), changes)), problems
+
+
+def _spell_constants(document: Document, changes: Document) -> Document:
+    """Where `changes` set one end of a schedule that is a bare number, the other end stays that number."""
+    spelt = dict(document)
+    for key, change in changes.items():
+        old = document.get(key)
+        if isinstance(change, dict) and isinstance(old, dict):
+            spelt[key] = _spell_constants(old, change)
+        elif isinstance(change, dict) and isinstance(old, int | float) and change.keys() & {"start", "end"}:
+            spelt[key] = {"start": old, "end": old}
+    return spelt
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:

@@ -49,6 +49,8 @@ def parse_yaml(text: str, origin: str) -> Any:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise UserError(f"{origin}{line}: {error.problem}{hint}") from None
+    except yaml.reader.ReaderError:
+        raise UserError(f"{origin} is not plain text; a configuration is YAML") from None
     except (yaml.YAMLError, UserError, ValueError) as error:
         raise UserError(f"{origin}: {error}") from None
 

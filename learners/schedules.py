@@ -26,6 +26,15 @@ class Schedule(Settings):
             raise ValueError("an exponential schedule cannot start or end at 0")
         return self
 
+    @model_validator(mode="after")
+    def _has_horizon(self) -> Self:
+        if self.start != self.end and self.games == 1:
+            raise ValueError(
+                f"goes from {self.start:g} to {self.end:g}, so it needs `games`, the number to get there in; "
+                "for a constant, give one number"
+            )
+        return self
+
     def at(self, games: int) -> float:
         share = min(games / self.games, 1.0)
         if self.shape == "exponential":

@@ -66,6 +66,7 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN.replace("1000000", "1,000"), "games_per_job: should be a whole number, not '1,000'"),
         (CLEAN.replace("1000000", "true"), "games_per_job: should not be true or false"),
         ("game:kuhn_poker", "a space after each colon"),
+        ("PK\x03\x04", "not plain text"),
         ("#" * 2**21, "too large"),
     ],
     ids=lambda value: value[-30:],
@@ -158,3 +159,26 @@ def test_two_bots_of_one_name_are_refused(tmp_path):
     assert "two different bots" in mistakes(
         f"league.baselines={tmp_path}/a/bot.py:Bot,{tmp_path}/b/bot.py:Bot"
     )
+
+
+def test_a_schedule_with_no_horizon_is_refused_since_it_would_end_after_one_game():
+    message = mistakes("game=kuhn_poker", "learner=ppo", "learner.entropy={start: 0.2, end: 0.01}")
+    assert "learner.entropy: goes from 0.2 to 0.01, so it needs `games`" in message
+
+
+def test_a_constant_that_is_given_an_end_starts_where_it_was(tmp_path):
+    data = "game: kuhn_poker\nlearner: {name: ppo, entropy: 0.2}"
+    plan = from_file(tmp_path, data, "learner.entropy.end=0", "learner.entropy.games=100")
+    assert [plan.agents[0].settings.entropy.at(games) for games in (0, 50, 100)] == [0.2, 0.1, 0]
+
+
+def test_a_whole_mix_replaces_the_presets_and_one_share_joins_it():
+    def mix(override):
+        return dict(read_plan("leduc-mmd", [override]).agents[0].mix)
+
+    assert mix("league.mix={past: 1}") == {"self": 0, "past": 1, "baselines": 0}
+    assert mix("league.mix.past=1") == {"self": 1, "past": 1, "baselines": 0}
+
+
+def test_no_time_limit_leaves_the_presets_generations():
+    assert read_plan("leduc-fsp", ["time=null"]).config.generations == 30

@@ -22,4 +22,4 @@ def test_what_is_no_schedule_is_refused(value):
 
 def test_a_probability_stays_within_one():
     with pytest.raises(ValueError, match="between 0 and 1"):
-        probability(Schedule(start=0, end=2))
+        probability(Schedule(start=0, end=2, games=10))
