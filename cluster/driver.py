@@ -1,6 +1,7 @@
 """A run from start to stop: its directory, its actors, its publishing and its last word."""
 
 import logging
+import shlex
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Protocol
@@ -95,7 +96,7 @@ def _adopt(plan: Plan, agents: list[Agent], run: Run) -> Manifest:
             f"{run.location} cannot be resumed with settings that change the run:\n  "
             + "\n  ".join(changes)
             + "\n"
-            f"Choose another --out, or carry it on as it was with `selfplay train {run.location}`"
+            f"Choose another --out, or go on as before with `selfplay train {shlex.quote(run.location)}`"
         )
     return replace(stored, config=manifest.config)
 

@@ -2,13 +2,14 @@
 
 import contextlib
 import logging
+import shlex
 import threading
 import time
 
 from games.errors import UserError
 from league.publisher import Publisher
 from league.run import Run
-from league.secrets import redact
+from league.secrets import redact, usable_uri
 from league.settings import TrackingSettings
 from league.tracking import SQLITE, tracking_uri
 
@@ -23,7 +24,7 @@ class Reporter:
 
     def __init__(self, run: Run, settings: TrackingSettings) -> None:
         self._run, self._enabled = run, settings.enabled
-        self._uri = tracking_uri(run, settings.uri) if settings.enabled else None
+        self._uri = tracking_uri(run, usable_uri(settings.uri)) if settings.enabled else None
         self._lock = threading.Lock()
         self._running, self._actors, self._deadline = False, 0, 0.0
         self._publisher: Publisher | None = None
@@ -62,4 +63,4 @@ class Reporter:
                 self._run.save_last_word(state, redact(str(error)) if state == "failed" else None)
 
     def _sync(self) -> str:
-        return f"selfplay sync {self._run.location}"
+        return f"selfplay sync {shlex.quote(self._run.location)}"

@@ -1,4 +1,4 @@
-"""Serves a run's local MLflow store on loopback."""
+"""Serves a run's MLflow store on loopback."""
 
 import contextlib
 import http.client
@@ -15,7 +15,8 @@ from cluster.signals import Interrupts
 from games.errors import UserError
 from league.publisher import sync
 from league.run import Run
-from league.tracking import QUIET, SQLITE, links
+from league.secrets import HIDDEN, redact
+from league.tracking import QUIET, links
 
 log = logging.getLogger("selfplay")
 
@@ -26,8 +27,8 @@ _START_SECONDS = 180
 def serve(run: Run, port: int) -> None:
     """Until Ctrl-C. For a run that is tracked on a server, this only prints the links."""
     tracker = sync(run)  # so the links are right even if the store was lost or the run was moved
-    if not tracker.uri.startswith(SQLITE):
-        _print_links(tracker.uri, tracker.experiment_id, tracker.run_id)
+    if tracker.uri.startswith(("http://", "https://")):
+        _print_links(redact(tracker.uri).replace(f"{HIDDEN}@", ""), tracker.experiment_id, tracker.run_id)
         return
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -38,8 +39,9 @@ def serve(run: Run, port: int) -> None:
                 f"cannot serve on port {port}: {error.strerror}; choose another with --port"
             ) from None
     # One worker and no job runner start in a third of the time, with a sixth of the memory.
-    options = ["--backend-store-uri", tracker.uri, "--host", _HOST, "--port", str(port), "--workers", "1"]
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1"]
     environment = {**QUIET, **os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment["MLFLOW_BACKEND_STORE_URI"] = tracker.uri  # as an argument, `ps` would show its password
     log.info("starting MLflow; Ctrl-C stops it")
     with (
         Interrupts().caught(),

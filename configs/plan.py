@@ -28,7 +28,7 @@ from games.user_code import UserCode
 from league.players import load_values
 from league.records import Manifest
 from league.run import Run
-from league.secrets import HIDDEN, redact
+from league.secrets import redact
 from league.settings import Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
@@ -85,10 +85,7 @@ def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = Tr
 
 def restore_plan(manifest: Manifest, overrides: Sequence[str] = (), here: bool = True) -> Plan:
     """The plan that a manifest came from, needing none of the user's files."""
-    document = manifest.config
-    if HIDDEN in (document["mlflow"]["uri"] or ""):
-        document = merge(document, {"mlflow": {"uri": None}})
-    return _Planner(manifest.name, *override(document, overrides), stored=manifest, here=here).plan()
+    return _Planner(manifest.name, *override(manifest.config, overrides), stored=manifest, here=here).plan()
 
 
 class _Planner:

@@ -7,7 +7,7 @@ import time
 
 from games.errors import UserError
 from league.run import Run
-from league.secrets import HIDDEN, redact
+from league.secrets import redact, usable_uri
 from league.tracking import Tracker, tracking_uri
 
 log = logging.getLogger("selfplay")
@@ -95,7 +95,7 @@ class Publisher:
 def sync(run: Run, uri: str | None = None) -> Tracker:
     """Publish all of a run now, to a store that has some of it or none."""
     stored = run.manifest().config["mlflow"]["uri"]
-    uri = tracking_uri(run, uri or (None if HIDDEN in (stored or "") else stored))
+    uri = tracking_uri(run, uri or usable_uri(stored))
     if uri is None:
         raise UserError("name a tracking server or store, with --uri or MLFLOW_TRACKING_URI")
     try:

@@ -19,7 +19,7 @@ from games.game import Array
 from league.formats import Damaged, pack_json, pack_tensors, unpack_json, unpack_tensors
 from league.members import MemberFile
 from league.records import Generation, Manifest, Member
-from league.store import LocalStore, open_store
+from league.store import LOCK, LocalStore, Store, open_store
 
 T = TypeVar("T")
 States = dict[str, dict[str, Array]]  # by agent
@@ -163,6 +163,15 @@ class Run:
 
     def _path(self, name: str) -> str:
         return f"{self.location}/{name}"
+
+
+def belongs_to_run(folder: Store, name: str) -> bool:
+    """Whether a run keeps, or may come to keep, one of its own files there."""
+    if name in (MANIFEST, "status.json", "mlflow.json", LOCK) and MANIFEST in folder.names():
+        return True
+    location = str(folder.root.resolve()) if isinstance(folder, LocalStore) else folder.location
+    parent, _, inner = location.rpartition("/")
+    return inner in ("members", "states", "generations") and parent != "s3:/" and Run(parent or "/").exists()
 
 
 def _state_name(generation: int) -> str:

@@ -1,11 +1,14 @@
 """Keeps passwords and tokens out of logs, stored files and MLflow."""
 
 import contextlib
+import logging
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
+
+log = logging.getLogger("selfplay")
 
 HIDDEN = "***"
 
@@ -27,6 +30,19 @@ def redact(text: str) -> str:
     for secret in _secrets():
         text = text.replace(secret, HIDDEN) if len(secret) >= _SHORTEST else text
     return text
+
+
+def usable_uri(stored: str | None) -> str | None:
+    """A run's own tracking URI; None, for the default store, if it was stored without its password."""
+    if HIDDEN not in (stored or ""):
+        return stored
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        log.warning(
+            "the password of %s was not stored, so this publishes to the default store; "
+            "set MLFLOW_TRACKING_URI to go on publishing there",
+            stored,
+        )
+    return None
 
 
 def _secrets() -> Iterator[str]:

@@ -148,6 +148,7 @@ def export(
 
     from league.export import policy_document
     from league.players import load_players
+    from league.run import belongs_to_run
     from league.store import locate_file
 
     field = load_players([player], game, node_budget)
@@ -155,7 +156,7 @@ def export(
     if out is None:
         return print_json(document)
     folder, name = locate_file(out)
-    if name in ("run.json", "status.json", "mlflow.json") and "run.json" in folder.names():
+    if belongs_to_run(folder, name):
         raise UserError(f"{out} belongs to a run; choose another --out")
     folder.write(name, json.dumps(document).encode())
     errors.print(f"wrote {sum(map(len, document['policy'])):,} information states to {out}")

@@ -7,6 +7,7 @@ import typer
 
 from cluster.cli.runs import print_standings
 from cluster.cli.terminal import AddressOption, Json, errors, print_json, progress, quoted
+from games.errors import UserError
 
 if TYPE_CHECKING:
     from configs.plan import Plan
@@ -41,6 +42,8 @@ def train(
     """Train a league. The same command again resumes it."""
     from configs.plan import is_run, read_plan
 
+    if out is not None and not out.strip():  # as a shell variable that is not set leaves it
+        raise UserError("--out is empty; name a run directory, or drop the option")
     source, overrides = split_arguments(arguments)
     plan = read_plan(source, overrides)
     run_plan(plan, out or (source if source and is_run(source) else plan.default_out()), address, json)
