@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+BENCHMARKS := presets game_speed solvers search_speed memories driver_throughput soak
 
 .PHONY: train test test-slow lint bench install
 
@@ -23,9 +24,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed-dev  ## the figures in docs/performance.md; run it on a quiet machine
-	for script in $(BENCHMARKS); do $(BIN)/python benchmarks/$$script.py || exit; done
-
-BENCHMARKS := game_speed solvers search_speed
+	for script in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$script || exit; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 """How fast games are played, compiled and measured on one core, each figure beside its target.
 
-Run `python benchmarks/game_speed.py`. Times are CPU time; an empty cache makes every game compile afresh.
+Run `python -m benchmarks.game_speed`. Times are CPU time; an empty cache makes every game compile afresh.
 """
 
 import multiprocessing

@@ -1,6 +1,6 @@
 """What adding to and sampling from NFSP's memories cost as they fill, in CPU time.
 
-Run `python benchmarks/memories.py`. The rows are the size of Connect Four's.
+Run `python -m benchmarks.memories`. The rows are the size of Connect Four's.
 """
 
 import time

@@ -1,6 +1,6 @@
 """What each preset's last member reaches, and in what time and memory, as a user runs it.
 
-Run `python benchmarks/presets.py [PRESET ...] [--seeds 0 1 2] [--out DIR]`. Times are wall clock for the
+Run `python -m benchmarks.presets [PRESET ...] [--seeds 0 1 2] [--out DIR]`. Times are wall clock for the
 whole command, with Ray and a fresh MLflow store, after one generation has filled the caches. Memory is the
 peak proportional set size of all its processes.
 """
@@ -70,7 +70,8 @@ def measure(preset: str, seeds: list[int], out: Path) -> None:
                 "evaluate", f"{run}@latest", "--against", "random", "--games", 4000, "--actors", 0
             )
             result = sampled["opponents"][0]
-            reached = f"payoff {result['payoff']:.3f} ± {result['payoff_high'] - result['payoff']:.3f} (at least {goal})"
+            margin = result["payoff_high"] - result["payoff"]
+            reached = f"payoff {result['payoff']:.3f} ± {margin:.3f} (at least {goal})"
         else:
             reached = f"exploitability {last['exploitability']:.4f} (at most {goal})"
         print(

@@ -1,6 +1,6 @@
 """Memory and time per generation over a long run, with an actor and MLflow.
 
-Run `python benchmarks/soak.py [KEY=VALUE]...`, such as `league.thinning.latest=20`. Generations are as
+Run `python -m benchmarks.soak [KEY=VALUE]...`, such as `league.thinning.latest=20`. Generations are as
 short as can be and every member is new, so whatever grows with the league shows at its worst.
 """
 

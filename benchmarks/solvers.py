@@ -1,6 +1,6 @@
 """How fast the exact solvers are on one core, each figure beside its target.
 
-Run `python benchmarks/solvers.py`. Times are CPU time, with kernels compiled and no answer remembered.
+Run `python -m benchmarks.solvers`. Times are CPU time, with kernels compiled and no answer remembered.
 """
 
 import csv
@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from game_speed import measure, seconds, show
 
 from actors.jobs import Job
 from actors.minimax import minimax
 from actors.player import Uniform
 from actors.recorders import RecordCounts, RecordResults, RecordTrajectories
+from benchmarks.game_speed import measure, seconds, show
 from games import Game, load_game
 from games.exact import connect_four, markov
 from games.exact.response import exploitability
