@@ -189,7 +189,7 @@ class _Planner:
     ) -> Mix:
         mix, required = config.league.mix, learner.required_mix(settings)
         if mix is None and required:
-            return Mix(**{required.opponents: 1})
+            mix = Mix(**{required.opponents: 1})
         if mix is None:
             return DEFAULT_MIX if taught else DEFAULT_MIX.model_copy(update={"baselines": 0.0})
         if required and any(share for kind, share in mix if kind != required.opponents):

@@ -64,9 +64,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise UserError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a configuration")
     document = parse_yaml(_decode(data).replace("\N{NO-BREAK SPACE}", " "), str(path))
-    if document is not None and not isinstance(document, dict):
+    if document is None:
+        raise UserError(f"{path} is empty; give it `key: value` lines, or name a preset")
+    if not isinstance(document, dict):
         raise UserError(f"{path} should hold `key: value` lines, with a space after each colon")
-    return document or {}
+    return document
 
 
 def _decode(data: bytes) -> str:

@@ -1,5 +1,7 @@
 """Commands that read a run: `status`, `standings`, `ui`, `sync` and `export`."""
 
+import shutil
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -84,7 +86,8 @@ def standings(
     opened = Run(run)
     opened.manifest()
     if json:
-        print_json(standings_document(Standings(opened.generations())))
+        document = standings_document(Standings(opened.generations()))
+        print_json({**document, "members": document["members"][:top]})
     else:
         print_standings(opened, top)
 
@@ -97,9 +100,23 @@ def print_standings(run: "Run", top: int | None) -> None:
     if not table.members:
         print(f"{run.location} has no members yet")
         return
-    print_table(standings_rows(table, top), left=(1,))
+    rows = standings_rows(table, top)
+    shown = _narrowed(rows, shutil.get_terminal_size().columns) if sys.stdout.isatty() else rows
+    print_table(shown, left=(1,))
+    if hidden := [title for title in rows[0] if title not in shown[0]]:
+        print(f"Too wide for this terminal: {', '.join(hidden)}.")
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
+
+
+def _narrowed(rows: list[list[str]], width: int) -> list[list[str]]:
+    """Without the widest columns of results against baselines, as far as lines would otherwise wrap."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    kept = list(range(len(widths)))
+    spare = sorted((n for n in kept if rows[0][n].startswith("vs ")), key=lambda n: widths[n])
+    while spare and sum(widths[n] + 2 for n in kept) - 2 > width:
+        kept.remove(spare.pop())
+    return [[row[n] for n in kept] for row in rows]
 
 
 def ui(

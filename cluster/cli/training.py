@@ -99,5 +99,5 @@ class _Lines:
                 else []
             )
             parts += [f"score {figure(member.score):<6}"] if member.score is not None else []
-        parts += [f"{record.games:>11,} games", f"{record.games_per_second:>9,.0f} games/s"]
-        errors.print("  ".join(parts))
+        parts += [f"{record.games_per_second:>9,.0f} games/s"] if record.games else []
+        errors.print("  ".join(parts).rstrip())

@@ -66,6 +66,7 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN.replace("1000000", "1,000"), "games_per_job: should be a whole number, not '1,000'"),
         (CLEAN.replace("1000000", "true"), "games_per_job: should not be true or false"),
         ("game:kuhn_poker", "a space after each colon"),
+        ("# nothing yet\n", "is empty"),
         ("PK\x03\x04", "not plain text"),
         ("#" * 2**21, "too large"),
     ],
@@ -182,3 +183,15 @@ def test_a_whole_mix_replaces_the_presets_and_one_share_joins_it():
 
 def test_no_time_limit_leaves_the_presets_generations():
     assert read_plan("leduc-fsp", ["time=null"]).config.generations == 30
+
+
+def test_a_learner_that_needs_baselines_is_refused_without_any(tmp_path):
+    (tmp_path / "pupil.py").write_text(
+        "from learners import RequiredMix\n"
+        "from learners.q_learning import QLearning\n"
+        "class Pupil(QLearning):\n"
+        "    required_mix = classmethod(lambda *_: RequiredMix('baselines', 'it imitates them'))\n"
+    )
+    assert "league.baselines is empty" in mistakes(
+        f"learner={tmp_path}/pupil.py:Pupil", "league.baselines=[]"
+    )

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pyspiel
 import pytest
@@ -22,6 +23,7 @@ def test_train_shows_progress_and_ends_with_standings_and_commands_that_work(cli
     result = cli("train", *quick(), "--out", tmp_path / "my [bold] run")
     assert result.status == 0 and "\x1b" not in result.out + result.err
     assert "generation 3/3" in result.err and "my [bold] run" in result.err and "(champion)" in result.out
+    assert all(len(line) <= 80 for line in result.err.splitlines() if line.startswith("generation"))
     commands = [shlex.split(line, comments=True) for line in result.out.partition("Next:\n")[2].splitlines()]
     assert [command[1] for command in commands] == ["evaluate", "ui", "train"]
     assert cli(*commands[0][1:]).status == 0
@@ -52,6 +54,20 @@ def test_standings_agree_with_status_and_evaluate(cli, run):
     champion = cli("evaluate", run, "--json").json
     assert champion["exploitability"] == min(member["exploitability"] for member in members.values())
     assert cli("evaluate", f"{run}@latest", "--json").json["player"] == f"{run}@main-3"
+
+
+def test_standings_fit_an_ordinary_terminal_and_are_whole_elsewhere(cli, run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "vs minimax:noise=0.25" in cli("standings", run).out.splitlines()[0]
+    monkeypatch.setattr("cluster.cli.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True)))
+    header, *rows, note = cli("standings", run).out.splitlines()
+    assert max(map(len, [header, *rows])) <= 80 and header.endswith("vs random  vs minimax")
+    assert note == "Too wide for this terminal: vs minimax:noise=0.25."
+
+
+def test_top_applies_to_json_too(cli, run):
+    members = cli("standings", run, "--json").json["members"]
+    assert cli("standings", run, "--top", 2, "--json").json["members"] == members[:2]
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["status"], ["standings"]])
