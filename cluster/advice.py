@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Mapping
 
 from cluster.agent import Load
 from league.records import Generation
@@ -12,7 +13,7 @@ _EVIDENCE = 5.0  # seconds of training behind each verdict
 _IDLE = 0.3  # actors that are busy for less than this share of the time are too many
 
 
-def diagnose(split: dict[str, float], load: Load, actors: int) -> str | None:
+def diagnose(split: Mapping[str, float], load: Load, actors: int) -> str | None:
     """Why the actors were mostly idle during `split`, the driver's seconds; None if they were not."""
     seconds = sum(split.values())
     busy = load.seconds / (actors * seconds)

@@ -79,7 +79,7 @@ def _start(cpus: int, group: int, options: dict[str, Any]) -> str:
         # This makes the node's agent the minimal one, which serves no metrics and starts sooner.
         mock.patch.object(utils, "get_dashboard_dependency_error", ImportError),
     ):
-        context = ray.init(
+        context: Any = ray.init(
             "local",
             num_cpus=cpus,
             num_gpus=0,

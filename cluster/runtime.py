@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 from urllib.parse import urlsplit
 
@@ -81,7 +81,7 @@ def _watching_the_head() -> Iterator[None]:
     """Ray ends a driver whose head has died, but waits for ever on one that has fallen silent."""
     from ray._private.worker import global_worker
 
-    head, left = global_worker.gcs_client, threading.Event()
+    head, left = cast(Any, global_worker).gcs_client, threading.Event()
 
     def watch() -> None:
         heard = time.monotonic()

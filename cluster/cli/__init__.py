@@ -18,12 +18,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _panel, _commands in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (training.train, jobs.submit, jobs.logs, jobs.stop),
     "Inspect": (runs.status, runs.standings, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
     "Other": (runs.export, catalogue.check, catalogue.list_),
-}.items():
+}
+for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
 
