@@ -38,6 +38,8 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         try:
+            if not equals and (key in presets() or key.endswith((".yaml", ".yml"))):
+                raise UserError(f"{key}: name one preset or file, before the key=value settings")
             if not (key and equals and text):
                 raise UserError(f"settings are written key=value, with no spaces, but one is {assignment!r}")
             if key in seen:

@@ -195,3 +195,7 @@ def test_a_learner_that_needs_baselines_is_refused_without_any(tmp_path):
     assert "league.baselines is empty" in mistakes(
         f"learner={tmp_path}/pupil.py:Pupil", "league.baselines=[]"
     )
+
+
+def test_a_preset_after_the_settings_is_told_where_to_go():
+    assert "before the key=value settings" in mistakes("seed=1", "kuhn-nfsp")
