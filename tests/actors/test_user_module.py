@@ -50,7 +50,7 @@ def plan(module, *overrides):
         ("", "self.layer(x).detach()", "no gradient"),
         ("", "self.layer(x) / 0", "not finite"),
         ("", "self.layer(x).sigmoid().add_(1)", "(?s)cannot be trained.*inplace"),
-        ("self.layer = [self.layer]; torch.manual_seed(0)", "self.layer[0](x)", "no parameters"),
+        ("self.layers = [self.layer]; del self.layer", "self.layers[0](x)", "no parameters"),
         ("self.drop = nn.Dropout(0.01)", "self.layer(self.drop(x))", "dropout"),
         (
             "self.norm = nn.BatchNorm1d(inputs); self.layer.weight.data *= 0",
