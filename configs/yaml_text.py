@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from games.errors import UserError
+from games.text_files import read_text
 
 MAX_BYTES = 1 << 20
 _TAG = "tag:yaml.org,2002:"
@@ -56,23 +57,10 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise UserError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a configuration")
-    document = parse_yaml(_decode(data).replace("\N{NO-BREAK SPACE}", " "), str(path))
+    text = read_text(path, "YAML", MAX_BYTES)
+    document = parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))
     if document is None:
         raise UserError(f"{path} is empty; give it `key: value` lines, or name a preset")
     if not isinstance(document, dict):
         raise UserError(f"{path} should hold `key: value` lines, with a space after each colon")
     return document
-
-
-def _decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")

@@ -9,7 +9,7 @@ from typing import Any
 
 def selfplay(*arguments: object) -> dict[str, Any]:
     """The JSON document of a `selfplay` command."""
-    command = [sys.executable, "-m", "cluster", *map(str, arguments), "--json"]
+    command = [sys.executable, "-P", "-m", "cluster", *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(done.stderr)

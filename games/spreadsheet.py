@@ -5,17 +5,13 @@ import io
 import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from games.errors import UserError
 from games.numerals import readings
 
 MAX_SIDE = 500
-MAX_BYTES = 8 << 20
 
 _DELIMITERS = "\t;|, "  # the earlier wins a tie
-_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")
 _MISSING = re.compile(r"(?i)[-+]?(nan|inf(inity)?|∞)|#?n/?a|null|#\S*[!?]|#+|[-?]|=.+")
 _RULE = re.compile(r"[-:=+]{3,}|```\w*")
 _NOTE = re.compile(r"#|//|.*:|\S+ \S+ \S")
@@ -46,34 +42,6 @@ class _Cell(NamedTuple):
 
 
 Row = list[_Cell]
-
-
-def read_text(path: Path) -> str:
-    """The file's text, whatever its encoding and line ends."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise UserError(f"{path.name} is larger than the limit of {MAX_BYTES >> 20} MB")
-    if data.startswith(_NOT_TEXT):
-        raise UserError(f"{path.name} is not a text file; save the sheet as CSV")
-    return decode(data)
-
-
-def decode(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        encoding = "utf-32" if data[2:4] == b"\0\0" else "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a\0")
 
 
 def parse_payoffs(text: str) -> Payoffs:

@@ -20,7 +20,7 @@ from games.errors import UserError, format_moves
 from games.game import Array, Game, States
 from games.moves import parse_moves
 from games.numerals import readings
-from games.spreadsheet import read_text
+from games.text_files import read_text
 from league.analysis import choices, decision
 from league.intervals import score_interval
 from league.players import Entrant

@@ -68,7 +68,7 @@ def analyze(
     from actors.history import meeting
     from actors.player import Policy
     from games.moves import parse_moves
-    from games.spreadsheet import decode
+    from games.text_files import decode
     from league.analysis import choices, decision
     from league.players import load_players
     from league.reports import percent

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from games.errors import UserError
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
-from games.spreadsheet import parse_payoffs, read_text
+from games.spreadsheet import parse_payoffs
+from games.text_files import read_text
 
 Chosen = tuple[int, ...]  # empty, then the row and the column
 

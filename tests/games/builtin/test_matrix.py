@@ -5,7 +5,8 @@ from games import UserError, load_game
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.loading import load_rules, restore_game
 from games.numerals import readings
-from games.spreadsheet import MAX_BYTES, MAX_SIDE, parse_payoffs
+from games.spreadsheet import MAX_SIDE, parse_payoffs
+from games.text_files import MAX_BYTES
 
 ENTRIES = [[0, -1.5, 2000], [0.25, 3, -4]]
 CLEAN = ",a,b,c\nup,0,-1.5,2000\ndown,0.25,3,-4\n"
@@ -122,7 +123,7 @@ def test_doubts_name_the_line_and_the_value(text, message):
     ("data", "message"),
     [
         (None, "cannot read"),
-        (b"PK\x03\x04", "save the sheet as CSV"),
+        (b"PK\x03\x04", "save it as CSV"),
         (b"1" * (MAX_BYTES + 1), "limit of 8 MB"),
     ],
     ids=["missing", "workbook", "large"],
