@@ -30,7 +30,8 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) .
+	@echo 'Installing into $(VENV), which takes a few minutes the first time'
+	$(INSTALL) '.[connect-four]'
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip

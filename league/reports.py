@@ -90,6 +90,7 @@ def standings_markdown(standings: Standings, top: int) -> str:
     if len(standings.members) > top:
         page += f"\nThese are the best {top} members; `selfplay standings` has all.\n"
     if against := [[row[1], *row[split:]] for row in rows if any(row[split:])]:
+        against[0] = [title.removeprefix("vs ") for title in against[0]]
         page += "\nElo is the current fit, with `random` at 0.\n\n### Against the baselines\n\n"
         page += f"{_markdown_table(against)}\nEach is the chance of winning a contest; a draw counts half.\n"
     return page

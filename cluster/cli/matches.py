@@ -116,6 +116,7 @@ def _play(
 ) -> dict[str, Any]:
     from actors.baselines import strongest_baseline
     from actors.grading import can_grade
+    from games.exact import connect_four
     from league.evaluation import evaluate
     from league.players import load_entrant
 
@@ -124,7 +125,8 @@ def _play(
     if not opponents:
         opponents = [load_entrant(strongest, game)]
         if strongest != "minimax" and game.players == 2:
-            errors.print(f"perfect play is out of reach in {game.name}, so the opponent is {strongest}")
+            where = "without the connect-four extra" if connect_four.solves(game) else f"in {game.name}"
+            errors.print(f"perfect play is out of reach {where}, so the opponent is {strongest}")
     sampling = replace(sampling, grade=grade and strongest == "minimax" and can_grade(game))
     pairs = [(entrant.player, opponent.player) for opponent in opponents]
     if game.players == 1:

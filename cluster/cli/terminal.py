@@ -3,11 +3,13 @@
 import json
 import logging
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
@@ -68,6 +70,14 @@ def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> No
     for number, row in enumerate(rows):
         cells = (cell.ljust(widths[n]) if n in left else cell.rjust(widths[n]) for n, cell in enumerate(row))
         typer.secho("  ".join(cells).rstrip(), bold=number == 0)
+
+
+def program() -> str:
+    """What to type for this command. After `make train`, its environment is not on the PATH."""
+    invoked = sys.argv[0]
+    if Path(invoked).name != "selfplay" or shutil.which("selfplay"):
+        return "selfplay"
+    return shlex.quote(invoked)
 
 
 def quoted(path: str) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cluster.cli.runs import print_standings
-from cluster.cli.terminal import AddressOption, Json, errors, print_json, progress, quoted
+from cluster.cli.terminal import AddressOption, Json, errors, print_json, program, progress, quoted
 from games.errors import UserError
 
 if TYPE_CHECKING:
@@ -69,10 +69,11 @@ def run_plan(plan: "Plan", out: str, address: str | None, json: bool = False) ->
     print()
     print_standings(run, top=10)
     path = quoted(run.location)
+    longer = f"generations={2 * run.count()}" + " time=null" * bool(config.time)
     commands = {
-        f"selfplay evaluate {path}": "measure the champion",
-        f"selfplay ui {path}": "charts and standings in MLflow",
-        f"selfplay train {path} generations={2 * run.count()}" + " time=null" * bool(config.time): "train on",
+        f"{program()} evaluate {path}": "measure the champion",
+        f"{program()} ui {path}": "charts and standings in MLflow",
+        f"{program()} train {path} {longer}": "train on",
     }
     print("\nNext:")
     for command, purpose in commands.items():

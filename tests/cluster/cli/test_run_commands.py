@@ -11,6 +11,7 @@ import pytest
 from open_spiel.python.algorithms.exploitability import exploitability
 from open_spiel.python.policy import TabularPolicy
 
+from tests.support.commands import SELFPLAY, selfplay
 from tests.support.small_runs import quick, train
 
 
@@ -144,3 +145,8 @@ def test_list_and_check(cli):
     )
     assert cli("check", "kuhn_poker", "--json").json["perfect_payoff"] == pytest.approx(-1 / 18)
     assert cli("check", "kuhn-nfsp", "seed=3", "--json").json["config"]["seed"] == 3
+
+
+def test_the_next_commands_can_be_typed_without_activating_the_environment(tmp_path):
+    result = selfplay("train", *quick(), "--out", tmp_path / "run", env={"PATH": "/usr/bin:/bin"})
+    assert f"{shlex.quote(SELFPLAY)} evaluate" in result.stdout
