@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import commands
 from tests.support.mlflow_server import MlflowServer, complete, tracked
-from tests.support.trials import Trial, undisturbed
+from tests.support.trials import Trial, also_on_two_nodes, undisturbed
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +22,7 @@ def server(tmp_path):
 
 
 @pytest.mark.parametrize("outage", ["close", "freeze"])
+@also_on_two_nodes
 def test_a_server_absent_at_the_start_and_then_lost_gets_every_point_once(trial, server, outage):
     settings = "mlflow.enabled=true", f"mlflow.uri={server.uri}"
     trial.hold(*settings).until(lambda: trial.status()["mlflow_error"])

@@ -10,7 +10,7 @@ import pytest
 from league.publisher import sync
 from tests.support.commands import selfplay
 from tests.support.mlflow_server import complete, tracked
-from tests.support.trials import hook, undisturbed
+from tests.support.trials import also_on_two_nodes, hook, undisturbed
 from tests.support.waiting import until
 
 # Dies at the FATAL_WRITE-th file that the run writes, with half of it on disk.
@@ -41,6 +41,7 @@ def stop(trial, number):
     return time.monotonic() - began
 
 
+@also_on_two_nodes
 def test_a_second_driver_is_refused_and_ctrl_c_is_resumable(trial):
     second = selfplay("train", trial.hold().run.location)
     assert second.returncode == 2
@@ -72,6 +73,7 @@ def test_sigterm_takes_under_three_seconds_while_ray_starts(trial, others):
 
 
 @pytest.mark.slow
+@also_on_two_nodes
 def test_twenty_kills_at_random_moments_and_in_mid_write(trial):
     rng, command = random.Random(0), ("mlflow.enabled=true", "rounds=10", "league.thinning.latest=3")
     history, run_ids = [], set()

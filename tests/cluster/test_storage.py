@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import pytest
 
 from league.standings import Standings
-from tests.support.trials import Trial, undisturbed
+from tests.support.trials import Trial, also_on_two_nodes, undisturbed
 
 
 def damage(path):
@@ -22,6 +22,7 @@ def assert_whole(run):
         run.member(record.members[0])
 
 
+@also_on_two_nodes
 def test_a_damaged_state_falls_back_to_the_one_before(trial):
     states = trial.train("generations=3").run.store.root / "states"
     whole = (states / "000003.safetensors").read_bytes()
@@ -61,6 +62,7 @@ def test_a_full_disk_stops_the_run_clearly(tmp_path):
 
 
 @pytest.mark.slow
+@also_on_two_nodes
 def test_a_write_that_is_cut_short_stops_the_run_clearly(trial):
     trial.train("generations=2").hold(stderr=subprocess.PIPE)
     resource.prlimit(trial.process.pid, resource.RLIMIT_FSIZE, (500, 500))

@@ -165,3 +165,24 @@ def test_a_missing_or_wrong_token_and_an_unknown_run_are_explained(cluster, tmp_
         result = selfplay(*command, env={**cluster.env, **change})
         assert result.returncode == 2 and message in result.stderr, result.stderr
         assert "not-the-clusters" not in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "own",
+    [
+        ["learner=my_learner.py:RegretMatching"],
+        ["learner=ppo", "learner.network.module=my_network.py:Residual"],
+    ],
+    ids=["learner", "network"],
+)
+def test_a_users_learner_and_network_are_shipped(cluster, laptop, tmp_path, own):
+    for name in ("my_learner.py", "my_network.py"):
+        shutil.copy(EXAMPLES / name, laptop["cwd"])
+    settings = [*SMALL, *own, "generations=2"]
+    job = selfplay(
+        "submit", *settings, "actors=1", "--address", cluster.url, "--out", tmp_path / "run", **laptop
+    )
+    assert job.returncode == 0, job.stderr
+    selfplay("train", *settings, "actors=0", "--out", tmp_path / "local", **laptop)
+    assert hashes(tmp_path / "run") == hashes(tmp_path / "local")

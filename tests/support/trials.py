@@ -7,6 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from league import reports
 from league.run import Run
 from tests.support import commands, processes
@@ -20,10 +22,16 @@ SETTINGS = (
 )
 
 
+also_on_two_nodes = pytest.mark.parametrize(
+    "trial", ["one process", pytest.param("two nodes", marks=pytest.mark.slow)], indirect=True
+)
+
+
 class Trial:
     """`selfplay train` on the fragile game, in `folder`. Later settings override earlier ones."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, cluster=None):
+        self.cluster = cluster
         self.folder, self.run, self.process = folder, Run(folder / "run"), None
         self._leaders = []
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,6 +39,7 @@ class Trial:
         (folder / "nim.py").write_text(source.replace('"FOLDER"', repr(str(folder))))
 
     def start(self, *settings, cluster=None, env=None, **options):
+        cluster, settings = cluster or self.cluster, ("actors=1",) * bool(self.cluster) + settings
         merged = {setting.partition("=")[0]: setting for setting in (*SETTINGS, *settings)}
         address = ("--address", cluster.address) if cluster else ()
         # Files, since a pipe that nobody reads would block the run.
