@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from actors.player import Player
 from games.cache import digest
 from games.errors import UserError
-from games.game import Array
+from games.game import Array, Game
 
 KINDS = {
     "table": "actors.table:Table",
@@ -16,6 +16,7 @@ KINDS = {
     "mixture": "actors.mixture:Mixture",
     "by-history": "actors.history:ByHistory",
     "network": "actors.networks.policy:NetworkPolicy",
+    "policy-value": "actors.search.guided:PolicyValue",
 }
 """The stored name of each storable player. Imported on demand, since some need torch."""
 
@@ -43,3 +44,7 @@ class Storable(Player, ABC):
     @classmethod
     @abstractmethod
     def thaw(cls, frozen: Frozen) -> Self: ...
+
+    def varied(self, game: Game) -> Player:
+        """As `MEMBER:key=value` plays it. Each option is a keyword parameter that an override adds."""
+        return self

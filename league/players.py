@@ -34,7 +34,7 @@ class Field(NamedTuple):
     entrants: list[Entrant]
 
 
-class _Stored(NamedTuple):
+class Stored(NamedTuple):
     name: str
     file: MemberFile
     options: str
@@ -42,7 +42,7 @@ class _Stored(NamedTuple):
 
 def load_players(texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None) -> Field:
     """The players, in the named game or else the one that the first stored player brings."""
-    stored = {text: _read(text) for text in texts if not _is_built(text)}
+    stored = {text: read_member(text) for text in texts if not is_built(text)}
     first = next(iter(stored.values()), None)
     if first and node_budget is None:
         node_budget = first.file.node_budget
@@ -52,13 +52,13 @@ def load_players(texts: Sequence[str], game_name: str | None = None, node_budget
         game = restore_game(first.file.game, node_budget)
     else:
         raise UserError(f"{texts[0]} plays any game, so name one: --game tic_tac_toe, for instance")
-    entrants = [_thaw(stored[text], game) if text in stored else load_entrant(text, game) for text in texts]
+    entrants = [thaw(stored[text], game) if text in stored else load_entrant(text, game) for text in texts]
     return Field(game, node_budget, entrants)
 
 
 def load_entrant(text: str, game: Game) -> Entrant:
-    if not _is_built(text):
-        return _thaw(_read(text), game)
+    if not is_built(text):
+        return thaw(read_member(text), game)
     if UserCode.is_reference(text.strip()):  # named with its folders: in a tournament all may be bot.py
         bot = build_bot(UserCode.read(text.strip(), folders=True), game)
         return Entrant(bot.name, bot)
@@ -68,33 +68,38 @@ def load_entrant(text: str, game: Game) -> Entrant:
 
 def load_values(game: Game, text: str) -> Evaluator:
     """The member named in `minimax:value=MEMBER`."""
-    player = _thaw(_read(text), game).player
+    player = thaw(read_member(text), game).player
     if not isinstance(player, Evaluator):
         raise UserError(f"{text} holds a policy but no values; name a member of a learner that has values")
     return player
 
 
-def _is_built(text: str) -> bool:
+def is_built(text: str) -> bool:
     return not re.match(r"\w+://", text) and is_baseline(text)
 
 
-def _thaw(stored: _Stored, game: Game) -> Entrant:
+def thaw(stored: Stored, game: Game) -> Entrant:
     if not stored.file.game.same_rules(game.identity):
         raise UserError(f"{stored.name} was trained on {stored.file.game}, and cannot play {game.identity}")
-    player = stored.file.frozen.thaw()
-
-    def vary(noise: float = 0.0) -> Player:
-        if not 0 <= noise <= 1:
-            raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
-        if noise and not isinstance(player, Policy):
-            raise ValueError("noise needs a player with known probabilities")
-        return Noisy(player, noise) if noise and isinstance(player, Policy) else player
-
-    varied, name = build(vary, stored.name, parse_options(stored.options, stored.name))
-    return Entrant(name, varied)
+    options = parse_options(stored.options, stored.name)
+    noise = {key: options.pop(key) for key in ["noise"] if key in options}
+    player, name = build(partial(stored.file.frozen.thaw().varied, game), stored.name, options)
+    player, noisy = build(partial(_with_noise, player), stored.name, noise)
+    varied = [text.removeprefix(f"{stored.name}:") for text in (name, noisy) if text != stored.name]
+    return Entrant(f"{stored.name}:{','.join(varied)}" if varied else stored.name, player)
 
 
-def _read(text: str) -> _Stored:
+def _with_noise(player: Player, noise: float = 0.0) -> Player:
+    if not 0 <= noise <= 1:
+        raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
+    if not noise:
+        return player
+    if not isinstance(player, Policy):
+        raise ValueError("noise needs a player with known probabilities")
+    return Noisy(player, noise)
+
+
+def read_member(text: str) -> Stored:
     """`FILE`, `RUN`, `RUN@7`, `RUN@latest` or `RUN@AGENT-7`, with options trailing."""
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
@@ -104,7 +109,7 @@ def _read(text: str) -> _Stored:
             [data] = folder.read([name])
         except OSError as error:
             raise UserError(f"cannot read {path}: {error.strerror or 'no such file'}") from None
-        return _Stored(path, MemberFile.unpack(data, path), options)
+        return Stored(path, MemberFile.unpack(data, path), options)
     location, at, selector = path.rpartition("@")
     if not at or "/" in selector or Path(path).is_dir():
         location, selector = path, "champion"
@@ -115,7 +120,7 @@ def _read(text: str) -> _Stored:
     run = Run(location)
     run.manifest()
     member = _select(run, selector)
-    return _Stored(f"{location.rstrip('/')}@{member.name}", member, options)
+    return Stored(f"{location.rstrip('/')}@{member.name}", member, options)
 
 
 def _select(run: Run, selector: str) -> MemberFile:

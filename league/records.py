@@ -49,6 +49,18 @@ class Pairing:
 
 
 @dataclass(frozen=True)
+class LowerBound:
+    """What a freshly trained exploiter wins from a member in new games, seats averaged."""
+
+    value: float  # the lower end of the payoff's 95% interval: `exploitability_lower_bound`
+    payoff: float
+    training_games: int  # the exploiter's budget
+    scoring_games: int
+    lost: list[int] | None  # the moves of a game that the member lost, if it lost any
+    seat: int | None  # the member's in that game
+
+
+@dataclass(frozen=True)
 class Member:
     name: str  # AGENT-GENERATION
     agent: str
@@ -57,6 +69,14 @@ class Member:
     exploitability: float | None  # only ever exact
     score: float | None  # mean payoff in a single-player game
     metrics: dict[str, float] = field(default_factory=dict)  # the training return, losses and the like
+    role: str = "main"  # or "main_exploiter" or "league_exploiter"
+    measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
+    lower_bound: LowerBound | None = None
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> "Member":
+        bound = fields["lower_bound"] and LowerBound(**fields["lower_bound"])
+        return Member(**{**fields, "lower_bound": bound})
 
 
 @dataclass(frozen=True)
@@ -72,10 +92,12 @@ class Generation:
     members: list[Member]
     pairings: list[Pairing]  # new ones only
     thinned: list[str]  # members that leave the league, and whose files go
+    met: dict[str, dict[str, int]] = field(default_factory=dict)  # training games by agent, then opponent
+    nash: dict[str, float] = field(default_factory=dict)  # by hash: the weight of each member of the panel
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Generation":
-        members = [Member(**member) for member in fields["members"]]
+        members = [Member.from_json(member) for member in fields["members"]]
         pairings = [Pairing(**pairing) for pairing in fields["pairings"]]
         return Generation(**{**fields, "members": members, "pairings": pairings})
 

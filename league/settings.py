@@ -51,3 +51,4 @@ class TrackingSettings(Settings):
     enabled: bool = True
     uri: str | None = None  # by default MLFLOW_TRACKING_URI, else mlflow.db beside the run
     experiment: str = Field(default="selfplay", min_length=1, max_length=250)
+    group: str | None = Field(default=None, min_length=1, max_length=250)  # the parent run to nest under

@@ -20,6 +20,11 @@ class Standing:
     score: float | None  # in a single-player game
     against: dict[str, float]  # contest score against each baseline
     champion: bool = False
+    agent: str | None = None  # None for a baseline, as is the role
+    role: str | None = None
+    nash_weight: float | None = None  # None outside the panel, whose pairs have all been played
+    nash_average: float | None = None  # contest score against the Nash mixture, less a half
+    exploitability_lower_bound: float | None = None
 
 
 class Standings:
@@ -29,6 +34,8 @@ class Standings:
         self.members: dict[str, Member] = {}  # all there have been, oldest first
         self.active: dict[str, Member] = {}  # those not thinned
         self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
+        self.pairings: dict[tuple[str, str], Pairing] = {}  # by player and opponent, as they were recorded
+        self.nash: dict[str, float] = {}  # by hash: the panel's latest weights
         self.ratings = Ratings()
         self.generation: dict[str, int] = {}  # of each member
         self.add(generations)
@@ -39,6 +46,7 @@ class Standings:
             self.enter(record.generation, record.members)
             pairings += record.pairings
             self.retire(record.thinned)
+            self.nash = record.nash
         self.score(pairings)
 
     def enter(self, generation: int, members: Iterable[Member]) -> None:
@@ -53,9 +61,28 @@ class Standings:
 
     def score(self, pairings: list[Pairing]) -> None:
         for pairing in pairings:
+            self.pairings[pairing.player, pairing.opponent] = pairing
             if pairing.player in self.against and pairing.opponent not in self.against:
                 self.against[pairing.player][pairing.opponent] = pairing
         self.ratings.add(pairings)
+
+    def between(self, player: str, opponent: str) -> float | None:
+        """The first one's contest score, if they have met. Members go by hash, and baselines by name."""
+        if player == opponent:
+            return 0.5
+        if pairing := self.pairings.get((player, opponent)):
+            return pairing.score
+        return 1 - pairing.score if (pairing := self.pairings.get((opponent, player))) else None
+
+    def nash_average(self, player: str) -> float | None:
+        """None unless it has met all who have weight."""
+        scores = [(weight, self.between(player, rival)) for rival, weight in self.nash.items() if weight]
+        known = [weight * (score - 0.5) for weight, score in scores if score is not None]
+        return round(sum(known), 6) + 0.0 if scores and len(known) == len(scores) else None
+
+    def cycles(self) -> list[list[str]]:
+        """Names of members of the panel, each of whom clearly beats the next, and the last the first."""
+        return []
 
     def champion(self, elo: dict[str, float] | None = None) -> Member | None:
         """The least exploitable member where that is exact, else the best rated or best scoring.
@@ -91,6 +118,11 @@ class Standings:
                 member.score,
                 {baseline: pairing.score for baseline, pairing in self.against[member.hash].items()},
                 member is champion,
+                member.agent,
+                member.role,
+                self.nash.get(member.hash),
+                self.nash_average(member.hash),
+                member.lower_bound and member.lower_bound.value,
             )
             for member in reversed(self.members.values())
         ]

@@ -9,6 +9,7 @@ import numpy as np
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
 from actors.settings import Settings as Settings
+from games.errors import UserError
 from games.game import Array, Game
 
 
@@ -53,6 +54,10 @@ class Learner(ABC):
     def required_mix(cls, settings: Any) -> RequiredMix | None:
         """The only kind of league opponent under which its guarantee holds, if there is one."""
         return None
+
+    def start_from(self, member: Storable) -> None:
+        """Take up an earlier member's table or weights, before the first round."""
+        raise UserError("this learner cannot start from a member")
 
     @abstractmethod
     def requests(self, round: Round) -> list[Request]:
