@@ -43,6 +43,17 @@ class Uniform(Policy):
         return normalise(game.legal(states))
 
 
+class Greedy(Policy):
+    """Plays uniformly among the legal actions of highest value."""
+
+    @abstractmethod
+    def action_values(self, game: Game, states: States) -> Array:
+        """[batch, actions], for the seat to move. Those of illegal actions may be anything."""
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        return normalise(greedy(self.action_values(game, states), game.legal(states)))
+
+
 @dataclass(frozen=True, eq=False)
 class Noisy(Policy):
     """Moves uniformly at random with probability `noise`, and otherwise as `policy` does."""

@@ -1,4 +1,4 @@
-"""A table that also knows what its states are worth, so that it can judge a search's leaves."""
+"""A Q-table: it plays greedily, can judge a search's leaves, and can be learned on from."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,33 +6,42 @@ from typing import Self
 import numpy as np
 
 from actors.frozen import Frozen
-from actors.player import greedy
+from actors.player import Greedy, greedy
 from actors.table import Table
 from games.game import Array, Game, States
 
 
 @dataclass(frozen=True, eq=False)
-class ValueTable(Table):
-    ahead: Array  # [rows] what the mover expects to win from here on
+class ValueTable(Table, Greedy):
+    """Its weights mark the best legal actions. Every action of an unseen state is worth 0."""
+
+    q: Array  # [rows, actions] what the mover expects to win from here on
+    legal: Array  # bool [rows, actions]
 
     @classmethod
     def from_action_values(cls, keys: Array, values: Array, legal: Array) -> Self:
         """The greedy policy of a Q-table [rows, actions], whose keys are ascending."""
-        best = np.where(legal, values, -np.inf).max(axis=1)
-        return cls(keys, greedy(values, legal), np.where(legal.any(axis=1), best, 0))
+        return cls(keys, greedy(values, legal), np.where(legal, values, 0), legal)
+
+    def action_values(self, game: Game, states: States) -> Array:
+        return look_up(self.keys, self.q, game.keys(states))
 
     def values(self, game: Game, states: States) -> Array:
-        """[batch]: the first seat's expected final payoff; nothing more is expected of an unseen state."""
-        if not len(self.keys):
-            return game.payoff(states)
-        keys = game.keys(states)
-        rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        ahead = np.where(self.keys[rows] == keys, self.ahead[rows], 0)
+        """[batch]: the first seat's expected final payoff."""
+        ahead = np.where(game.legal(states), self.action_values(game, states), -np.inf).max(axis=1)
         return np.asarray(game.payoff(states) + ahead * (1 - 2 * game.turn(states)))
 
     def freeze(self) -> Frozen:
-        return Frozen("value-table", {}, {"keys": self.keys, "weights": self.weights, "ahead": self.ahead})
+        return Frozen("value-table", {}, {"keys": self.keys, "values": self.q, "legal": self.legal})
 
     @classmethod
     def thaw(cls, frozen: Frozen) -> Self:
-        return cls(**frozen.tensors)
+        return cls.from_action_values(**frozen.tensors)
+
+
+def look_up(keys: Array, table: Array, wanted: Array) -> Array:
+    """[wanted, columns]: rows of a table [keys, columns] whose keys are ascending; zeros for other keys."""
+    if not len(keys):
+        return np.zeros((len(wanted), table.shape[1]), table.dtype)
+    rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where((keys[rows] == wanted)[:, None], table[rows], 0)

@@ -4,28 +4,28 @@ Each seat has its own table. It departs from the paper in solving the states' ma
 and not after every move, and in a step size that falls with the visits to each pair of actions.
 """
 
-from typing import Annotated, Any
-
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from actors.jobs import Batch, Request
-from actors.player import Noisy
 from actors.recorders import RecordTrajectories, Trajectories
 from actors.table import Table
 from games.compiled import Compiled
 from games.game import Array, Game
 from games.jit import kernel
 from games.matrix_games import solve_matrices
-from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.exploration import Exploration, Explorer
+from learners.learner import Learner, RequiredMix, Round
 from learners.rows import Rows
-from learners.schedules import Schedule, probability
+from learners.shaping import shape
+from learners.state import nest, part
+from learners.value_settings import ValueSettings
 
 _MAX_CELLS = 1 << 25
 
 
-class MinimaxQSettings(Settings):
-    exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(start=1, end=0.2, games=400_000)
+class MinimaxQSettings(ValueSettings):
+    exploration: Exploration = Exploration(start=1, end=0.2, games=400_000)
     step_delay: float = Field(4.0, ge=0)  # the nth visit takes a step of (step_delay + 1) / (step_delay + n)
 
 
@@ -36,6 +36,7 @@ class MinimaxQ(Learner):
 
     def __init__(self, game: Game, settings: MinimaxQSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
+        self.explorer = Explorer(game, settings.exploration, by_state=True)
         pairs = game.actions, game.actions  # own action, then the other seat's
         self.rows = Rows(  # all for the seat whose information state the row is
             payoffs=np.zeros(pairs),
@@ -46,7 +47,7 @@ class MinimaxQ(Learner):
         )
 
     @classmethod
-    def refusal(cls, game: Game, settings: Any) -> str | None:
+    def refusal(cls, game: Game, settings: MinimaxQSettings) -> str | None:
         if game.players != 2:
             return f"it needs two players, and {game.name} has one"
         if game.hidden:
@@ -55,23 +56,29 @@ class MinimaxQ(Learner):
             return f"it values every pair of actions in every state, and {game.name} has too many"
         if 2 * game.tree.joint.sum() != len(game.tree.keys):
             return f"it needs every move to be simultaneous, and {game.name} has turns; try q_learning"
-        return None
+        if settings.exploration.shape == "softmax":
+            return (
+                "it values pairs of actions, so a softmax has nothing to go by; use another exploration.shape"
+            )
+        return settings.refusal(game)
 
     @classmethod
-    def required_mix(cls, settings: Any) -> RequiredMix:
+    def required_mix(cls, settings: MinimaxQSettings) -> RequiredMix:
         return RequiredMix("self", "it converges only if the opponent, too, goes on trying every action")
 
     def requests(self, round: Round) -> list[Request]:
-        explorer = Noisy(self.policy(), self.settings.exploration.at(round.played))
-        return [Request(explorer, explorer, round.games, RecordTrajectories())]
+        explorer = self.explorer.player(self.policy(), round.played)
+        return [Request(explorer, explorer, round.games, RecordTrajectories(), self.settings.seated)]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         squared, visited = 0.0, []
         for batch in batches[0]:
             seen: Trajectories = batch.record
+            self.explorer.count(seen.keys, seen.actions)
             rows = self.rows.find(seen.keys)
             self.rows["legal"][rows] = seen.legal
-            targets = seen.rewards + np.where(seen.last, 0, np.roll(self.rows["value"][rows], -1))
+            ahead = np.where(seen.last, 0, np.roll(self.rows["value"][rows], -1))
+            targets = shape(seen, self.settings.rewards) + self.settings.discount * ahead
             moves = rows, seen.actions.copy(), seen.others.copy(), targets
             squared += _learn(self.rows["payoffs"], self.rows["visits"], *moves, self.settings.step_delay)
             visited.append(rows)
@@ -88,10 +95,11 @@ class MinimaxQ(Learner):
         return Table(keys, self.rows["strategy"][rows])
 
     def state(self) -> dict[str, Array]:
-        return self.rows.state()
+        return self.rows.state() | nest(explorer=self.explorer.state())
 
     def restore(self, state: dict[str, Array]) -> None:
         self.rows.restore(state)
+        self.explorer.restore(part(state, "explorer"))
 
 
 @kernel

@@ -18,6 +18,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from actors.decisions import Decisions, RecordDecisions, merge
+from actors.frozen import Storable
 from actors.jobs import Batch, Request
 from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
@@ -28,6 +29,7 @@ from learners.network import Device, Network, NetworkSettings
 from learners.observations import unobservable
 from learners.returns import lambda_returns, largest_return
 from learners.schedules import Schedule
+from learners.starting import weights_of
 from learners.state import nest, part
 
 if TYPE_CHECKING:
@@ -93,6 +95,12 @@ class Ppo(Learner):
     @classmethod
     def refusal(cls, game: Game, settings: Any) -> str | None:
         return unobservable(game)
+
+    def start_from(self, member: Storable) -> None:
+        """A member holds no values, so those are learned afresh."""
+        weights = weights_of(member, self.policy())
+        for network in (self.actor, self.anchor):
+            write_weights(network.module, weights)
 
     def requests(self, round: Round) -> list[Request]:
         return [Request(self.policy(), None, round.games, RecordDecisions(observations=True))]

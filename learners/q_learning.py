@@ -4,31 +4,30 @@ It departs from the textbook in replaying each game backwards, so that a result 
 move in one pass.
 """
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
+from actors.frozen import Storable
 from actors.jobs import Batch, Request
-from actors.player import Noisy
 from actors.recorders import RecordTrajectories, Trajectories
 from actors.value_table import ValueTable
 from games.game import Array, Game
 from games.jit import kernel
-from learners.learner import Learner, Round, Settings
+from learners.exploration import Exploration, Explorer
+from learners.learner import Learner, Round
 from learners.rows import Rows
-from learners.schedules import Schedule, probability
+from learners.shaping import shape
+from learners.starting import wrong_kind
+from learners.state import nest, part
+from learners.value_settings import ValueSettings
 
 _DECAYING_VISITS = 100_000
 
 
-class QSettings(Settings):
-    exploration: Annotated[Schedule, AfterValidator(probability)] = Schedule(
-        start=0.6, end=0.25, games=500_000
-    )
+class QSettings(ValueSettings):
+    exploration: Exploration = Exploration(start=0.6, end=0.25, games=500_000)
     step_size: float = Field(0.002, gt=0, le=1)  # the least; the nth visit takes n ** -step_decay until then
-    step_decay: float = Field(0.8, gt=0, le=1)
-    discount: float = Field(1.0, ge=0, le=1)
+    step_decay: float = Field(0.8, ge=0, le=1)  # 0 makes every step `step_size`
 
 
 class QLearning(Learner):
@@ -38,29 +37,41 @@ class QLearning(Learner):
 
     def __init__(self, game: Game, settings: QSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
+        self.explorer = Explorer(game, settings.exploration, by_state=True)
         # By the number of earlier visits; the last stands for all later ones.
-        self._steps = np.maximum(
-            np.arange(1, 1 + _DECAYING_VISITS) ** -settings.step_decay, settings.step_size
-        )
-        self._steps[-1] = settings.step_size
+        decaying = np.arange(1, _DECAYING_VISITS if settings.step_decay else 1) ** -settings.step_decay
+        self._steps = np.maximum(np.append(decaying, 0), settings.step_size)
         self.rows = Rows(
             values=np.zeros(game.actions, np.float32),
             visits=np.zeros(game.actions, np.int32),
             legal=np.zeros(game.actions, bool),
         )
 
+    @classmethod
+    def refusal(cls, game: Game, settings: QSettings) -> str | None:
+        return settings.refusal(game)
+
+    def start_from(self, member: Storable) -> None:
+        if not isinstance(member, ValueTable):
+            raise wrong_kind(member, "a table of action values, as q_learning makes")
+        rows = self.rows.find(member.keys)
+        self.rows["values"][rows], self.rows["legal"][rows] = member.q, member.legal
+        # What it has learned takes the least step from here on, since a first step of 1 would erase it.
+        self.rows["visits"][rows] = np.where(member.q, len(self._steps) - 1, 0)
+
     def requests(self, round: Round) -> list[Request]:
-        explorer = Noisy(self.policy(), self.settings.exploration.at(round.played))
-        return [Request(explorer, None, round.games, RecordTrajectories())]
+        explorer = self.explorer.player(self.policy(), round.played)
+        return [Request(explorer, None, round.games, RecordTrajectories(), self.settings.seated)]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         squared, steps = 0.0, 0
         for batch in batches[0]:
             seen: Trajectories = batch.record
+            self.explorer.count(seen.keys, seen.actions)
             rows = self.rows.find(seen.keys)
             self.rows["legal"][rows] = seen.legal
             tables = self.rows["values"], self.rows["visits"], self.rows["legal"]
-            moves = rows, seen.actions.copy(), seen.rewards.copy(), seen.last.copy()
+            moves = rows, seen.actions.copy(), shape(seen, self.settings.rewards), seen.last.copy()
             squared += _learn(*tables, *moves, self._steps, self.settings.discount)
             steps += len(rows)
         return {"td_loss": squared / max(steps, 1), "states": len(self.rows)}
@@ -70,10 +81,11 @@ class QLearning(Learner):
         return ValueTable.from_action_values(keys, self.rows["values"][rows], self.rows["legal"][rows])
 
     def state(self) -> dict[str, Array]:
-        return self.rows.state()
+        return self.rows.state() | nest(explorer=self.explorer.state())
 
     def restore(self, state: dict[str, Array]) -> None:
         self.rows.restore(state)
+        self.explorer.restore(part(state, "explorer"))
 
 
 @kernel
