@@ -31,6 +31,10 @@ class Compiled(Game):
         self.small = tree.legal.size <= _SMALL  # tabulating a policy costs less than a job
         self._memo: dict[Callable[..., Any], Any] = {}
 
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return self.source.observation_shape if self.source.observation_size else (self.observation_size,)
+
     @cached_property
     def sequences(self) -> SequenceForm:
         """Only for games that are not `markov`."""

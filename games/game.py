@@ -57,6 +57,11 @@ class Game(ABC):
     def name(self) -> str:
         return self.identity.name
 
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        """(planes, rows, columns) where an observation is a flattened board; else (observation_size,)."""
+        return (self.observation_size,)
+
     @abstractmethod
     def start(self, count: int) -> States: ...
 

@@ -1,12 +1,23 @@
 """A network under training. Torch is imported when one is made, so settings can be checked without it."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+import math
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, PositiveInt, ValidationInfo, field_serializer, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
-from actors.networks.architecture import Architecture, read_weights, write_weights
+from actors.networks.architecture import Architecture, Board, read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
+from games.errors import UserError
 from games.game import Array
 from games.lazy import Deferred
 from games.user_code import UserCode
@@ -32,7 +43,10 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], AfterValidator(_present)]
 
 class NetworkSettings(Settings):
     hidden: tuple[PositiveInt, ...] = (64, 64)  # the width of each layer
-    layer_norm: bool = True
+    blocks: int = Field(0, ge=0, le=100)  # residual, after those layers and as wide as the last
+    channels: int = Field(0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
+    conv_blocks: int = Field(2, ge=0, le=100)  # residual, after the first convolution
+    layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
 
     @field_validator("hidden", mode="before")
@@ -53,14 +67,33 @@ class NetworkSettings(Settings):
     def _name_module(self, code: UserCode | None) -> str | None:
         return module_name(code) if code else None
 
-    def architecture(self, inputs: int, outputs: int) -> Architecture:
+    @model_validator(mode="after")
+    def _blocks_have_a_width(self) -> Self:
+        if self.blocks and not self.hidden:
+            raise ValueError("residual blocks are as wide as the last hidden layer, so `hidden` needs one")
+        return self
+
+    def architecture(self, inputs: int | tuple[int, ...], outputs: int) -> Architecture:
+        """`inputs` is a count, or a game's `observation_shape`, which convolutions need."""
+        shape = inputs if isinstance(inputs, tuple) else (inputs,)
+        inputs = math.prod(shape)
         if self.module is None:
-            return Architecture(inputs, outputs, self.hidden, self.layer_norm)
+            board = self._board(shape) if self.channels else None
+            return Architecture(inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board)
         from actors.networks.user_module import check_module
 
         architecture = Architecture(inputs, outputs, (), module=self.module)
         check_module(architecture.build, inputs)
         return architecture
+
+    def _board(self, shape: tuple[int, ...]) -> Board:
+        if len(shape) != 3:
+            raise UserError(
+                "convolutions need a board of planes, rows and columns, as in connect_four, mnk and 2048, "
+                f"and here the network is given a flat list of {shape[0]} numbers; set network.channels=0"
+            )
+        planes, rows, columns = shape
+        return Board(planes, rows, columns, self.channels, self.conv_blocks)
 
 
 def module_name(code: UserCode) -> str:
@@ -86,8 +119,13 @@ class Network:
         device: Device,
         rng: np.random.Generator,
         betas: tuple[float, float] = (0.9, 0.999),
+        bfloat16: bool = False,
     ) -> None:
+        """`bfloat16` speeds up the layers' arithmetic on a device that has it; weights stay float32."""
+        from actors.networks.inference import suits_bfloat16
+
         self.architecture, self.device, self.betas = architecture, choose_device(device), betas
+        self._bfloat16 = bfloat16 and suits_bfloat16(architecture, self.device.type)
         self.module = architecture.build(int(rng.integers(2**63))).to(self.device)
         self._parameters: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
         self._adam = {
@@ -102,8 +140,9 @@ class Network:
         return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(self.device)
 
     def __call__(self, observations: "torch.Tensor") -> "torch.Tensor":
-        outputs: torch.Tensor = self.module(observations)
-        return outputs
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext():
+            outputs: torch.Tensor = self.module(observations)
+        return outputs.float()
 
     def predict(self, observations: "torch.Tensor") -> Array:
         """float32 [batch, outputs], with no gradient."""

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from actors.frozen import Frozen, Storable
-from actors.networks.architecture import Architecture, write_weights
+from actors.networks.architecture import Architecture
 from actors.player import Policy, greedy, normalise
 from games.game import Array, Game, States
 
 if TYPE_CHECKING:
-    from torch import nn
+    from actors.networks.inference import Inference
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +27,9 @@ class NetworkPolicy(Policy, Storable):
         scores, legal = self.outputs(game.observe(states))[:, : game.actions], game.legal(states)
         return normalise(greedy(scores, legal)) if self.greedy else softmax(scores, legal)
 
-    def outputs(self, observations: Array) -> Array:
-        """float32 [batch, outputs]."""
-        import torch
-
-        module, inputs = self._module, np.require(observations, np.float32, ["C", "W"])
-        with torch.inference_mode():
-            return np.asarray(module(torch.from_numpy(inputs)).numpy())
+    def outputs(self, observations: Array, bfloat16: bool = False) -> Array:
+        """float32 [batch, outputs]. `bfloat16` gives up precision for speed, on a CPU where that pays."""
+        return (self._rough if bfloat16 else self._precise)(observations)
 
     def freeze(self) -> Frozen:
         settings = {"architecture": self.architecture.to_json(), "greedy": self.greedy}
@@ -45,13 +41,19 @@ class NetworkPolicy(Policy, Storable):
         return cls(architecture, frozen.tensors, frozen.settings["greedy"])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_module"}
+        return {name: value for name, value in vars(self).items() if name not in ("_precise", "_rough")}
 
     @cached_property
-    def _module(self) -> "nn.Module":
-        module = self.architecture.build()
-        write_weights(module, self.weights)
-        return module.eval()
+    def _precise(self) -> "Inference":
+        from actors.networks.inference import Inference
+
+        return Inference(self.architecture, self.weights, bfloat16=False)
+
+    @cached_property
+    def _rough(self) -> "Inference":
+        from actors.networks.inference import Inference, suits_bfloat16
+
+        return Inference(self.architecture, self.weights, suits_bfloat16(self.architecture))
 
 
 def softmax(logits: Array, legal: Array) -> Array:

@@ -68,6 +68,12 @@ def most_simulations(game: Game, seconds: float) -> int:
     return max((n for n in counts if n < NODES_AT_ONCE and mcts_seconds(game, n) <= seconds), default=0)
 
 
+def most_guided(game: Game, multiplications: int) -> int:
+    """The most simulations that a network of this size can guide within `LONGEST_GAME`."""
+    rules = 3e-5 if isinstance(game, Interpreted) else 1e-6
+    return int(LONGEST_GAME / (max(_searches(game), 1) * (rules + 1e-5 + 3e-11 * multiplications)))
+
+
 def _searches(game: Game) -> float:
     decisions = float(np.mean([deciding.sum() for deciding, _ in _random_games(game)]))
     return decisions / 2 if game.players == 2 else decisions * _SURVIVAL

@@ -53,6 +53,10 @@ class Lines(Native):
         packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
         self._masks[crossed, :, np.arange(len(crossed)) - self.first[crossed]] = packed[self.through]
 
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return 2, self.rows, self.columns
+
     def start(self, count: int) -> States:
         return np.zeros((count, 2 * self._words + 1), np.uint64)
 

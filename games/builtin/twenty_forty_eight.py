@@ -18,6 +18,7 @@ EXPONENTS = 18  # an empty cell, then every tile that 16 cells allow: 2 to 131,0
 
 _SCORE, _DUE = 2, 3
 _FOUR = 0.1
+_LONGEST = 1 << EXPONENTS  # moves in a game: each slide brings a tile of 2 or more, and tiles sum to less
 _GRID = np.arange(16).reshape(4, 4)
 _LANES = np.stack([_GRID.T, _GRID[:, ::-1], _GRID.T[:, ::-1], _GRID])  # [action, lane, cell from the wall]
 
@@ -30,6 +31,10 @@ class TwentyFortyEight(Native):
     stochastic = True
     graded = True
     observation_size = 16 * EXPONENTS
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return EXPONENTS, 4, 4
 
     def tiles(self, states: States) -> Array:
         """uint8 [batch, 16], for any state: each cell's exponent, or 0 where it is empty."""
@@ -62,6 +67,24 @@ class TwentyFortyEight(Native):
 
     def playouts(self, states: States, rng: np.random.Generator) -> Array:
         return self.payoff(_play_out(*_views(states), rng))
+
+    def play_greedily(
+        self, starts: States, strides: Array, offsets: Array, weights: Array, rng: np.random.Generator
+    ) -> tuple[States, Array, States, Array, Array, Array]:
+        """Whole games, each slide drawn uniformly among those of the most points plus value.
+
+        A board's value is the sum of `weights[offsets + minimum(tiles, 15) @ strides]`. Returns the final
+        states, where each game's steps begin, and every step's state, turn, move and the move's probability.
+        """
+        finals, tiles = _views(starts)
+        room = np.empty((_LONGEST, 4), np.uint64), np.empty(_LONGEST, np.int8), np.empty(_LONGEST)
+        games = [tuple(column[:0] for column in room)]
+        for i in range(len(starts)):
+            steps = _play_greedily(finals, tiles, i, strides, offsets, weights, rng, *room)
+            games.append(tuple(column[:steps].copy() for column in room))
+        states, moves, chances = map(np.concatenate, zip(*games, strict=True))
+        turns = np.where(states[:, _DUE], np.int8(CHANCE), np.int8(0))
+        return finals, np.cumsum([len(steps) for steps, *_ in games]), states, turns, moves, chances
 
     def keys(self, states: States) -> Array:
         return hash_rows(states[:, :_SCORE].copy())  # the score so far has no bearing on what is best
@@ -200,3 +223,56 @@ def _play_out(states: States, tiles: Array, rng: np.random.Generator) -> States:
                 blocked |= 1 << action
         states[i, _DUE] = 0
     return states
+
+
+@kernel
+def _play_greedily(
+    games: States,
+    tiles: Array,
+    i: int,
+    strides: Array,
+    offsets: Array,
+    weights: Array,
+    rng: np.random.Generator,
+    states: States,
+    moves: Array,
+    chances: Array,
+) -> int:
+    """Play game i to its end, noting its steps in the last three arrays, and return how many it took."""
+    after, lookups = np.empty((4, 4), np.uint64), np.empty(len(offsets), np.int32)
+    slid, best = after.view(np.uint8), np.empty(4, np.int64)
+    for step in range(len(moves)):
+        for word in range(4):
+            states[step, word] = games[i, word]
+        if games[i, _DUE]:
+            outcome = _spawn(tiles, i, rng.random())
+            tiles[i, outcome >> 1], moves[step], chances[step] = 1 + (outcome & 1), outcome, 1.0
+            games[i, _DUE] -= np.uint64(1)
+            continue
+        top, ties = -np.inf, 0
+        for action in range(4):
+            after[action, 0], after[action, 1] = games[i, 0], games[i, 1]
+            points = _slide(slid, action, action)
+            if after[action, 0] == games[i, 0] and after[action, 1] == games[i, 1]:
+                continue
+            after[action, _SCORE], after[action, _DUE] = games[i, _SCORE] + np.uint64(points), 1
+            for lookup in range(len(offsets)):
+                picked = offsets[lookup]
+                for cell in range(16):
+                    picked += np.int32(min(slid[action, cell], 15)) * strides[cell, lookup]
+                lookups[lookup] = picked
+            value = 0.0
+            for lookup in range(len(offsets)):
+                value += weights[np.uint32(lookups[lookup])]
+            if (value := value + points) > top:
+                top, ties = value, 0
+            if value == top:
+                best[ties] = action
+                ties += 1
+        if not ties:
+            break
+        action = best[int(ties * rng.random())]
+        moves[step], chances[step] = action, 1 / ties
+        for word in range(4):
+            games[i, word] = after[action, word]
+    return step

@@ -1,0 +1,49 @@
+"""Running a network's snapshot on the CPU. Importing this imports torch."""
+
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import nn
+
+from actors.networks.architecture import Architecture, write_weights
+from games.game import Array
+
+_BLOCK = 32  # rows. bfloat16 kernels are generated for each size of batch, so sizes are rounded up
+
+# Modules whose snapshots are gone. Making and initialising one costs far more than overwriting its weights.
+_spare: dict[tuple[Architecture, bool], deque[nn.Module]] = defaultdict(lambda: deque(maxlen=4))
+
+
+def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
+    """Whether the device has bfloat16 instructions. A user's module may not expect the type."""
+    if architecture.module is not None:
+        return False
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+class Inference:
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Array], bfloat16: bool) -> None:
+        self._bfloat16, spare = bfloat16, _spare[architecture, bfloat16]
+        try:
+            self._module = spare.pop()
+        except IndexError:
+            self._module = architecture.build().eval()
+            if bfloat16:
+                self._module.bfloat16()
+        write_weights(self._module, weights)
+        weakref.finalize(self, spare.append, self._module)
+
+    def __call__(self, observations: Array) -> Array:
+        """float32 [batch, outputs]."""
+        inputs, count = torch.from_numpy(np.require(observations, np.float32, ["C", "W"])), len(observations)
+        with torch.inference_mode():
+            if not self._bfloat16:
+                return np.asarray(self._module(inputs).numpy())
+            padded = torch.zeros(count + -count % _BLOCK, inputs.shape[1], dtype=torch.bfloat16)
+            padded[:count] = inputs
+            return np.asarray(self._module(padded).float().numpy()[:count])

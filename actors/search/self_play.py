@@ -1,0 +1,117 @@
+"""AlphaZero's games: a player that explores as it searches, and the record of what its searches found."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.player import Choice, Player
+from actors.rollout import Episodes
+from actors.search.guided import PolicyValue
+from games.game import Array, Game, States
+from games.jit import kernel
+from games.rules import TERMINAL
+
+_SEARCH = -1  # in place of a move, where a line ends
+
+
+class Openings(NamedTuple):
+    """A book of random lines, each of 0 to `longest` moves. It is drawn where it is used."""
+
+    lines: int
+    longest: int
+    seed: int
+
+    def moves(self, game: Game, states: States, rng: np.random.Generator) -> Array:
+        """[batch]: the next move of a line through each state; `_SEARCH` if it ends, or there is none."""
+        book, moves = _book(game, self)
+        positions = game.positions(states)
+        first, end = book.searchsorted(positions), book.searchsorted(positions, "right")
+        drawn = first + (rng.random(len(states)) * (end - first)).astype(np.int64)
+        return np.where(first < end, moves.take(drawn, mode="clip"), _SEARCH)
+
+
+@lru_cache(maxsize=4)
+def _book(game: Game, openings: Openings) -> tuple[Array, Array]:
+    """Every position of every line, ascending, and the move made there."""
+    rng = np.random.default_rng(openings.seed)
+    states, left = game.start(openings.lines), rng.integers(openings.longest + 1, size=openings.lines)
+    plies = []
+    while len(states):
+        moves, going = game.random_moves(states, rng), left > 0
+        after = game.step(states, moves)
+        going &= game.turn(after) != TERMINAL  # a line leaves something to search
+        plies.append((game.positions(states), np.where(going, moves, _SEARCH)))
+        states, left = after[going], left[going] - 1
+    positions, moves = map(np.concatenate, zip(*plies, strict=True))
+    order = np.argsort(positions, kind="stable")
+    return positions[order], moves[order]
+
+
+@dataclass(frozen=True, eq=False)
+class Exploring(Player):
+    """Follows the book, and out of it samples a move by Gumbel search, noting the policy and value found."""
+
+    network: PolicyValue
+    simulations: int
+    value_scale: float
+    openings: Openings
+    bfloat16: bool
+
+    def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        actions = self.openings.moves(game, states, rng)
+        policies, values = (
+            np.zeros((len(states), game.actions), np.float32),
+            np.zeros(len(states), np.float32),
+        )
+        if len(rows := np.flatnonzero(actions == _SEARCH)):
+            noise = rng.gumbel(size=(len(rows), game.actions))
+            found = self.network.search(
+                game, states[rows], self.simulations, self.value_scale, noise, self.bfloat16
+            )
+            actions[rows], policies[rows], values[rows] = found.actions, found.policies, found.values
+        notes = {"policy": policies, "value": values * self.network.unit}
+        return Choice(actions, np.full(len(states), np.nan), notes)
+
+
+class SearchTargets(NamedTuple):
+    states: States  # [searches]
+    policies: Array  # float32 [searches, actions]
+    values: Array  # [searches] for the mover, in the game's payoffs
+    largest: float  # payoff of any of the games, in size
+
+
+@dataclass(frozen=True)
+class RecordSearches:
+    """The searches of an `Exploring` player. A value target is the λ-return of its later searches' values."""
+
+    value_lambda: float  # 1 for the result of the game; 0 for the search's own value
+
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> SearchTargets:
+        turns, payoffs = episodes.turns, game.payoff(episodes.finals)
+        policies = episodes.notes.get("policy", np.zeros((len(turns), game.actions), np.float32))
+        own = recorded[np.repeat(np.arange(len(payoffs)), np.diff(episodes.first)), turns]
+        searched, signs = own & policies.any(axis=1), 1.0 - 2 * turns
+        values = signs * episodes.notes.get("value", 0)
+        returns = signs * _returns(
+            episodes.first, values, searched, own & ~searched, payoffs, self.value_lambda
+        )
+        return SearchTargets(
+            episodes.states[searched], policies[searched], returns[searched], np.abs(payoffs).max()
+        )
+
+
+@kernel
+def _returns(
+    first: Array, values: Array, searched: Array, booked: Array, payoffs: Array, weight: float
+) -> Array:
+    """[steps], all for the first seat. What follows a move from the book says nothing of what came before."""
+    returns = np.zeros(len(values))
+    for game, later in enumerate(payoffs):
+        cut = False
+        for step in range(first[game + 1] - 1, first[game] - 1, -1):
+            if searched[step]:
+                returns[step] = later = values[step] + (0 if cut else weight) * (later - values[step])
+            cut = booked[step] or (cut and not searched[step])
+    return returns

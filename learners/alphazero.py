@@ -1,0 +1,150 @@
+"""AlphaZero (Silver et al. 2018), with the Gumbel search of Danihelka et al. (2022).
+
+It departs from the papers in these ways:
+
+- Games open with random moves, which are not searched and not learned from.
+- The value target is a λ-return of the later searches' values and the result, which is far less noisy.
+- Actors and members get a moving average of the weights.
+"""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
+from actors.networks.architecture import read_weights, write_weights
+from actors.search.guided import PolicyValue, too_costly, unsearchable
+from actors.search.self_play import Exploring, Openings, RecordSearches, SearchTargets
+from games.errors import UserError
+from games.game import Array, Game
+from learners.learner import Learner, Round, Settings
+from learners.losses import cross_entropy
+from learners.memories import Replay
+from learners.network import Device, Network, NetworkSettings
+from learners.observations import unobservable
+from learners.schedules import Schedule
+from learners.state import nest, part
+
+_LINES_PER_GAME = 4  # of the opening book, so that few games share one
+
+
+class AlphaZeroSettings(Settings):
+    network: NetworkSettings = NetworkSettings(hidden=(128,), blocks=2, layer_norm=False)
+    device: Device = "auto"
+    bfloat16: bool = True  # in self-play and training, where the hardware has it
+    simulations: PositiveInt = 24
+    value_scale: PositiveFloat = 0.2  # how far the search's values outweigh the network's logits
+    opening: int = Field(4, ge=0, le=1000)  # the most random moves that start a game
+    value_lambda: float = Field(0.7, ge=0, le=1)
+    value_weight: PositiveFloat = 1.0  # of the value's loss, beside the policy's
+    window: PositiveInt = 200_000  # the latest positions, to learn from
+    reuse: float = Field(4.0, gt=0, le=1000)  # how often each is drawn, on average
+    batch_size: int = Field(512, ge=1, le=1 << 20)
+    learning_rate: Schedule = Schedule(start=2e-3, end=2e-3)
+    average_rate: float = Field(0.05, gt=0, le=1)  # how far a step moves the average of the weights
+
+
+class AlphaZero(Learner):
+    Settings = AlphaZeroSettings
+    settings: AlphaZeroSettings
+    measured = "the network's best move, without search"
+
+    def __init__(self, game: Game, settings: AlphaZeroSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
+        self.network = Network(architecture, settings.device, rng, bfloat16=settings.bfloat16)
+        self.average = deepcopy(self.network.module)
+        self.unit = 0.0  # the largest payoff so far
+        # A row of the window is an observation, the legal moves, the search's policy and the value.
+        cells, actions = game.symmetries()
+        self._ends = np.cumsum([game.observation_size, game.actions, game.actions]).tolist()
+        last = np.full((len(cells), 1), self._ends[2])
+        self._images = np.hstack([cells, self._ends[0] + actions, self._ends[1] + actions, last])
+        self.window = Replay(settings.window, self._images.shape[1])
+
+    @classmethod
+    def refusal(cls, game: Game, settings: Any) -> str | None:
+        if game.players != 2:
+            return "it needs two players"
+        if reason := unsearchable(game) or unobservable(game):
+            return reason
+        architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
+        return too_costly(game, architecture, settings.simulations)
+
+    def start_from(self, member: Storable) -> None:
+        if not isinstance(member, PolicyValue):
+            kind = member.freeze().kind
+            raise UserError(f"alphazero starts only from a member of alphazero, and this one is a {kind}")
+        theirs, ours = member.architecture.to_json(), self.network.architecture.to_json()
+        if differing := sorted(key for key in theirs | ours if theirs.get(key) != ours.get(key)):
+            said = ", ".join(
+                f"{key} is {theirs.get(key)} there and {ours.get(key)} here" for key in differing
+            )
+            raise UserError(f"the member's network differs: {said}; set learner.network as its run did")
+        write_weights(self.network.module, member.weights)
+        write_weights(self.average, member.weights)
+        self.unit = member.unit
+
+    def requests(self, round: Round) -> list[Request]:
+        settings = self.settings
+        openings = Openings(_LINES_PER_GAME * round.games, settings.opening, int(round.rng.integers(2**63)))
+        player = Exploring(
+            self.policy(), settings.simulations, settings.value_scale, openings, settings.bfloat16
+        )
+        return [Request(player, None, round.games, RecordSearches(settings.value_lambda))]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        settings, before = self.settings, self.window.seen
+        for batch in batches[0]:
+            self._remember(batch.record)
+        steps = int(np.ceil((self.window.seen - before) * settings.reuse / settings.batch_size))
+        if not steps:
+            return {}
+        rate = settings.learning_rate.at(round.played)
+        losses = [self._step(self._draw(round.rng), rate) for _ in range(steps)]
+        policy_loss, value_loss = np.mean(losses, axis=0).tolist()
+        searches = (self.window.seen - before) / round.games
+        return {"policy_loss": policy_loss, "value_loss": value_loss, "searches_per_game": searches}
+
+    def policy(self) -> PolicyValue:
+        return PolicyValue(self.network.architecture, read_weights(self.average), unit=self.unit or 1.0)
+
+    def state(self) -> dict[str, Array]:
+        parts = nest(
+            network=self.network.state(), average=read_weights(self.average), window=self.window.state()
+        )
+        return parts | {"unit": np.array([self.unit])}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.network.restore(part(state, "network"))
+        write_weights(self.average, part(state, "average"))
+        self.window.restore(part(state, "window"))
+        self.unit = state["unit"].item()
+
+    def _remember(self, found: SearchTargets) -> None:
+        self.unit = max(self.unit, float(found.largest))
+        if len(found.states):
+            columns = self.game.observe(found.states), self.game.legal(found.states), found.policies
+            self.window.add(np.hstack([*columns, found.values[:, None]], dtype=np.float32))
+
+    def _draw(self, rng: np.random.Generator) -> Array:
+        """A batch of rows, each under one of the board's symmetries."""
+        rows = self.window.read(rng.integers(len(self.window), size=self.settings.batch_size))
+        for some, image in zip(
+            np.array_split(rows, len(self._images)), rng.permutation(self._images), strict=True
+        ):
+            some[:] = some[:, image]
+        return rows
+
+    def _step(self, rows: Array, learning_rate: float) -> tuple[float, float]:
+        observations, legal, policies, values = self.network.tensor(rows).tensor_split(self._ends, dim=1)
+        outputs = self.network(observations)
+        policy_loss = cross_entropy(outputs[:, :-1], policies, legal > 0) / len(rows)
+        value_loss = (outputs[:, -1:].tanh() - values / (self.unit or 1.0)).square().mean()
+        self.network.descend(policy_loss + self.settings.value_weight * value_loss, learning_rate)
+        for old, new in zip(self.average.parameters(), self.network.module.parameters(), strict=True):
+            old.detach().lerp_(new.detach(), self.settings.average_rate)
+        return policy_loss.item(), value_loss.item()
