@@ -1,0 +1,65 @@
+"""Traces a network, with its legal mask, ties and noise, into an ONNX graph. Importing this imports torch."""
+
+import io
+import logging
+import warnings
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from actors.networks.architecture import write_weights
+from actors.networks.policy import NetworkPolicy
+from actors.networks.user_module import UserModule
+from games.errors import UserError
+from games.game import Array
+
+_OPSET = 17  # the first with layer normalisation, and old enough for most runtimes
+_NAMES = ("observation", "legal", "probabilities")
+
+log = logging.getLogger("selfplay")
+
+
+class _Playing(nn.Module):
+    def __init__(self, network: NetworkPolicy, noise: float, actions: int) -> None:
+        super().__init__()
+        module = network.architecture.build()
+        write_weights(module, network.weights)
+        self.scorer = module.own if isinstance(module, UserModule) else module
+        self.greedy, self.noise, self.actions = network.greedy, noise, actions
+
+    def forward(self, observation: Tensor, legal: Tensor) -> Tensor:
+        scores = self.scorer(observation.clone())[:, : self.actions]
+        scores = torch.where(legal, scores, -torch.inf)
+        chances = _evenly(scores == scores.amax(1, keepdim=True)) if self.greedy else scores.softmax(1)
+        return (1 - self.noise) * chances + self.noise * _evenly(legal) if self.noise else chances
+
+
+def _evenly(among: Tensor) -> Tensor:
+    return among.float() / among.float().sum(1, keepdim=True)
+
+
+def trace(
+    name: str, network: NetworkPolicy, noise: float, observations: Array, legal: Array
+) -> onnx.ModelProto:
+    module, file = _Playing(network, noise, legal.shape[1]).eval(), io.BytesIO()
+    # Neither one row nor all of them, so that checking both finds a size that the trace has fixed.
+    rows = [0, -1] if len(legal) != 2 else [0, 1, 0]
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        try:
+            torch.onnx.export(
+                module,
+                (torch.tensor(observations[rows]), torch.tensor(legal[rows])),
+                file,  # type: ignore[arg-type]
+                input_names=_NAMES[:2],
+                output_names=_NAMES[2:],
+                dynamic_axes={each: {0: "batch"} for each in _NAMES},
+                opset_version=_OPSET,
+                dynamo=False,  # the other exporter needs onnxscript
+            )
+        except Exception as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise UserError(f"{name} cannot be written as ONNX: {reason}") from None
+    if any(warning.category is torch.jit.TracerWarning for warning in raised or ()):
+        log.warning("%s turns tensors into Python values, which ONNX keeps as constants", name)
+    return onnx.load_from_string(file.getvalue())

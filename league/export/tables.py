@@ -1,0 +1,95 @@
+"""A player as a table, in JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from actors.history import ByHistory, meeting
+from actors.player import Policy, normalise
+from actors.table import Table
+from games.compiled import Compiled
+from games.errors import UserError
+from games.game import Array, Game
+from league.export.encodings import describe_hash, describe_key
+from league.export.manual import TESTS, heading, some_positions, vectors, without_noise
+from league.export.networks import is_network
+from league.matches import measurable, table_of
+from league.players import Entrant
+
+MAX_STATES = 2_000_000
+
+_BY_KEY = "policy[seat][key] gives each legal action's probability."
+_BY_HASH = (
+    "hashed_policy[hash] gives the probabilities of the actions that it plays; where the hash is not listed, "
+    "all legal actions are equally likely. With probability `noise`, any legal action is played instead."
+)
+_HISTORY = "the moves so far, joined by commas, without the first half of a simultaneous move under way"
+
+
+def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
+    """Every information state by name or, where there are too many, those that a table holds, by hash."""
+    game, [player] = meeting(game, entrant.player)
+    if not isinstance(player, Policy):
+        raise UserError(
+            f"{entrant.name} works its moves out as it plays, by search or code that no file of "
+            "probabilities can hold; export a member, with no option but `noise`"
+        )
+    if isinstance(game, Compiled) and len(game.tree.keys) <= MAX_STATES and measurable(game, player):
+        return _by_key(game, entrant.name, player, isinstance(entrant.player, ByHistory))
+    inner, noise = without_noise(player)
+    if isinstance(inner, Table) and not isinstance(entrant.player, ByHistory):
+        return _by_hash(game, entrant.name, player, inner, noise)
+    instead = "use --format onnx" if is_network(inner) else "export a table or a network, without search"
+    raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")
+
+
+def _by_key(game: Compiled, name: str, player: Policy, by_history: bool) -> dict[str, Any]:
+    table, nodes = table_of(game, player)[1], game.tree.node
+    policy: list[dict[str, dict[str, float]]] = [{} for _ in range(game.players)]
+    names, seats = game.names(nodes), game.turn(nodes)
+    for info in np.argsort(nodes):
+        policy[seats[info]][names[info]] = _listed(table[info], game.tree.legal[info])
+    positions = some_positions(game, TESTS)
+    infos = game.tree.info[positions.states]
+    return {
+        **heading(game, name, _BY_KEY),
+        "by_history": by_history,
+        "encoding": {"key": _HISTORY, "source": None} if by_history else describe_key(game),
+        "tests": vectors(game, positions, table[infos], key=[names[info] for info in infos]),
+        "policy": policy,
+    }
+
+
+def _by_hash(game: Game, name: str, player: Policy, table: Table, noise: float) -> dict[str, Any]:
+    """A table keeps only its states' hashes, from which their names cannot be had."""
+    rows = np.flatnonzero(table.weights.any(axis=1))
+    if len(rows) > MAX_STATES:
+        raise UserError(
+            f"{name} holds {len(rows):,} information states, and JSON takes at most {MAX_STATES:,}; "
+            "export an earlier member, or train a network and use --format onnx"
+        )
+    positions = some_positions(game, 100 * TESTS)
+    keys = game.keys(positions.states)
+    # Half from the table, where random games reach so many: a wrong hash passes all the other tests.
+    known = np.isin(keys, table.keys[rows])
+    chosen = np.concatenate([np.flatnonzero(part)[: TESTS // 2] for part in (known, ~known)])
+    positions = positions._replace(
+        states=positions.states[chosen], lines=[positions.lines[n] for n in chosen]
+    )
+    inputs = {"key": game.names(positions.states), "hash": _hexadecimal(keys[chosen])}
+    listed = (_listed(row, row > 0) for row in normalise(table.weights[rows]))
+    return {
+        **heading(game, name, _BY_HASH),
+        "noise": noise,
+        "encoding": {**describe_key(game), "hash": describe_hash(game)},
+        "tests": vectors(game, positions, player.probabilities(game, positions.states), **inputs),
+        "hashed_policy": dict(zip(_hexadecimal(table.keys[rows]), listed, strict=True)),
+    }
+
+
+def _listed(row: Array, wanted: Array) -> dict[str, float]:
+    return dict(zip(map(str, np.flatnonzero(wanted)), row[wanted].tolist(), strict=True))
+
+
+def _hexadecimal(keys: Array) -> list[str]:
+    return [f"{key:016x}" for key in keys.tolist()]
