@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from cluster.cli import catalogue, jobs, matches, positions, runs, training
+from cluster.cli import catalogue, export, jobs, matches, positions, runs, studies, training
 from cluster.cli.terminal import errors, show_log
 from games.errors import UserError
 
@@ -19,10 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Train": (training.train, jobs.submit, jobs.logs, jobs.stop),
-    "Inspect": (runs.status, runs.standings, runs.ui, runs.sync),
+    "Train": (training.train, jobs.submit, jobs.logs, jobs.stop, studies.sweep),
+    "Inspect": (runs.status, runs.standings, studies.compare, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
-    "Other": (runs.export, catalogue.check, catalogue.list_),
+    "Other": (export.export, catalogue.check, catalogue.list_),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
