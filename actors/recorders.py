@@ -37,6 +37,12 @@ class RecordResults:
 
 
 @dataclass(frozen=True)
+class RecordFinals:
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> States:
+        return episodes.finals
+
+
+@dataclass(frozen=True)
 class Counts:
     """Transitions from one of a seat's decisions to its next, with equal ones merged."""
 

@@ -1,22 +1,26 @@
-"""One learner's rounds: it asks for games, the league fills in opponents, and it learns from the results."""
+"""One learner's rounds: it asks for games, somebody fills in opponents, and it learns from the results."""
 
 import math
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import repeat
 
 import numpy as np
 
+from actors.frozen import Frozen
 from actors.jobs import Batch, Pending, Pool, Request, split
-from actors.player import Player
-from configs.plan import AgentPlan, Plan
+from cluster.host import Host, LocalHost
+from configs.plan import AgentPlan
 from games.errors import UserError
-from league.league import League
+from games.game import Array, Game
+from league.matchmaking import Opponent
 from learners.learner import Round
+
+Draw = Callable[[np.random.Generator], Opponent | None]
+"""Gives one job's opponent, or None for self-play."""
 
 
 class Stream(IntEnum):
@@ -27,6 +31,9 @@ class Stream(IntEnum):
     MATCHMAKING = 3
     PLAYING = 4
     RATING = 5
+    SLATE = 6
+    TRIAL = 7
+    LOWER_BOUND = 8
 
 
 class Stopwatch:
@@ -62,71 +69,107 @@ class Load:
         self.jobs, self.seconds, self.at_once = 0, 0.0, self.under_way
 
 
+@dataclass
+class Arena:
+    """Where agents play, and the accounts of it."""
+
+    pool: Pool
+    watch: Stopwatch = field(default_factory=Stopwatch)
+    load: Load = field(default_factory=Load)
+
+
 class Agent:
-    def __init__(self, plan: Plan, own: AgentPlan) -> None:
-        self.name, self._plan, self._mix = own.name, plan, own.mix
-        self._index = plan.agents.index(own)
-        self.learner = own.learner(
-            plan.game, own.settings, np.random.default_rng(self._seed(Stream.WEIGHTS, 0))
-        )
-        self._under_way: deque[tuple[Round, list[Pending]]] = deque()
+    """Rounds are numbered over the whole run, but its learner counts them from its own birth."""
+
+    def __init__(self, game: Game, own: AgentPlan, seed: tuple[int, ...], index: int) -> None:
+        self.name, self.own, self._game, self._seed, self._index = own.name, own, game, seed, index
+        local = LocalHost(game, own)
+        self.host: Host = local
+        self.begin(0, None)
+        source = "the exact game tree" if local.learner.exact else "sampled games"
+        self.lag, self.measured = local.learner.lag, f"{local.learner.measured}, learned from {source}"
+
+    def begin(self, born: int, state: dict[str, Array] | None) -> None:
+        """Go on with a learner that was born before that round, in `state` or else new."""
+        self.host.begin(self.seed(Stream.WEIGHTS, born), state)
+        self._born = born
+        self._under_way: deque[list[Pending]] = deque()
+        self._learning: list[Callable[[], dict[str, float]]] = []
+        self.clear()
+
+    def clear(self) -> None:
+        """Open new accounts."""
+        self.met: Counter[str] = Counter()  # games by opponent
+        self.games, self._payoff = 0, 0.0
         self._reported: dict[str, list[float]] = defaultdict(list)
-        self._totals: Counter[str] = Counter()
 
-    def start_round(self, index: int, league: League, pool: Pool, watch: Stopwatch, load: Load) -> None:
-        config = self._plan.config
-        budget = config.jobs * config.games_per_job
-        round = Round(
-            index, index * budget, budget, np.random.default_rng(self._seed(Stream.LEARNING, index))
-        )
-        with watch.timing("learning"):
-            requests = self.learner.requests(round)
-        with watch.timing("playing"):
-            rng, pending = np.random.default_rng(self._seed(Stream.MATCHMAKING, index)), []
+    def played(self, rounds: int) -> int:
+        """The games budgeted for this learner in the run's first so many rounds."""
+        return (rounds - self._born) * self.own.jobs * self.own.games_per_job
+
+    def start_round(self, index: int, draw: Draw, arena: Arena) -> None:
+        budget, rng = self.own.jobs * self.own.games_per_job, self.rng(Stream.LEARNING, index)
+        with arena.watch.timing("learning"):
+            self._hear()
+            requests = self.host.requests(Round(index - self._born, self.played(index), budget, rng))
+        with arena.watch.timing("playing"):
+            rng, pending = self.rng(Stream.MATCHMAKING, index), []
             for number, request in enumerate(requests):
-                seed = (*self._seed(Stream.PLAYING, index), number)
-                opponents = self._opponents(request, league, rng)
-                jobs = split(self._plan.game, request, opponents, config.games_per_job, seed)
-                pending.append(pool.submit(jobs))
-                load.add(len(jobs))
-        self._under_way.append((round, pending))
+                count = -(-request.games // self.own.games_per_job)
+                opponents = [self._opponent(request, draw, rng) for _ in range(count)]
+                players, seed = (each.player for each in opponents), self.seed(Stream.PLAYING, index)
+                jobs = split(self._game, request, players, self.own.games_per_job, (*seed, number))
+                for job, opponent in zip(jobs, opponents, strict=True):
+                    self.met[opponent.name] += job.games
+                pending.append(arena.pool.submit(jobs))
+                arena.load.add(len(jobs))
+        self._under_way.append(pending)
 
-    def finish_rounds(self, leaving: int, watch: Stopwatch, load: Load) -> None:
+    def finish_rounds(self, leaving: int, arena: Arena) -> None:
         """Learn from the oldest rounds under way, until only `leaving` are left."""
         while len(self._under_way) > leaving:
-            round, pending = self._under_way.popleft()
-            with watch.timing("playing"):
-                batches = [jobs.result() for jobs in pending]
-            with watch.timing("learning"):
-                metrics = self.learner.update(batches, round)
-            for name, value in metrics.items():
-                if not math.isfinite(value):
-                    raise self.diverged(f"its {name} became {value}")
-                self._reported[name].append(float(value))
+            with arena.watch.timing("playing"):
+                batches = [jobs.result() for jobs in self._under_way.popleft()]
+            with arena.watch.timing("learning"):
+                self._learning.append(self.host.update(batches))
             for batch in (batch for of_request in batches for batch in of_request):
-                self._totals.update({"games": batch.games, "payoff": batch.payoff})
-                load.finish(batch)
+                self.games += batch.games
+                self._payoff += batch.payoff
+                arena.load.finish(batch)
 
-    def report(self) -> tuple[int, dict[str, float]]:
-        """The games played since the last report, and the means of the return and the learner's metrics."""
-        games = self._totals["games"]
-        metrics = {"return": self._totals["payoff"] / games} if games else {}
-        metrics |= {name: float(np.mean(values)) for name, values in self._reported.items()}
-        self._reported.clear()
-        self._totals.clear()
-        return games, metrics
+    def metrics(self) -> dict[str, float]:
+        """The means of the return and of the learner's own figures."""
+        self._hear()
+        means = {name: float(np.mean(values)) for name, values in self._reported.items()}
+        return {"return": self._payoff / self.games} | means if self.games else means
 
-    def diverged(self, symptom: str) -> UserError:
+    def freeze(self) -> Frozen:
+        frozen = self.host.policy().freeze()
+        if not all(np.isfinite(each).all() for each in frozen.tensors.values() if each.dtype.kind == "f"):
+            raise self._diverged("its weights are no longer finite")
+        # Copied, so that nothing the learner does later can reach a member.
+        return frozen._replace(tensors={name: np.array(tensor) for name, tensor in frozen.tensors.items()})
+
+    def seed(self, stream: Stream, place: int) -> tuple[int, ...]:
+        return *self._seed, stream, self._index, place
+
+    def rng(self, stream: Stream, place: int) -> np.random.Generator:
+        return np.random.default_rng(self.seed(stream, place))
+
+    def _hear(self) -> None:
+        """Wait for the updates under way."""
+        while self._learning:
+            for name, value in self._learning.pop(0)().items():
+                if not math.isfinite(value):
+                    raise self._diverged(f"its {name} became {value}")
+                self._reported[name].append(float(value))
+
+    def _opponent(self, request: Request, draw: Draw, rng: np.random.Generator) -> Opponent:
+        drawn = draw(rng) if request.opponent is None else None
+        return drawn or Opponent(self.name, request.opponent or request.player)
+
+    def _diverged(self, symptom: str) -> UserError:
         return UserError(
             f"the learner of {self.name} diverged: {symptom}. The generations before this one are intact; "
             "start again with a smaller step size"
         )
-
-    def _opponents(self, request: Request, league: League, rng: np.random.Generator) -> Iterator[Player]:
-        if request.opponent is not None:
-            yield from repeat(request.opponent)
-        while True:
-            yield league.opponent(request.player, self._mix, rng)
-
-    def _seed(self, stream: Stream, round: int) -> tuple[int, ...]:
-        return self._plan.config.seed, stream, self._index, round

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Protocol
 
 from cluster.advice import Advisor
-from cluster.agent import Agent
 from cluster.pools import check_actors, open_pool
+from cluster.population import Population
 from cluster.reporter import Reporter
 from cluster.signals import Interrupts, prompt_exit
 from cluster.training import Training
@@ -36,11 +36,12 @@ def drive(plan: Plan, run: Run, address: str | None, observer: Observer) -> None
     check_actors(plan.config.actors, address)
     interrupts, reporter, claim = Interrupts(), Reporter(run, plan.config.mlflow), ExitStack()
     with interrupts.caught(), prompt_exit(reporter.end, claim.close), claim:
-        agents = [Agent(plan, own) for own in plan.agents]
+        population = Population(plan)
         claim.enter_context(run.claim())
-        manifest = _adopt(plan, agents, run)
-        training = Training(plan, agents, run)
+        manifest = _adopt(plan, population, run)
+        training = Training(plan, population, run)
         run.save_manifest(manifest)
+        run.save_borrowed(plan.borrowed)
         with reporter, interrupts.caught():
             _introduce(plan, manifest, run, training)
             if not training.finished():
@@ -71,12 +72,9 @@ def _train(
         reporter.end(None)  # MLflow catches up while Ray shuts down
 
 
-def _adopt(plan: Plan, agents: list[Agent], run: Run) -> Manifest:
+def _adopt(plan: Plan, population: Population, run: Run) -> Manifest:
     """The manifest to go on with. An existing run's must agree in all that changes the result."""
-    sources = {False: "sampled games", True: "the exact game tree"}
-    manifest = plan.manifest(
-        {a.name: f"{a.learner.measured}, learned from {sources[a.learner.exact]}" for a in agents}
-    )
+    manifest = plan.manifest({agent.name: agent.measured for agent in population.agents})
     if not run.exists():
         return manifest
     stored = run.manifest()
@@ -103,15 +101,16 @@ def _adopt(plan: Plan, agents: list[Agent], run: Run) -> Manifest:
 
 def _introduce(plan: Plan, manifest: Manifest, run: Run, training: Training) -> None:
     log.info("%s", describe_speed(plan.game))
-    for agent, measured in manifest.measured.items():
-        log.info("%s: %s; members are %s", agent, plan.config.learner["name"], measured)
+    for own in plan.agents:
+        role = f" as {own.role.replace('_', ' ')}" * (own.role != "main")
+        log.info("%s: %s%s; members are %s", own.name, own.learner_name, role, manifest.measured[own.name])
     if training.last is None:
         log.info("starting %s", run.location)
     elif training.finished():
         log.info("%s is finished; a larger `generations` or `time` extends it", run.location)
     else:
         log.info("resuming %s after generation %d", run.location, training.last.generation)
-    if (most := actor_range(plan.config.actors)[1]) > (useful := 2 * plan.config.jobs * len(plan.agents)):
+    if (most := actor_range(plan.config.actors)[1]) > (useful := 2 * sum(own.jobs for own in plan.agents)):
         log.warning(
             "more than %d of the %d actors cannot help with jobs=%d; raise `jobs`",
             useful,

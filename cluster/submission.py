@@ -87,6 +87,8 @@ def runtime_env(plan: Plan, run: str, restarts: int) -> Iterator[dict[str, Any]]
         folder.mkdir()
         (folder / "__init__.py").touch()
         (folder / "order.json").write_text(json.dumps(order), encoding="utf-8")
+        for hash, member in plan.borrowed.items():
+            (folder / hash).write_bytes(member.pack())
         yield {"working_dir": str(code), "py_modules": [str(folder)]}
 
 

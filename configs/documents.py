@@ -45,22 +45,28 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
             if key in seen:
                 raise UserError(f"{key}: given twice; keep one")
             seen.add(key)
-            value = text if key in ("game", "learner") else parse_yaml(text, key)
-            changes = merge(changes, _nest(key, {"name": value} if key == "learner" else value))
+            last = key.rpartition(".")[2]
+            value = text if key == "game" or last == "learner" else parse_yaml(text, key)
+            changes = merge(changes, _nest(key, {"name": value} if last == "learner" else value))
         except UserError as error:
             problems.append(str(error))
-    learner, base = changes.get("learner"), document.get("learner")
-    if (
-        isinstance(learner, dict)
-        and isinstance(base, dict)
-        and learner.get("name") not in (None, base.get("name"))
-    ):
-        document = {**document, "learner": {}}  # one learner's settings mean nothing to another
+    document = _without_replaced_learners(document, changes)
     if changes.get("time") is not None and "generations" not in changes:
         document = {**document, "generations": None}  # else a preset's own length would end the run first
-    if "league.mix" in seen:  # given whole, so a share that it leaves out is 0 and not the preset's
-        document = merge(document, {"league": {"mix": None}})
+    for key in seen:
+        if key.endswith(".mix"):  # given whole, so a share that it leaves out is 0 and not the preset's
+            document = merge(document, _nest(key, None))
     return tidy(merge(_spell_constants(document, changes), changes)), problems
+
+
+def _without_replaced_learners(document: Document, changes: Document) -> Document:
+    """One learner's settings mean nothing to another."""
+    kept = dict(document)
+    for key, change in changes.items():
+        if isinstance(change, dict) and isinstance(old := document.get(key), dict):
+            replaced = key == "learner" and change.get("name") not in (None, old.get("name"))
+            kept[key] = {} if replaced else _without_replaced_learners(old, change)
+    return kept
 
 
 def _spell_constants(document: Document, changes: Document) -> Document:
@@ -87,6 +93,8 @@ def tidy(document: Mapping[Any, Any]) -> Document:
     """Drop what is empty, nest dotted keys, and spell out `learner: NAME`."""
     tidied: Document = {}
     for key, value in document.items():
+        if key == "agents" and isinstance(value, dict):  # one with no settings must not go unnoticed
+            value = {name: {"role": "main"} if agent == {} else agent for name, agent in value.items()}
         if isinstance(value, dict):
             value = tidy(value)
         elif key == "learner" and isinstance(value, str):

@@ -1,14 +1,15 @@
 """The typed configuration of a run."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from actors.settings import Settings
-from league.settings import LeagueSettings, TrackingSettings
+from league.settings import LeagueSettings, Matchmaking, Mix, TrackingSettings
 
 MAX_ACTORS = 4096
+MAX_AGENTS = 32
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = re.compile(
     r"(\d+\.?\d*|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
@@ -40,6 +41,33 @@ class ClusterSettings(Settings):
     start_timeout: Duration = 60  # for the fewest actors to be placed; allow more for an autoscaler
     outage_timeout: Duration = 3600  # with no actor alive, before the run stops
     job_timeout: Duration | None = None  # before an actor counts as hung; by default from the jobs so far
+    learner_actors: bool = False  # each learner in a Ray actor of its own, and not in the driver
+    learner_gpus: float = Field(0, ge=0, le=1)  # for each such learner that has a network
+
+
+Role = Literal["main", "main_exploiter", "league_exploiter"]
+
+
+class AgentSettings(Settings):
+    """An agent beside `main`, from which it takes what is left out."""
+
+    role: Role
+    learner: dict[str, Any] = {}  # noqa: RUF012 (without a name, changes to main's)
+    start: str | None = None
+    jobs: PositiveInt | None = Field(None, le=65_536)
+    games_per_job: PositiveInt | None = Field(None, le=10_000_000)
+    mix: Mix | None = None
+    matchmaking: Matchmaking | None = None
+    threshold: float | None = Field(None, gt=0.5, le=1)  # the contest score at which an exploiter is frozen
+    timeout: PositiveInt | None = None  # the games after which it is frozen regardless
+
+
+class LowerBoundSettings(Settings):
+    every: NonNegativeInt = 10  # generations; 0 is never
+    games: PositiveInt | None = None  # to train for; by default as many as main plays in two generations
+    scoring_games: int = Field(4000, ge=100, le=100_000_000)
+    learner: dict[str, Any] | None = None  # by default, a table or a network as suits the game
+    always: bool = False  # even where exploitability is exact
 
 
 class RunConfig(Settings):
@@ -56,7 +84,10 @@ class RunConfig(Settings):
     actors: int | str = 2
     keep_states: int = Field(2, ge=2)
     learner: dict[str, Any] = {"name": "q_learning"}  # noqa: RUF012 (checked against the learner's own settings)
+    start: str | None = None  # the member that the learner starts from
+    agents: dict[str, AgentSettings] = Field({}, max_length=MAX_AGENTS - 1)
     league: LeagueSettings = LeagueSettings()
+    lower_bound: LowerBoundSettings = LowerBoundSettings()
     cluster: ClusterSettings = ClusterSettings()
     mlflow: TrackingSettings = TrackingSettings()
 

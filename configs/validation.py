@@ -1,7 +1,7 @@
 """Pydantic's findings as messages for a person."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -49,7 +49,13 @@ def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
         if path and name != path[0]:
             continue
         keys += [] if path else [name]
+        if get_origin(field.annotation) is dict and len(path) > 1:  # sections that the user names
+            return [f"{name}.{path[1]}.{key}" for key in _keys(get_args(field.annotation)[1], path[2:])]
         for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
+            if (
+                get_origin(field.annotation) is not dict
+                and isinstance(kind, type)
+                and issubclass(kind, BaseModel)
+            ):
                 keys += [f"{name}.{key}" for key in _keys(kind, path[1:])]
     return keys

@@ -1,6 +1,6 @@
-"""The league during a run: who a learner meets, and how a new member is rated and measured."""
+"""The league during a run: it offers opponents, and rates and measures new members."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,21 +9,20 @@ import numpy as np
 
 from actors.jobs import Pool
 from actors.player import Player, Uniform
-from games.exact.response import exploitability
 from games.game import Game
 from league.elo import ANCHOR
-from league.matches import Sampling, measurable, play_matches, table_of
+from league.matches import Sampling, play_matches
+from league.matchmaking import SLATE, Matchmaker, chances
+from league.measures import Gauge
+from league.panel import Panel
 from league.records import Member, Pairing
-from league.settings import LeagueSettings, Mix
+from league.settings import LeagueSettings, Matchmaking, Mix
 from league.standings import Standings
 
 
 class Newcomer(NamedTuple):
-    name: str
-    agent: str
-    hash: str
+    member: Member  # not yet measured or rated
     player: Player
-    metrics: dict[str, float]
 
 
 class League:
@@ -33,35 +32,47 @@ class League:
         settings: LeagueSettings,
         baselines: Mapping[str, Player],
         load: Callable[[Member], Player],
+        agents: int = 1,
     ) -> None:
         self.game, self.settings = game, settings
         self.standings = Standings()
-        self._teachers = list(baselines.values())
-        self._yardsticks = {ANCHOR: Uniform(), **baselines}
-        self._fresh: dict[str, Player] = {}  # by hash: being rated, and not yet saved
-        self._load = lru_cache(maxsize=40)(lambda name: load(self.standings.members[name]))
+        self._baselines, self._gauge = baselines, Gauge(game)
+        held = settings.rating_members + (SLATE + 1) * agents
+        self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
 
-    def opponent(self, player: Player, mix: Mix, rng: np.random.Generator) -> Player:
-        """One job's opponent. Until there are past members, their share goes to self-play."""
-        draw = rng.random() * (mix.self + mix.past + mix.baselines)
-        if self.game.players == 1:
-            return player
-        if draw < mix.baselines:
-            return self._teachers[rng.integers(len(self._teachers))]
-        if draw < mix.baselines + mix.past and (names := list(self.standings.active)):
-            return self._load(names[rng.integers(len(names))])
-        return player
+    def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
+        members = list(self.standings.active.values()) if mix.past else []
+        odds = chances(self.standings, agent, rule) if members else np.zeros(0)
+        return Matchmaker(mix, members, odds, self._baselines, self._load, rng)
+
+    def trial(
+        self, player: Player, mains: Sequence[Newcomer], panel: bool, pool: Pool, seed: tuple[int, ...]
+    ) -> dict[str, float]:
+        """By hash: an exploiter's contest scores against the main agents and, if asked, the `panel`.
+
+        These games decide whether it is frozen, so they would flatter it, and count for no rating.
+        """
+        targets = {m.hash: self._load(m.name) for m in self._panel().members} if panel else {}
+        targets |= {main.member.hash: main.player for main in mains}
+        pairs = [(player, target) for target in targets.values()]
+        # With no random openings: an exploiter learns the lines that its targets really play.
+        matches = play_matches(self.game, pairs, pool, replace(self._sampling(seed), opening_moves=0))
+        return {hash: match.score for hash, match in zip(targets, matches, strict=True)}
 
     def admit(
-        self, generation: int, newcomers: list[Newcomer], pool: Pool, seed: tuple[int, ...]
+        self, generation: int, newcomers: Sequence[Newcomer], pool: Pool, seed: tuple[int, ...]
     ) -> tuple[list[Member], list[Pairing]]:
         """Measure and rate new members, and add them to the standings."""
-        members, pairings = [], []
-        self._fresh = {newcomer.hash: newcomer.player for newcomer in newcomers}
-        for index, newcomer in enumerate(newcomers):
-            sampling = Sampling(self.settings.rating_games, seed=(*seed, index), games_per_job=200)
-            member = self._measure(newcomer, pool, sampling)
-            found = self._rate(newcomer, pool, sampling) if self.game.players == 2 else []
+        members, pairings, panel = [], [], self._panel()
+        unsaved = {member.name: player for member, player in newcomers}
+        for index, (member, player) in enumerate(newcomers):
+            sampling, found = self._sampling((*seed, index)), []
+            member = self._gauge.measure(member, player, pool, sampling)
+            if self.game.players == 2 and member.hash not in self.standings.against:  # one hash, one rating
+                panel.make_room()
+                rivals = {m.hash: unsaved.get(m.name) or self._load(m.name) for m in panel.members}
+                found = self._rate(Newcomer(member, player), rivals, pool, sampling)
+                panel.join(member)
             self.standings.enter(generation, [member])
             self.standings.score(found)
             members.append(member)
@@ -69,6 +80,7 @@ class League:
         elo = self.standings.ratings.fit()
         members = [replace(member, elo=elo.get(member.hash)) for member in members]
         self.standings.enter(generation, members)
+        self.standings.nash = panel.weights()
         return members, pairings
 
     def thin(self, generation: int) -> list[str]:
@@ -84,33 +96,20 @@ class League:
         self.standings.retire(retired)
         return retired
 
-    def _measure(self, newcomer: Newcomer, pool: Pool, sampling: Sampling) -> Member:
-        name, agent, hash, player, metrics = newcomer
-        member = Member(name, agent, hash, None, None, None, metrics)
-        if self.game.players == 1:
-            return replace(member, score=play_matches(self.game, [(player, player)], pool, sampling)[0].score)
-        if measurable(self.game, player):
-            return replace(member, exploitability=exploitability(*table_of(self.game, player)))
-        return member
-
-    def _rate(self, newcomer: Newcomer, pool: Pool, sampling: Sampling) -> list[Pairing]:
-        if newcomer.hash in self.standings.against:  # members with one hash share one rating
-            return []
-        rivals = {m.hash: self._fresh.get(m.hash) or self._load(m.name) for m in self._rivals()}
+    def _rate(
+        self, newcomer: Newcomer, rivals: Mapping[str, Player], pool: Pool, sampling: Sampling
+    ) -> list[Pairing]:
         # Baselines never meet each other. Such a result would count for less as members came in,
         # and so make the ratings of equally strong members drift.
-        others = {**self._yardsticks, **rivals}
+        others = {ANCHOR: Uniform(), **self._baselines, **rivals}
         matches = play_matches(
             self.game, [(newcomer.player, other) for other in others.values()], pool, sampling
         )
-        return [match.pairing(newcomer.hash, other) for other, match in zip(others, matches, strict=True)]
+        hash = newcomer.member.hash
+        return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
 
-    def _rivals(self) -> list[Member]:
-        """Half are the latest members, and half are spread evenly over the rest."""
-        members = list({member.hash: member for member in self.standings.active.values()}.values())
-        most = self.settings.rating_members
-        if len(members) <= most:
-            return members
-        latest = len(members) - (most + 1) // 2
-        spread = np.linspace(0, latest, most // 2, endpoint=False).astype(int)
-        return [members[index] for index in spread] + members[latest:]
+    def _panel(self) -> Panel:
+        return Panel(self.standings, self.settings.rating_members)
+
+    def _sampling(self, seed: tuple[int, ...]) -> Sampling:
+        return Sampling(self.settings.rating_games, seed=seed, games_per_job=200)

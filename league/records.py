@@ -94,6 +94,7 @@ class Generation:
     thinned: list[str]  # members that leave the league, and whose files go
     met: dict[str, dict[str, int]] = field(default_factory=dict)  # training games by agent, then opponent
     nash: dict[str, float] = field(default_factory=dict)  # by hash: the weight of each member of the panel
+    trials: dict[str, dict[str, float]] = field(default_factory=dict)  # by exploiter, then hash: its score
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Generation":

@@ -3,12 +3,13 @@
 run.json                     the manifest
 generations/000007.json      written last: a generation exists once its record does
 members/main-7.safetensors   never changed once committed
+borrowed/HASH.safetensors    copies of other runs' members that this one uses
 states/000007.safetensors    the learners, for resuming; only the newest few
 status.json, mlflow.json     the driver's last word, and how far MLflow has got
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -80,6 +81,14 @@ class Run:
         if file.frozen.hash() != member.hash:
             raise Damaged(self._path(name), "it is not the member that the run froze")
         return file
+
+    def borrowed(self, hash: str) -> MemberFile:
+        name = f"borrowed/{hash}.safetensors"
+        return MemberFile.unpack(self._read([name])[0], self._path(name))
+
+    def save_borrowed(self, members: Mapping[str, MemberFile]) -> None:
+        for hash, member in members.items():
+            self.store.write(f"borrowed/{hash}.safetensors", member.pack())
 
     def stage(self, generation: int, members: Sequence[MemberFile], states: States) -> None:
         """Write a generation's large files. Nothing reads them until `commit`."""
@@ -171,7 +180,11 @@ def belongs_to_run(folder: Store, name: str) -> bool:
         return True
     location = str(folder.root.resolve()) if isinstance(folder, LocalStore) else folder.location
     parent, _, inner = location.rpartition("/")
-    return inner in ("members", "states", "generations") and parent != "s3:/" and Run(parent or "/").exists()
+    return (
+        inner in ("members", "states", "generations", "borrowed")
+        and parent != "s3:/"
+        and Run(parent or "/").exists()
+    )
 
 
 def _state_name(generation: int) -> str:

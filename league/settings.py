@@ -1,11 +1,25 @@
 """Settings of the league, its storage and its tracking."""
 
 import re
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from actors.settings import Settings
+
+Matchmaking = Annotated[
+    Literal["latest", "uniform", "prioritised", "balanced", "nash"],
+    BeforeValidator(lambda rule: "prioritised" if rule == "prioritized" else rule),
+]
+"""How past members are drawn. For a score of w, `prioritised` weighs (1 - w)² and `balanced` w(1 - w)."""
 
 
 class Mix(Settings):
@@ -31,12 +45,14 @@ class Thinning(Settings):
 
 class LeagueSettings(Settings):
     baselines: list[str] | None = None  # by default, what suits the game
+    guests: list[str] = []  # noqa: RUF012 (members of other runs, who join the baselines)
     mix: Mix | None = None  # by default, what suits the learner
+    matchmaking: Matchmaking = "uniform"
     rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
     rating_members: NonNegativeInt = Field(default=16, le=16)
     thinning: Thinning | None = None
 
-    @field_validator("baselines", mode="before")
+    @field_validator("baselines", "guests", mode="before")
     @classmethod
     def _whole_players(cls, value: Any) -> Any:
         """Commas part players and options too: `random,minimax:noise=0.1,ties=first` is two players."""

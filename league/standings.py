@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from league.cycles import find_cycles
 from league.elo import Ratings
 from league.records import Generation, Member, Pairing
 
 EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
+_SEARCHED_FOR_CYCLES = 64  # of the latest members, beside the panel
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Standings:
         self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
         self.pairings: dict[tuple[str, str], Pairing] = {}  # by player and opponent, as they were recorded
         self.nash: dict[str, float] = {}  # by hash: the panel's latest weights
+        self.latest: dict[str, Member] = {}  # by agent
+        self._trials: dict[str, dict[str, float]] = {}  # of exploiters in training, as in `Generation`
+        self._alike: dict[str, dict[str, Member]] = {}  # the active members by hash, then name
         self.ratings = Ratings()
         self.generation: dict[str, int] = {}  # of each member
         self.add(generations)
@@ -46,18 +51,24 @@ class Standings:
             self.enter(record.generation, record.members)
             pairings += record.pairings
             self.retire(record.thinned)
+            self.tried(record.trials, record.members)
             self.nash = record.nash
         self.score(pairings)
 
     def enter(self, generation: int, members: Iterable[Member]) -> None:
         for member in members:
-            self.members[member.name] = self.active[member.name] = member
+            self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
+            self._alike.setdefault(member.hash, {})[member.name] = member
             self.generation[member.name] = generation
             self.against.setdefault(member.hash, {})
 
     def retire(self, names: Iterable[str]) -> None:
         for name in names:
-            del self.active[name]
+            del self._alike[self.active.pop(name).hash][name]
+
+    def tried(self, trials: dict[str, dict[str, float]], frozen: Iterable[Member]) -> None:
+        """An exploiter that has been frozen starts afresh, so its scores no longer say anything."""
+        self._trials = trials | {member.agent: {} for member in frozen if member.agent in trials}
 
     def score(self, pairings: list[Pairing]) -> None:
         for pairing in pairings:
@@ -74,15 +85,35 @@ class Standings:
             return pairing.score
         return 1 - pairing.score if (pairing := self.pairings.get((opponent, player))) else None
 
+    def form(self, agent: str, opponent: str) -> float | None:
+        """An agent's latest contest score against a member's hash, if it has one."""
+        if agent in self._trials:
+            return self._trials[agent].get(opponent)
+        return self.between(self.latest[agent].hash, opponent)
+
+    def active_with(self, hash: str) -> Member | None:
+        """The oldest active member that has this hash."""
+        return next(iter(self._alike[hash].values()), None)
+
+    def nash_weight(self, member: Member) -> float | None:
+        """None outside the panel. Members with one hash share its weight."""
+        alike = self._alike[member.hash]
+        if member.hash not in self.nash or (alike and member.name not in alike):
+            return None
+        return self.nash[member.hash] / (len(alike) or 1)
+
     def nash_average(self, player: str) -> float | None:
         """None unless it has met all who have weight."""
         scores = [(weight, self.between(player, rival)) for rival, weight in self.nash.items() if weight]
         known = [weight * (score - 0.5) for weight, score in scores if score is not None]
-        return round(sum(known), 6) + 0.0 if scores and len(known) == len(scores) else None
+        return round(sum(known), 4) + 0.0 if scores and len(known) == len(scores) else None
 
     def cycles(self) -> list[list[str]]:
-        """Names of members of the panel, each of whom clearly beats the next, and the last the first."""
-        return []
+        """Names of recent members, each of whom clearly beats the next, and the last the first."""
+        names = {member.hash: member.name for member in self.members.values()}
+        searched = {*list(names)[-_SEARCHED_FOR_CYCLES:], *self.nash}
+        among = (pairing for pair, pairing in self.pairings.items() if searched.issuperset(pair))
+        return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
 
     def champion(self, elo: dict[str, float] | None = None) -> Member | None:
         """The least exploitable member where that is exact, else the best rated or best scoring.
@@ -120,7 +151,7 @@ class Standings:
                 member is champion,
                 member.agent,
                 member.role,
-                self.nash.get(member.hash),
+                self.nash_weight(member),
                 self.nash_average(member.hash),
                 member.lower_bound and member.lower_bound.value,
             )

@@ -5,9 +5,9 @@ import pytest
 
 from actors.baselines import default_baselines, load_baseline
 from actors.jobs import LocalPool
-from actors.player import Uniform
 from games import load_game
 from league.league import League, Newcomer
+from league.records import Member
 from league.settings import LeagueSettings, Mix
 
 
@@ -19,7 +19,9 @@ def league_of(players, name="tic_tac_toe", hashes=None, **settings):
     league = League(game, LeagueSettings(**settings), baselines, lambda member: frozen[member.name])
     admitted = []
     for n, (member, player) in enumerate(frozen.items(), 1):
-        newcomer = Newcomer(member, "main", hashes[n - 1] if hashes else f"hash{n}", player, {})
+        newcomer = Newcomer(
+            Member(member, "main", hashes[n - 1] if hashes else f"hash{n}", None, None, None), player
+        )
         admitted.append(league.admit(n, [newcomer], LocalPool(game), (0, n)))
         league.thin(n)
     return league, admitted
@@ -57,9 +59,10 @@ def test_members_with_one_hash_share_one_rating():
 
 def test_opponents_follow_the_mix():
     league, _ = league_of(["random"] * 2)
-    learner, rng = Uniform(), np.random.default_rng(0)
-    drawn = Counter(league.opponent(learner, Mix(self=5, past=2, baselines=3), rng) for _ in range(5000))
-    assert drawn.pop(learner) / 5000 == pytest.approx(0.5, abs=0.03)
+    rng = np.random.default_rng(0)
+    matchmaker = league.matchmaker("main", Mix(self=5, past=2, baselines=3), "uniform", rng)
+    drawn = Counter(matchmaker.draw(rng) for _ in range(5000))
+    assert drawn.pop(None) / 5000 == pytest.approx(0.5, abs=0.03)
     assert np.array(list(drawn.values())) / 5000 == pytest.approx([0.1] * 5, abs=0.02)
 
 

@@ -1,0 +1,60 @@
+"""A learner with its rounds under way. It is the same object in the driver and in a Ray actor."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
+from configs.plan import AgentPlan
+from games.game import Array, Game
+from learners.learner import Learner, Round
+
+
+class LearnerLost(Exception):
+    """Its process is gone, with all that it learned since the last generation."""
+
+
+class Host(Protocol):
+    def begin(self, seed: tuple[int, ...], state: dict[str, Array] | None) -> None:
+        """Make a new learner: in that state, or else as the agent starts."""
+
+    def requests(self, round: Round) -> list[Request]: ...
+
+    def update(self, batches: list[list[Batch]]) -> Callable[[], dict[str, float]]:
+        """Learn from the oldest round under way. Calling the result waits for its metrics."""
+
+    def policy(self) -> Storable: ...
+
+    def state(self) -> dict[str, Array]: ...
+
+
+class LocalHost:
+    learner: Learner
+
+    def __init__(self, game: Game, own: AgentPlan) -> None:
+        self._game, self._own = game, own
+        self._rounds: deque[Round] = deque()  # `requests` and `update` draw from one generator
+
+    def begin(self, seed: tuple[int, ...], state: dict[str, Array] | None) -> None:
+        self._rounds.clear()
+        self.learner = self._own.learner(self._game, self._own.settings, np.random.default_rng(seed))
+        if state is not None:
+            self.learner.restore(state)
+        elif self._own.start is not None:
+            self.learner.start_from(self._own.start)
+
+    def requests(self, round: Round) -> list[Request]:
+        self._rounds.append(round)
+        return self.learner.requests(round)
+
+    def update(self, batches: list[list[Batch]]) -> Callable[[], dict[str, float]]:
+        return self.learner.update(batches, self._rounds.popleft()).copy
+
+    def policy(self) -> Storable:
+        return self.learner.policy()
+
+    def state(self) -> dict[str, Array]:
+        return self.learner.state()

@@ -1,0 +1,80 @@
+"""A lower bound on exploitability: what a fresh learner comes to win from a frozen member."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from actors.jobs import Pool, Request, split
+from actors.player import Player, Uniform
+from actors.recorders import RecordResults, RecordTrajectories, Results
+from cluster.agent import Agent, Arena, Stream
+from configs.plan import AgentPlan, Plan
+from games.game import Array, Game
+from league.intervals import mean_interval, score_interval
+from league.matchmaking import Opponent
+from league.records import LowerBound
+from learners.catalogue import find_learner
+
+_ROUNDS = 100  # that the budget is spent in
+_LARGEST_JOB = 10_000
+_PROBE = 2000  # random games, which show whether a table can hold the game
+_NEW_TO_A_TABLE = 0.3  # the most that their second half may bring of states not seen in the first
+
+
+def lower_bound(
+    plan: Plan, member: Player, pool: Pool, seed: tuple[int, ...], after_round: Callable[[], None]
+) -> LowerBound:
+    settings, jobs = plan.config.lower_bound, plan.config.jobs
+    assert settings.games is not None
+    size = min(max(settings.games // (_ROUNDS * jobs), 2), _LARGEST_JOB)
+    own = replace(plan.exploiter or _suitable(plan), jobs=jobs, games_per_job=size)
+    exploiter, arena = Agent(plan.game, own, seed, 0), Arena(pool)
+    for index in range(max(settings.games // (jobs * size), 1)):
+        exploiter.start_round(index, lambda rng: Opponent("member", member), arena)
+        exploiter.finish_rounds(exploiter.lag, arena)
+        after_round()
+    exploiter.finish_rounds(0, arena)
+    # From the very start, with no random openings: only there is a payoff a bound on exploitability.
+    request = Request(exploiter.host.policy(), member, settings.scoring_games // 2 * 2, RecordResults())
+    parts = split(plan.game, request, [member] * request.games, size + size % 2, (*seed, Stream.RATING))
+    return _summarise(plan.game, [batch.record for batch in pool.submit(parts).result()], exploiter.games)
+
+
+def payoff_floor(game: Game, payoffs: Array) -> float:
+    """The lower end of a 95% interval. Games 2n and 2n + 1 have the seats swapped.
+
+    Repeats of one game do count here: the figure is the payoff of just these two players, which they show.
+    """
+    pairs = payoffs.reshape(-1, 2).mean(axis=1)
+    if game.graded and (interval := mean_interval(pairs, len(pairs))):
+        return interval[0]
+    stake = float(np.abs(payoffs).max()) or 1.0
+    return stake * (2 * score_interval((1 + pairs / stake) / 2, len(pairs))[0] - 1)
+
+
+def _summarise(game: Game, results: list[Results], training_games: int) -> LowerBound:
+    payoffs = np.concatenate([result.payoffs for result in results])
+    best = max(results, key=lambda result: result.payoffs.max())
+    won = np.lexsort((np.diff(best.first), -best.payoffs))[0]  # the largest win, and the shortest of those
+    lost, seat = best.moves[best.first[won] : best.first[won + 1]].tolist(), 1 - int(best.seats[won])
+    return LowerBound(
+        payoff_floor(game, payoffs),
+        float(payoffs.mean()),
+        training_games,
+        len(payoffs),
+        *((lost, seat) if best.payoffs[won] > 0 else (None, None)),
+    )
+
+
+def _suitable(plan: Plan) -> AgentPlan:
+    """Q-learning where play keeps coming back to the same states, and otherwise PPO."""
+    player = Uniform()
+    [probe] = split(plan.game, Request(player, player, _PROBE, RecordTrajectories()), [player], _PROBE, (0,))
+    seen = probe.run(plan.game).record
+    early = seen.games < _PROBE // 2
+    new = ~np.isin(seen.keys[~early], seen.keys[early])
+    learner = find_learner(
+        "ppo" if plan.game.observation_size and new.mean() > _NEW_TO_A_TABLE else "q_learning"
+    )
+    return AgentPlan("exploiter", learner, learner.Settings())

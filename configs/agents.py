@@ -1,0 +1,222 @@
+"""Each agent's learner, role and opponents, from the configuration."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from actors.baselines import BASELINES
+from actors.frozen import Storable
+from actors.settings import Settings
+from configs.documents import Document, merge
+from configs.references import References
+from configs.run_config import AgentSettings, Role, RunConfig
+from configs.validation import validate
+from games.errors import UserError
+from games.game import Game
+from games.guard import guard
+from games.user_code import UserCode
+from league.settings import Matchmaking, Mix
+from learners.catalogue import find_learner
+from learners.learner import Learner
+
+MAIN = "main"
+THRESHOLD = 0.7
+TIMEOUT = 5  # generations' worth of games
+
+# For an exploiter, `self` stands for the main agents as they are now.
+_MIXES: dict[Role, Mix] = {
+    "main": Mix(self=0.6, past=0.2, baselines=0.2),
+    "main_exploiter": Mix(self=1),
+    "league_exploiter": Mix(past=0.9, baselines=0.1),
+}
+_UNUSED: dict[Role, tuple[str, ...]] = {
+    "main": ("threshold", "timeout"),
+    "main_exploiter": ("mix", "matchmaking"),
+    "league_exploiter": (),
+}
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # it goes into files' names and metrics' keys
+
+
+@dataclass(frozen=True)
+class AgentPlan:
+    name: str
+    learner: type[Learner]
+    settings: Settings
+    learner_name: str = ""
+    role: Role = "main"
+    jobs: int = 1  # in a round
+    games_per_job: int = 1
+    mix: Mix = _MIXES["main"]
+    matchmaking: Matchmaking = "uniform"
+    threshold: float = THRESHOLD
+    timeout: int = 0
+    start: Storable | None = None
+    start_name: str | None = None
+
+    def on_cpu(self) -> "AgentPlan":
+        if not hasattr(self.settings, "device"):
+            return self
+        return replace(self, settings=self.settings.model_copy(update={"device": "cpu"}))
+
+    def learner_section(self) -> Document:
+        return {"name": self.learner_name, **self.settings.model_dump(mode="json")}
+
+    def section(self) -> AgentSettings:
+        """With every default spelt out."""
+        used = AgentSettings.model_fields.keys() - {"learner", "start", *_UNUSED[self.role]}
+        spelt = {key: getattr(self, key) for key in used}
+        return AgentSettings(learner=self.learner_section(), start=self.start_name, **spelt)
+
+
+def plan_agents(
+    config: RunConfig, game: Game | None, references: References, taught: bool, here: bool
+) -> list[AgentPlan]:
+    """Those that are sound. `taught` says whether the league has baselines."""
+    here = here and not config.cluster.learner_gpus
+    main = AgentSettings(role="main", learner=config.learner, start=config.start, mix=config.league.mix)
+    planned = [_agent(MAIN, main, config, game, references, taught, here)]
+    for name, given in config.agents.items():
+        with references.noting(f"agents.{name}"):
+            _check(name, given, game)
+            if "name" not in given.learner:
+                if planned[0] is None:
+                    continue  # it would only repeat main's mistakes
+                given = given.model_copy(update={"learner": merge(config.learner, given.learner)})
+            planned.append(_agent(name, given, config, game, references, taught, here))
+    return [agent for agent in planned if agent]
+
+
+def plan_exploiter(
+    config: RunConfig, game: Game | None, references: References, here: bool
+) -> AgentPlan | None:
+    """The learner that is named for lower bounds."""
+    if config.lower_bound.learner is None:
+        return None
+    agent = _learner("exploiter", config.lower_bound.learner, "lower_bound.learner", game, references, here)
+    with references.noting("lower_bound.learner"):
+        if agent:
+            _check_can_exploit(agent)
+    return agent
+
+
+def _check(name: str, given: AgentSettings, game: Game | None) -> None:
+    if name == MAIN:
+        raise UserError("is always there, and takes the top-level keys: learner, start, league.mix and so on")
+    if not _NAME.fullmatch(name) or name in BASELINES:
+        raise UserError(
+            "a name is up to 40 small letters, digits and underscores, begins with a letter, and is no baseline's"
+        )
+    if game and game.players == 1 and given.role != "main":
+        raise UserError(f"{game.name} has one player, so there is nobody to exploit")
+    if unused := [key for key in _UNUSED[given.role] if getattr(given, key) is not None]:
+        raise UserError(f"the role {given.role} has no use for {' or '.join(unused)}")
+    if given.role == "league_exploiter" and given.mix and given.mix.self:
+        raise UserError("an exploiter does not play itself; leave mix.self out")
+
+
+def _check_can_exploit(agent: AgentPlan) -> None:
+    if required := agent.learner.required_mix(agent.settings):
+        raise UserError(
+            f"{agent.learner_name} cannot exploit others: it must play only against {required.opponents}, "
+            f"because {required.reason}. Name another learner, such as q_learning or ppo"
+        )
+
+
+def _agent(
+    name: str,
+    given: AgentSettings,
+    config: RunConfig,
+    game: Game | None,
+    references: References,
+    taught: bool,
+    here: bool,
+) -> AgentPlan | None:
+    prefix = "" if name == MAIN else f"agents.{name}."
+    if (agent := _learner(name, given.learner, f"{prefix}learner", game, references, here)) is None:
+        return None
+    jobs, size = given.jobs or config.jobs, given.games_per_job or config.games_per_job
+    agent = replace(
+        agent,
+        role=given.role,
+        jobs=jobs,
+        games_per_job=size,
+        matchmaking=given.matchmaking
+        or (config.league.matchmaking if given.role == "main" else "prioritised"),
+        threshold=given.threshold or THRESHOLD,
+        timeout=given.timeout or TIMEOUT * config.rounds * jobs * size,
+    )
+    with references.noting(f"{prefix}learner"):
+        if given.role != "main":
+            _check_can_exploit(agent)
+    with references.noting(f"{prefix or 'league.'}mix"):
+        agent = replace(agent, mix=_mix(agent, given.mix, config, taught))
+    with references.noting(f"{prefix}start"):
+        if given.start and game:
+            agent = _started(agent, given.start, game, references)
+    return agent
+
+
+def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, taught: bool) -> Mix:
+    required = agent.learner.required_mix(agent.settings)
+    if given is None and required:
+        return Mix(**{required.opponents: 1})
+    if given is None:
+        mix = (agent.role == "main" and config.league.mix) or _MIXES[agent.role]
+        return mix if taught else mix.model_copy(update={"baselines": 0.0})
+    if required and any(share for kind, share in given if kind != required.opponents):
+        raise UserError(
+            f"{agent.learner_name} must play only against {required.opponents}, because "
+            f"{required.reason}. Leave the mix out; baselines still rate every member"
+        )
+    if given.baselines and config.league.baselines == [] and not config.league.guests:
+        raise UserError("baselines have a share, but league.baselines is empty")
+    return given
+
+
+def _started(agent: AgentPlan, text: str, game: Game, references: References) -> AgentPlan:
+    name, member = references.member(text, game)
+    if name not in references.sources or not isinstance(member, Storable):
+        raise UserError(
+            f"a learner starts from a member as it was frozen, so leave the options out of {name}"
+        )
+    try:
+        agent.learner(game, agent.on_cpu().settings, np.random.default_rng(0)).start_from(member)
+    except UserError as error:
+        raise UserError(f"{agent.learner_name} cannot start from {name}: {error}") from None
+    return replace(agent, start=member, start_name=name)
+
+
+def _learner(
+    agent: str, section: Document, key: str, game: Game | None, references: References, here: bool
+) -> AgentPlan | None:
+    given = dict(section)
+    name = str(given.pop("name", "q_learning"))
+    with references.noting(key):
+        source = references.source(name)
+        learner = find_learner(name, source)
+        if source:
+            code = UserCode.read(name, source)
+            name = f"{code.file}:{code.name}"
+            references.keep(name, source)
+        named = _over_defaults(learner.Settings, given)
+        given = references.with_modules(named, key)
+        with guard(f"the settings of {name} could not be checked"):
+            settings = validate(learner.Settings, given, references.problems, f"{key}.", {"here": here})
+        if settings is None:
+            return None
+        if game and (refusal := learner.refusal(game, settings)):
+            raise UserError(f"{name} cannot learn {game.name}: {refusal}")
+        if game and given != named and here and not references.problems:
+            learner(game, settings, np.random.default_rng(0))  # only it knows the shapes that modules need
+        return AgentPlan(agent, learner, settings, name)
+    return None
+
+
+def _over_defaults(model: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
+    """Setting one key of a section, such as a schedule's `end`, leaves the others at their defaults."""
+    defaults = {name: field.default for name, field in model.model_fields.items()}
+    return merge(
+        {name: value.model_dump() for name, value in defaults.items() if isinstance(value, Settings)}, given
+    )

@@ -1,0 +1,111 @@
+"""Loads what a configuration names: games, players, users' code and other runs' members.
+
+It keeps a copy of each, so that the run can go on without them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from actors.baselines import load_baseline
+from actors.player import Player
+from configs.documents import Document
+from configs.run_config import RunConfig
+from games.errors import UserError
+from games.game import Game
+from games.loading import load_game, restore_game
+from games.user_code import UserCode
+from league.members import MemberFile
+from league.players import Entrant, Stored, is_built, read_member, thaw
+from league.records import Manifest
+from learners.network import module_name
+
+
+class References:
+    def __init__(
+        self,
+        problems: list[str],
+        stored: Manifest | None = None,
+        copies: Callable[[str], MemberFile] | None = None,
+    ) -> None:
+        """What a `stored` run named comes from its manifest, and by hash from its `copies`."""
+        self.problems, self._stored, self._copies = problems, stored, copies
+        self.sources: dict[str, str] = {}
+        self.borrowed: dict[str, MemberFile] = {}
+
+    @contextmanager
+    def noting(self, key: str) -> Iterator[None]:
+        """A user's mistake ends the block, and joins the problems."""
+        try:
+            yield
+        except UserError as error:
+            self.problems.append(f"{key}: {error}")
+
+    def game(self, config: RunConfig) -> Game | None:
+        with self.noting("game"):
+            if self._stored and config.game == self._stored.game.name:
+                return restore_game(self._stored.game, config.node_budget)
+            return load_game(config.game, config.node_budget)
+        return None
+
+    def opponents(self, texts: Sequence[str], game: Game, key: str) -> dict[str, Player]:
+        found = {}
+        for text in texts:
+            with self.noting(key):
+                name, player = self._baseline(text, game) if is_built(text) else self.member(text, game)
+                found[name] = player
+        return found
+
+    def member(self, text: str, game: Game) -> Entrant:
+        """Named so that it stays the same member as its own run goes on."""
+        stored = self._read(text)
+        return self._borrow(stored.name, stored, game)
+
+    def source(self, text: str) -> str | None:
+        """The code in a user's file, if the text names one."""
+        if self._stored and text in self._stored.sources:
+            return self._stored.sources[text]
+        return UserCode.read(text).source if UserCode.is_reference(text) else None
+
+    def with_modules(self, section: Document, key: str) -> Document:
+        """The settings with the code of each user's network in place of its name."""
+        found = dict(section)
+        for name, value in section.items():
+            if isinstance(value, dict):
+                found[name] = self.with_modules(value, f"{key}.{name}")
+            elif name == "module" and isinstance(value, str) and UserCode.is_reference(value):
+                from actors.networks.user_module import find_module
+
+                found[name] = None
+                with self.noting(f"{key}.module"):
+                    code = UserCode.read(value, self.source(value))
+                    find_module(code)
+                    self.keep(module_name(code), code.source)
+                    found[name] = code
+        return found
+
+    def keep(self, name: str, source: str) -> None:
+        if self.sources.setdefault(name, source) != source:
+            raise UserError(f"two different files are called {name}; rename a file or a class")
+
+    def _baseline(self, text: str, game: Game) -> Entrant:
+        source = self.source(text)
+        player, name = load_baseline(text, game, source, partial(self._values, game))
+        if source:
+            self.keep(name, source)
+        return Entrant(name, player)
+
+    def _values(self, game: Game, text: str) -> Player:
+        """The member in `minimax:value=MEMBER`."""
+        return self._borrow(text, self._read(text), game).player
+
+    def _borrow(self, name: str, stored: Stored, game: Game) -> Entrant:
+        entrant, hash = thaw(stored, game), stored.file.frozen.hash()
+        self.sources[name], self.borrowed[hash] = hash, stored.file
+        return entrant
+
+    def _read(self, text: str) -> Stored:
+        for name, hash in self._stored.sources.items() if self._stored and self._copies else ():
+            if f"{text}:".startswith(f"{name}:") and self._copies:
+                return Stored(name, self._copies(hash), text[len(name) + 1 :])
+        return read_member(text)

@@ -1,0 +1,81 @@
+"""Whom an agent trains against."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.player import Player
+from games.game import Array
+from league.elo import POINTS
+from league.records import Member
+from league.settings import Matchmaking, Mix
+from league.standings import Standings
+
+SLATE = 24  # the most members that an agent meets in one generation, so that few have to be loaded
+
+
+class Opponent(NamedTuple):
+    name: str  # of a member, a baseline or, for a learner as it is now, its agent
+    player: Player
+
+
+class Matchmaker:
+    """One agent's opponents for one generation."""
+
+    def __init__(
+        self,
+        mix: Mix,
+        members: list[Member],
+        chances: Array,
+        baselines: Mapping[str, Player],
+        load: Callable[[str], Player],
+        rng: np.random.Generator,
+    ) -> None:
+        self._mix, self._load = mix, load
+        self._baselines = [Opponent(*baseline) for baseline in baselines.items()]
+        slate = np.flatnonzero(chances)
+        self._chances = chances[slate] if len(np.unique(chances[slate])) > 1 else None  # None is uniform
+        if len(slate) > SLATE:  # drawing from a draw leaves each member's chance as it was
+            slate, self._chances = rng.choice(len(members), SLATE, p=chances), None
+        self._slate = [members[index].name for index in slate]
+
+    def draw(self, rng: np.random.Generator) -> Opponent | None:
+        """One job's opponent. None is the share of `self`, and until there are members that of `past`."""
+        mix = self._mix
+        draw = rng.random() * (mix.self + mix.past + mix.baselines)
+        if draw < mix.baselines:
+            return self._baselines[rng.integers(len(self._baselines))]
+        if draw < mix.baselines + mix.past and self._slate:
+            name = self._slate[rng.choice(len(self._slate), p=self._chances)]
+            return Opponent(name, self._load(name))
+        return None
+
+
+def chances(standings: Standings, agent: str, rule: Matchmaking) -> Array:
+    """[active members]: how likely each is to be the agent's opponent from the past."""
+    members = list(standings.active.values())
+    if rule == "latest":
+        weights = np.array([standings.latest[member.agent].name == member.name for member in members], float)
+    elif rule == "nash":
+        weights = np.array([standings.nash_weight(member) or 0.0 for member in members])
+    elif rule == "uniform":
+        weights = np.ones(len(members))
+    else:
+        scores = expected_scores(standings, agent, members)
+        weights = (1 - scores) * (1 - scores if rule == "prioritised" else scores)
+    weights = weights if weights.any() else np.ones(len(members))
+    return np.asarray(weights / max(weights.sum(), 1e-300))
+
+
+def expected_scores(standings: Standings, agent: str, members: list[Member]) -> Array:
+    """[members]: the agent's latest contest scores, and where it has none, those that Elo predicts.
+
+    It goes by ratings as they were logged. The current fit would differ in its last digits after a resume.
+    """
+    scores = np.array([standings.form(agent, member.hash) for member in members], float)
+    known, strength = ~np.isnan(scores), np.array([member.elo for member in members], float) / POINTS
+    if not known.any():
+        return np.full(len(members), 0.5)
+    own = np.mean(strength[known] + 2 * np.arctanh(np.clip(2 * scores[known] - 1, -0.98, 0.98)))
+    return np.where(known, scores, 0.5 + 0.5 * np.tanh((own - strength) / 2))
