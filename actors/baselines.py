@@ -47,7 +47,7 @@ def is_baseline(text: str) -> bool:
 
 
 def load_baseline(
-    text: str, game: Game, source: str | None = None, values: Callable[[str], Player] | None = None
+    text: str, game: Game, source: str | None = None, values: Callable[[str], object] | None = None
 ) -> tuple[Player, str]:
     """The player called `NAME[:key=value,...]` or `PATH.py:Class`, and its canonical name.
 

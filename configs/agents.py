@@ -105,9 +105,7 @@ def _check(name: str, given: AgentSettings, game: Game | None) -> None:
     if name == MAIN:
         raise UserError("is always there, and takes the top-level keys: learner, start, league.mix and so on")
     if not _NAME.fullmatch(name) or name in BASELINES:
-        raise UserError(
-            "a name is up to 40 small letters, digits and underscores, begins with a letter, and is no baseline's"
-        )
+        raise UserError("a name is a small letter, then up to 39 more or digits or _, and no baseline's")
     if game and game.players == 1 and given.role != "main":
         raise UserError(f"{game.name} has one player, so there is nobody to exploit")
     if unused := [key for key in _UNUSED[given.role] if getattr(given, key) is not None]:
@@ -161,7 +159,7 @@ def _agent(
 def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, taught: bool) -> Mix:
     required = agent.learner.required_mix(agent.settings)
     if given is None and required:
-        return Mix(**{required.opponents: 1})
+        given = Mix(**{required.opponents: 1})
     if given is None:
         mix = (agent.role == "main" and config.league.mix) or _MIXES[agent.role]
         return mix if taught else mix.model_copy(update={"baselines": 0.0})

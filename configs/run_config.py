@@ -42,7 +42,7 @@ class ClusterSettings(Settings):
     outage_timeout: Duration = 3600  # with no actor alive, before the run stops
     job_timeout: Duration | None = None  # before an actor counts as hung; by default from the jobs so far
     learner_actors: bool = False  # each learner in a Ray actor of its own, and not in the driver
-    learner_gpus: float = Field(0, ge=0, le=1)  # for each such learner that has a network
+    learner_gpus: float = Field(default=0, ge=0, le=1)  # for each such learner that has a network
 
 
 Role = Literal["main", "main_exploiter", "league_exploiter"]
@@ -54,18 +54,20 @@ class AgentSettings(Settings):
     role: Role
     learner: dict[str, Any] = {}  # noqa: RUF012 (without a name, changes to main's)
     start: str | None = None
-    jobs: PositiveInt | None = Field(None, le=65_536)
-    games_per_job: PositiveInt | None = Field(None, le=10_000_000)
+    jobs: PositiveInt | None = Field(default=None, le=65_536)
+    games_per_job: PositiveInt | None = Field(default=None, le=10_000_000)
     mix: Mix | None = None
     matchmaking: Matchmaking | None = None
-    threshold: float | None = Field(None, gt=0.5, le=1)  # the contest score at which an exploiter is frozen
+    threshold: float | None = Field(
+        default=None, gt=0.5, le=1
+    )  # the contest score at which an exploiter is frozen
     timeout: PositiveInt | None = None  # the games after which it is frozen regardless
 
 
 class LowerBoundSettings(Settings):
     every: NonNegativeInt = 10  # generations; 0 is never
     games: PositiveInt | None = None  # to train for; by default as many as main plays in two generations
-    scoring_games: int = Field(4000, ge=100, le=100_000_000)
+    scoring_games: int = Field(default=4000, ge=100, le=100_000_000)
     learner: dict[str, Any] | None = None  # by default, a table or a network as suits the game
     always: bool = False  # even where exploitability is exact
 
@@ -74,7 +76,7 @@ class RunConfig(Settings):
     game: Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)] = (
         "tic_tac_toe"
     )
-    node_budget: NonNegativeInt | None = Field(None, le=200_000_000)
+    node_budget: NonNegativeInt | None = Field(default=None, le=200_000_000)
     seed: NonNegativeInt = Field(0, lt=2**32)
     generations: PositiveInt | None = None  # 20 unless there is a `time`
     time: Duration | None = None

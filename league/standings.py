@@ -153,7 +153,7 @@ class Standings:
                 member.role,
                 self.nash_weight(member),
                 self.nash_average(member.hash),
-                member.lower_bound and member.lower_bound.value,
+                member.lower_bound.value if member.lower_bound else None,
             )
             for member in reversed(self.members.values())
         ]

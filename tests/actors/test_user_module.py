@@ -103,7 +103,7 @@ def test_a_plan_stores_the_source_and_no_folder(tmp_path):
     assert manifest.config["learner"]["network"]["module"] == "net.py:Net"
     assert plan(write(tmp_path, forward="2 * self.layer(x)")).default_out() != first.default_out()
     (tmp_path / "net.py").unlink()
-    assert restore_plan(manifest).agents == first.agents
+    assert restore_plan(manifest, first.borrowed.get).agents == first.agents
 
 
 @pytest.mark.parametrize("name", ["nfsp", "ppo", "reinforce"])

@@ -158,7 +158,7 @@ def test_two_bots_of_one_name_are_refused(tmp_path):
         (tmp_path / folder).mkdir()
         source = f"class Bot:\n    def act(self, view, rng):\n        return view.legal[{pick}]\n"
         (tmp_path / folder / "bot.py").write_text(source)
-    assert "two different bots" in mistakes(
+    assert "two different files" in mistakes(
         f"league.baselines={tmp_path}/a/bot.py:Bot,{tmp_path}/b/bot.py:Bot"
     )
 

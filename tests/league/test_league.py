@@ -69,3 +69,23 @@ def test_opponents_follow_the_mix():
 def test_thinning_keeps_the_latest_every_nth_and_the_champion():
     league, _ = league_of(["minimax"] + ["random"] * 10, thinning={"latest": 2, "every": 4})
     assert list(league.standings.active) == ["main-1", "main-4", "main-8", "main-10", "main-11"]
+
+
+@pytest.mark.parametrize("thinning", [None, {"latest": 3, "every": 5}])
+def test_all_pairs_of_the_panel_have_played_and_its_best_member_stays(thinning):
+    players = ["minimax:noise=0.9"] * 3 + ["minimax"] + ["minimax:noise=0.5"] * 30
+    standings = league_of(players, rating_members=6, thinning=thinning)[0].standings
+    assert len(standings.nash) <= 7
+    assert all(standings.between(a, b) is not None for a in standings.nash for b in standings.nash)
+    rows = {row.name: row for row in standings.table()[0]}
+    assert (rows["main-4"].nash_weight, rows["main-4"].nash_average) == (1, 0)
+    assert rows["main-34"].nash_weight == 0 and rows["main-34"].nash_average < -0.1
+
+
+def test_a_2048_member_has_its_tile_rates_beside_random_play():
+    _, [([member], _)] = league_of(["random"], "2048", rating_games=2000)
+    # Published for random play: a mean near 1,090, with the 128 tile in 55% of games and 256 in 8%.
+    for suffix in ("", "_random"):
+        rates = [member.measures[f"tile_{tile}{suffix}"] for tile in (128, 256, 2048)]
+        assert rates == pytest.approx([0.55, 0.08, 0], abs=0.03)
+    assert [member.score, member.measures["score_random"]] == pytest.approx([1090, 1090], rel=0.04)
