@@ -13,6 +13,8 @@ from games.game import Array, Game
 KINDS = {
     "table": "actors.table:Table",
     "value-table": "actors.value_table:ValueTable",
+    "afterstates": "actors.values.players:ValuePlayer",
+    "shaped-afterstates": "actors.values.players:AfterstatePlayer",
     "mixture": "actors.mixture:Mixture",
     "by-history": "actors.history:ByHistory",
     "network": "actors.networks.policy:NetworkPolicy",

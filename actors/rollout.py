@@ -1,5 +1,6 @@
 """Plays a batch of games between two players."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -28,10 +29,20 @@ class Episodes:
     notes: Mapping[str, Array] = field(default_factory=dict)  # [steps, ...] zero where none was made
 
 
+class Soloist(ABC):
+    """A player with a quicker way through some single-player games than one move at a time."""
+
+    @abstractmethod
+    def play_alone(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
+        """Games as `act` would play them, or None if it has no quicker way through this game."""
+
+
 def play(
     game: Game, player: Player, opponent: Player, starts: States, seats: Array, rng: np.random.Generator
 ) -> Episodes:
     """One game from each of `starts`, with `player` in the seat that `seats` gives it."""
+    if isinstance(player, Soloist) and (episodes := player.play_alone(game, starts, rng)):
+        return episodes
     if (
         isinstance(game, Compiled)
         and game.small

@@ -1,9 +1,11 @@
 """What a position is worth where a search stops."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from actors.values.functions import ValueFunction
 from games.builtin.lines import Lines
 from games.compiled import Compiled
 from games.game import Array, Game, States
@@ -17,6 +19,15 @@ WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN +
 class Evaluator(Protocol):
     def values(self, game: Game, states: States) -> Array:
         """float [batch]: the first seat's expected final payoff, in states where a player is to move."""
+
+
+class AfterstateEvaluator(ABC):
+    """An evaluator that also knows states where chance is to move, so a search need not average there."""
+
+    function: ValueFunction
+
+    @abstractmethod
+    def values(self, game: Game, states: States) -> Array: ...
 
 
 def decisive(game: Game) -> bool:
@@ -73,7 +84,9 @@ def _unevaluated(game: Compiled) -> Array:
 
 
 def _expected(game: Game, states: States, evaluator: Evaluator) -> Array:
-    """An evaluator knows only states where a player is to move, so chance is averaged over first."""
+    """Most evaluators know only states where a player is to move, so chance is averaged over first."""
+    if isinstance(evaluator, AfterstateEvaluator):
+        return evaluator.values(game, states)
     turn, values = game.turn(states), np.empty(len(states))
     values[turn == TERMINAL] = game.payoff(states[turn == TERMINAL])
     if (turn >= 0).any():

@@ -1,26 +1,45 @@
-"""Alpha-beta for k in a row with the default evaluation, which is kept up to date stone by stone."""
+"""Alpha-beta for k in a row with the default evaluation or n-tuples, kept up to date stone by stone."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from actors.search.evaluation import WIN, evaluate, window_scores
+from actors.values.ntuples import PLAYABLE, NTuples
 from games.builtin.lines import Lines
 from games.game import Array, States
 from games.jit import kernel
 
 _UNBOUNDED = 2 * WIN
+UNIT = float(1 << 24)  # n-tuples' weights are summed as whole numbers of 1 / UNIT, so that ties are exact
 
 
-def search_lines(game: Lines, states: States, depth: int) -> Array:
+class _Lookups(NamedTuple):
+    """N-tuples as the search sees them. A stone in cell c makes the changes `first[c]` to `first[c + 1]`."""
+
+    first: Array  # [cells + 1]
+    changed: Array  # [changes] which lookup
+    steps: Array  # [seats, changes] what is added to it
+    weights: Array  # for the seat that is to move at the leaves
+    picked: Array  # [batch, lookups] the weights that each board picks
+
+
+def search_lines(game: Lines, states: States, depth: int, tuples: NTuples | None = None) -> Array:
     """float64 [batch, actions] for the mover, as `alpha_beta.search` gives for the best moves.
 
-    Any other legal move gets an upper bound, which is below their value.
+    Any other legal move gets an upper bound, which is below their value. With `tuples`, an unfinished
+    game is worth their sum, not squashed, times `UNIT`.
     """
     stones, seats = game.stones(states), game.turn(states).astype(np.int64)
     # A window's code is its number of first-seat stones times `k + 1`, plus its second-seat stones.
     counts = stones[:, :, game.windows].sum(axis=3, dtype=np.int64)
     steps = np.array([game.k + 1, 1])
-    scores = window_scores(game.k)
-    gains = np.diff(scores, axis=0, append=0)
+    gains = np.diff(window_scores(game.k), axis=0, append=0)
+    if tuples is None:
+        lookups, scores = None, evaluate(game, states).astype(np.int64) * (1 - 2 * seats)
+    else:
+        lookups, gains = _lookups(game, states, depth, tuples), np.zeros_like(gains)
+        scores = (lookups.weights[lookups.picked] * UNIT).astype(np.int64).sum(axis=1) * (-1) ** depth
     gains[game.k - 1, 0] = WIN
     central_first = np.argsort(-np.diff(game.first)[game.slots].sum(axis=1), kind="stable")
     return _negamax(
@@ -33,8 +52,25 @@ def search_lines(game: Lines, states: States, depth: int) -> Array:
         np.ascontiguousarray(counts[:, 0] * steps[0] + counts[:, 1]),
         np.ascontiguousarray(stones[:, :, game.slots].sum(axis=(1, 3), dtype=np.int64)),
         seats,
-        evaluate(game, states).astype(np.int64) * (1 - 2 * seats),
+        scores,
         depth,
+        lookups,
+    )
+
+
+def _lookups(game: Lines, states: States, depth: int, tuples: NTuples) -> _Lookups:
+    strides, playable = tuples.strides[:-1], PLAYABLE * game.gravity
+    steps = np.stack([(stone - playable) * strides for stone in (1, 2)])
+    steps[:, game.slots[:, :-1]] += playable * strides[game.slots[:, 1:]]
+    cells, changed = np.nonzero(steps.any(axis=0))
+    boards = tuples.read(game, states)
+    boards[:, -1] ^= depth & 1
+    return _Lookups(
+        np.searchsorted(cells, np.arange(len(strides) + 1)).astype(np.uint32),
+        changed.astype(np.uint32),
+        np.ascontiguousarray(steps[:, cells, changed]),
+        tuples.weights,
+        tuples.lookups(boards),
     )
 
 
@@ -51,6 +87,7 @@ def _negamax(
     seats: Array,  # [batch]
     scores: Array,  # [batch] the mover's evaluation
     depth: int,
+    tuples: _Lookups | None,  # numba compiles a kernel without their lines for None
 ) -> Array:
     """Fail-soft. It keeps its own stack, a column for each ply, since numba cannot cache recursion."""
     values = np.full(heights.shape, -np.inf)
@@ -68,9 +105,11 @@ def _negamax(
                 value, ply = -best[ply], ply - 1
                 action = played[ply]
                 heights[i, action] -= 1
-                cell, step = slots[action, heights[i, action]], steps[(seats[i] + ply) & 1]
+                cell, seat = slots[action, heights[i, action]], (seats[i] + ply) & 1
                 for window in range(first[cell], first[cell + 1]):
-                    codes[i, through[window]] -= step
+                    codes[i, through[window]] -= steps[seat]
+                if tuples is not None:
+                    _place(tuples, i, cell, seat, -1)
             else:
                 # The move that last did well at this ply leads, and the others follow in order.
                 action = order[tried[ply] - 1] if tried[ply] else lead[ply]
@@ -80,6 +119,9 @@ def _negamax(
                 cell, seat, gain = slots[action, heights[i, action]], (seats[i] + ply) & 1, 0
                 for window in range(first[cell], first[cell + 1]):
                     gain += gains[seat, codes[i, through[window]]]
+                if tuples is not None:  # noqa: SIM102 (numba prunes only a plain test)
+                    if gain < WIN:
+                        gain = _gain(tuples, i, cell, seat) * (1 - 2 * ((depth - ply) & 1))
                 if gain >= WIN:
                     value = WIN + depth - ply - 1
                 elif ply + 1 == free:
@@ -89,6 +131,8 @@ def _negamax(
                 else:
                     for window in range(first[cell], first[cell + 1]):
                         codes[i, through[window]] += steps[seat]
+                    if tuples is not None:
+                        _place(tuples, i, cell, seat, 1)
                     heights[i, action] += 1
                     # At the root the window opens one below the best, so that a tie is known for one.
                     played[ply], floor = action, max(alpha[ply], best[ply] - (ply == 0))
@@ -103,3 +147,20 @@ def _negamax(
                 if value > alpha[ply]:
                     killer[ply] = action
     return values
+
+
+@kernel
+def _gain(tuples: _Lookups, i: int, cell: int, seat: int) -> int:
+    """What a stone would add to the sum of board i."""
+    gain = 0
+    for change in range(tuples.first[cell], tuples.first[cell + 1]):
+        old = tuples.picked[i, tuples.changed[change]]
+        new = old + tuples.steps[seat, change]
+        gain += int(tuples.weights[np.uint32(new)] * UNIT) - int(tuples.weights[np.uint32(old)] * UNIT)
+    return gain
+
+
+@kernel
+def _place(tuples: _Lookups, i: int, cell: int, seat: int, stones: int) -> None:
+    for change in range(tuples.first[cell], tuples.first[cell + 1]):
+        tuples.picked[i, tuples.changed[change]] += stones * tuples.steps[seat, change]

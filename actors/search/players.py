@@ -8,9 +8,10 @@ import numpy as np
 from actors.player import Policy, normalise
 from actors.search import cost
 from actors.search.alpha_beta import MAX_DEPTH, search
-from actors.search.evaluation import WIN, Evaluator, decisive, source_of
+from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, decisive, source_of
 from actors.search.lines import search_lines
 from actors.search.uct import NODES_AT_ONCE, UCT
+from actors.values.ntuples import NTuples
 from games.builtin.lines import Lines
 from games.compiled import Compiled
 from games.game import Array, Game, States
@@ -38,12 +39,17 @@ class DepthLimited(Policy):
         return lowest(best, np.isfinite(values), lost=top <= -WIN) if self.first else normalise(best)
 
     def _values(self, game: Game, states: States) -> Array:
-        source = source_of(game)
-        if self.evaluator is not None or not isinstance(source, Lines):
+        source, tuples = source_of(game), _tuples(self.evaluator)
+        if not isinstance(source, Lines) or (self.evaluator is not None and tuples is None):
             return search(game, states, self.depth, self.evaluator)
         boards = game.origins(states) if isinstance(game, Compiled) else states
         parts = np.array_split(boards, len(boards) // _BOARDS_AT_ONCE + 1)
-        return np.concatenate([search_lines(source, part, self.depth) for part in parts])
+        return np.concatenate([search_lines(source, part, self.depth, tuples) for part in parts])
+
+
+def _tuples(evaluator: Evaluator | None) -> NTuples | None:
+    function = evaluator.function if isinstance(evaluator, AfterstateEvaluator) else None
+    return function if isinstance(function, NTuples) else None
 
 
 def depth_limited(game: Game, depth: int, first: bool, evaluator: Evaluator | None) -> DepthLimited:

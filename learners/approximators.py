@@ -1,0 +1,285 @@
+"""A value function under training: a table, n-tuples or a network. `td` and `bootstrap` share it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import AfterValidator, PositiveInt
+
+from actors.frozen import Storable
+from actors.networks.architecture import write_weights
+from actors.search.evaluation import source_of
+from actors.search.players import unseen
+from actors.values import ntuples
+from actors.values.functions import NetworkValues, TableValues, ValueFunction
+from actors.values.ntuples import NTuples
+from actors.values.players import AfterstatePlayer
+from games.builtin.lines import Lines
+from games.compiled import Compiled
+from games.errors import UserError
+from games.game import Array, Game
+from games.jit import kernel
+from learners.learner import Round
+from learners.network import Device, Network, NetworkSettings
+from learners.observations import unobservable
+from learners.returns import lambda_returns
+from learners.rows import Rows
+from learners.schedules import Schedule, probability
+from learners.shaping import Rewards
+from learners.starting import check_architecture, wrong_kind
+from learners.value_settings import ValueSettings
+
+_STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache
+
+
+class FunctionSettings(ValueSettings):
+    function: Literal["auto", "table", "ntuples", "network"] = "auto"
+    # For a table or n-tuples:
+    step_size: Annotated[Schedule, AfterValidator(probability)] = Schedule(start=0.5, end=0.5)
+    coherence: bool = True  # each weight scales its step by how much its errors have agreed
+    tuples: tuple[tuple[int, ...], ...] | None = None
+    # For a network:
+    network: NetworkSettings = NetworkSettings()
+    learning_rate: Schedule = Schedule(start=1e-3, end=1e-3)
+    batch_size: PositiveInt = 256
+    device: Device = "cpu"
+
+    def kind(self, game: Game) -> str:
+        """`function`, with `auto` decided."""
+        if self.function != "auto":
+            return self.function
+        if self.tuples is not None or not (isinstance(game, Compiled) or ntuples.refusal(game)):
+            return "ntuples"
+        return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
+
+    def refusal(self, game: Game) -> str | None:
+        if secret := unseen(game):
+            return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
+        if self.kind(game) == "ntuples":
+            return super().refusal(game) or ntuples.refusal(game, self.tuples)
+        if self.tuples is not None:
+            return f"tuples are for function=ntuples, and this function is a {self.function}"
+        return super().refusal(game) or (unobservable(game) if self.kind(game) == "network" else None)
+
+
+class Steps(NamedTuple):
+    """Decisions in order, each worth `known + signs * function(inputs)` to the seat that made it."""
+
+    inputs: Array  # [steps, ...]
+    signs: Array  # int8 [steps] 0 where all is known
+    known: Array  # [steps]
+    rewards: Array  # [steps]
+    last: Array  # bool [steps] otherwise the next step is the seat's next
+    skipped: Array  # bool [steps] what followed is not to be learned from
+
+    @classmethod
+    def towards(cls, inputs: Array, targets: Array) -> "Steps":
+        """Plain regression: each step is a game of its own."""
+        every = np.ones(len(targets), bool)
+        return cls(inputs, every.astype(np.int8), np.zeros(len(targets)), targets, every, ~every)
+
+
+class Approximator(ABC):
+    reads: type[ValueFunction]
+
+    def __init__(self, settings: FunctionSettings) -> None:
+        self.settings = settings
+
+    def start_from(self, member: Storable) -> None:
+        if not isinstance(member, AfterstatePlayer):
+            raise wrong_kind(member, "afterstate values, as td and bootstrap make")
+        if (kind := member.function.kind) != self.reads.kind:
+            raise UserError(f"that member has function={kind}, not {self.reads.kind}; set learner.function")
+        self._adopt(member.function)
+
+    @abstractmethod
+    def function(self) -> ValueFunction:
+        """A snapshot."""
+
+    @abstractmethod
+    def learn(self, steps: Steps, lambda_: float, round: Round) -> float:
+        """Move each step's value towards its λ-return, and return the sum of squared errors."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Array]: ...
+
+    @abstractmethod
+    def restore(self, state: dict[str, Array]) -> None: ...
+
+    @abstractmethod
+    def _adopt(self, function: ValueFunction) -> None: ...
+
+
+def approximator(game: Game, settings: FunctionSettings, rng: np.random.Generator) -> Approximator:
+    if (kind := settings.kind(game)) == "network":
+        return _Network(game, settings, rng)
+    return _Table(settings) if kind == "table" else _Tuples(game, settings)
+
+
+class _Linear(Approximator):
+    """Learns step by step from the end of each game, so that a result reaches the first move in one pass."""
+
+    squash = False
+
+    @abstractmethod
+    def _look_up(self, inputs: Array, wanted: Array) -> tuple[Array, Array, Array]:
+        """Which weights [steps, lookups] the `wanted` inputs pick; all the weights; and their history."""
+
+    def learn(self, steps: Steps, lambda_: float, round: Round) -> float:
+        own = self.settings
+        rule = _Rule(own.step_size.at(round.played), own.coherence, self.squash, own.discount, lambda_)
+        squared = later = 0.0
+        for start in reversed(range(0, len(steps.last), _STEPS_AT_ONCE)):
+            # Copies, since numba would compile again for each mix of read-only arrays.
+            inputs, *part = (column[start : start + _STEPS_AT_ONCE].copy() for column in steps)
+            error, later = _learn(*self._look_up(inputs, part[0] != 0), tuple(part), rule, later)
+            squared += error
+        return squared
+
+
+class _Table(_Linear):
+    reads = TableValues
+
+    def __init__(self, settings: FunctionSettings) -> None:
+        super().__init__(settings)
+        self._rows = Rows(weights=np.zeros((), np.float32), history=np.zeros(2, np.float32))
+
+    def function(self) -> TableValues:
+        keys, rows = self._rows.by_key()
+        return TableValues(keys, self._rows["weights"][rows])
+
+    def state(self) -> dict[str, Array]:
+        return self._rows.state()
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self._rows.restore(state)
+
+    def _look_up(self, inputs: Array, wanted: Array) -> tuple[Array, Array, Array]:
+        lookups = np.zeros((len(inputs), 1), np.int32)
+        lookups[wanted, 0] = self._rows.find(inputs[wanted])
+        return lookups, self._rows["weights"], self._rows["history"]
+
+    def _adopt(self, function: ValueFunction) -> None:
+        assert isinstance(function, TableValues)
+        rows = self._rows.find(function.keys)
+        self._rows["weights"][rows] = function.weights
+
+
+class _Tuples(_Linear):
+    reads = NTuples
+
+    def __init__(self, game: Game, settings: FunctionSettings) -> None:
+        super().__init__(settings)
+        self.squash = isinstance(source_of(game), Lines) and settings.rewards == Rewards()
+        self._own = NTuples.blank(game, settings.tuples, self.squash)
+        self._history = np.zeros((len(self._own.weights), 2), np.float32)
+
+    def function(self) -> NTuples:
+        return replace(self._own, weights=self._own.weights.copy())
+
+    def state(self) -> dict[str, Array]:
+        return {"weights": self._own.weights, "history": self._history}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self._own.weights[:], self._history[:] = state["weights"], state["history"]
+
+    def _look_up(self, inputs: Array, wanted: Array) -> tuple[Array, Array, Array]:
+        return self._own.lookups(inputs), self._own.weights, self._history
+
+    def _adopt(self, function: ValueFunction) -> None:
+        assert isinstance(function, NTuples)
+        if not np.array_equal(function.strides, self._own.strides):
+            raise UserError("that member has other tuples; set learner.tuples as it was in its run")
+        if function.squash != self.squash:
+            raise UserError(
+                "only one of that member and this learner has shaped rewards; set learner.rewards"
+            )
+        self._own.weights[:] = function.weights
+
+
+class _Network(Approximator):
+    """Works out a job's returns, then makes one shuffled pass over them, each in a random symmetry."""
+
+    reads = NetworkValues
+
+    def __init__(self, game: Game, settings: FunctionSettings, rng: np.random.Generator) -> None:
+        super().__init__(settings)
+        self._network = Network(settings.network.architecture(game.observation_size, 1), settings.device, rng)
+        self._images = game.symmetries().observations
+
+    def function(self) -> NetworkValues:
+        return NetworkValues(self._network.policy())
+
+    def learn(self, steps: Steps, lambda_: float, round: Round) -> float:
+        network, own = self._network, self.settings
+        values = steps.known + steps.signs * network.predict(network.tensor(steps.inputs))[:, 0]
+        rewards = np.where(steps.skipped, values, steps.rewards)
+        returns = lambda_returns(rewards, values, steps.last | steps.skipped, own.discount, lambda_)
+        targets = (returns - steps.known) * steps.signs
+        order = round.rng.permutation(np.flatnonzero((steps.signs != 0) & ~steps.skipped))
+        for start in range(0, len(order), own.batch_size):
+            rows = order[start : start + own.batch_size]
+            images = self._images[round.rng.integers(len(self._images), size=len(rows))]
+            outputs = network(network.tensor(steps.inputs[rows[:, None], images]))[:, 0]
+            loss = (outputs - network.tensor(targets[rows])).square().mean()
+            network.descend(loss, own.learning_rate.at(round.played))
+        return float(np.square(returns - values)[order].sum())
+
+    def state(self) -> dict[str, Array]:
+        return self._network.state()
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self._network.restore(state)
+
+    def _adopt(self, function: ValueFunction) -> None:
+        assert isinstance(function, NetworkValues)
+        check_architecture(function.network.architecture, self._network.architecture)
+        write_weights(self._network.module, function.network.weights)
+
+
+class _Rule(NamedTuple):
+    step_size: float
+    coherence: bool
+    squash: bool
+    discount: float
+    lambda_: float
+
+
+@kernel
+def _learn(
+    lookups: Array, weights: Array, history: Array, steps: tuple[Array, ...], rule: _Rule, later: float
+) -> tuple[float, float]:
+    """Update `weights`, and `history` [weights, 2]: each one's sum of errors, and of their sizes.
+
+    `later` is what the step after the last is worth. Returns the squared errors, and the same of the first.
+    """
+    signs, known, rewards, last, skipped = steps
+    squared, share = 0.0, np.float32(rule.step_size / lookups.shape[1])
+    for step in range(len(signs) - 1, -1, -1):
+        target = rewards[step] + (0.0 if last[step] else rule.discount * later)
+        if not signs[step]:
+            later = target
+            continue
+        total = 0.0
+        for lookup in range(lookups.shape[1]):
+            total += weights[np.uint32(lookups[step, lookup])]
+        value = known[step] + signs[step] * (np.tanh(total) if rule.squash else total)
+        if skipped[step]:
+            later = value
+            continue
+        # Under tanh this is the gradient of the cross-entropy, which does not vanish at a sure result.
+        error = np.float32(signs[step] * (target - value))
+        for lookup in range(lookups.shape[1]):
+            at, change = np.uint32(lookups[step, lookup]), share * error
+            if rule.coherence:
+                if history[at, 1]:
+                    change *= abs(history[at, 0]) / history[at, 1]
+                history[at, 0] += error
+                history[at, 1] += abs(error)
+            weights[at] += change
+            total += change
+        value = known[step] + signs[step] * (np.tanh(total) if rule.squash else total)
+        later = rule.lambda_ * target + (1 - rule.lambda_) * value
+        squared += error * error
+    return squared, later

@@ -1,0 +1,78 @@
+"""Afterstate values by TD(λ) (Sutton 1988): λ = 0 is one-step TD, and λ = 1 is Monte Carlo.
+
+Each seat learns along its own afterstates, with chance and the opponent as the environment. It departs
+from the paper in using λ-returns of finished games in place of eligibility traces, and in scaling steps
+by temporal coherence (Beal and Smith 1999).
+"""
+
+import numpy as np
+from pydantic import Field
+
+from actors.frozen import Storable
+from actors.jobs import Batch, Request
+from actors.values.afterstates import Afterstates, RecordAfterstates
+from actors.values.players import AfterstatePlayer, Prizes, ValuePlayer
+from games.game import Array, Game
+from learners.approximators import FunctionSettings, Steps, approximator
+from learners.exploration import Explorer
+from learners.learner import Learner, Round
+from learners.shaping import shape
+from learners.state import nest, part
+
+
+class TdSettings(FunctionSettings):
+    td_lambda: float = Field(0.5, ge=0, le=1)
+    off_policy: bool = False  # no value is backed up through a seat's own exploratory move
+
+
+class TemporalDifference(Learner):
+    Settings = TdSettings
+    settings: TdSettings
+    measured = "the greedy policy"
+
+    def __init__(self, game: Game, settings: TdSettings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings, rng)
+        self.values = approximator(game, settings, rng)
+        self.explorer = Explorer(game, settings.exploration, by_state=settings.kind(game) == "table")
+        self._prizes = Prizes(**settings.rewards.model_dump())
+
+    @classmethod
+    def refusal(cls, game: Game, settings: TdSettings) -> str | None:
+        return settings.refusal(game)
+
+    def start_from(self, member: Storable) -> None:
+        self.values.start_from(member)
+
+    def requests(self, round: Round) -> list[Request]:
+        explorer = self.explorer.player(self.policy(), round.played)
+        recorder = RecordAfterstates(self.values.reads)
+        return [Request(explorer, None, round.games, recorder, self.settings.seated)]
+
+    def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
+        squared, steps = 0.0, 0
+        for batch in batches[0]:
+            after: Afterstates = batch.record
+            self.explorer.count(after.seen.keys, after.seen.actions)
+            squared += self.values.learn(self._steps(after), self.settings.td_lambda, round)
+            steps += len(after.signs)
+        return {"td_loss": squared / max(steps, 1)}
+
+    def policy(self) -> AfterstatePlayer:
+        cls = ValuePlayer if self._prizes == Prizes() else AfterstatePlayer
+        return cls(self.values.function(), self._prizes)
+
+    def state(self) -> dict[str, Array]:
+        return nest(values=self.values.state(), explorer=self.explorer.state())
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.values.restore(part(state, "values"))
+        self.explorer.restore(part(state, "explorer"))
+
+    def _steps(self, after: Afterstates) -> Steps:
+        seen, skipped = after.seen, np.zeros(len(after.signs), bool)
+        if self.settings.off_policy:
+            # Exploring takes probability from the best moves, but never leaves another above a uniform share.
+            strayed = seen.chances * seen.legal.sum(axis=1) < 1 - 1e-9
+            skipped = np.roll(strayed, -1) & ~seen.last
+        known = self._prizes.known(after.gained, after.signs == 0)
+        return Steps(after.inputs, after.signs, known, shape(seen, self.settings.rewards), seen.last, skipped)
