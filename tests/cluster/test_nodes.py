@@ -114,3 +114,46 @@ def test_the_driver_ends_with_the_head_and_can_resume(trial, fate):
         assert trial.process.wait(300) not in (0, 2), trial.stderr  # 2 would forbid a restart
     assert trial.status()["state"] in ("failed", "killed")
     assert trial.release().train().hashes() == undisturbed()
+
+
+EXPLOITED = ("agents.hunter={role: main_exploiter, timeout: 240}",)
+WITNESS = """
+import os, pathlib
+from learners.q_learning import QLearning, QSettings
+
+class WitnessSettings(QSettings):
+    device: str = "auto"
+
+class Witness(QLearning):
+    Settings = WitnessSettings
+
+    def update(self, batches, round):
+        mark = pathlib.Path({folder!r}, f"learner-{{os.getpid()}}")
+        mark.write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
+        return super().update(batches, round)
+"""
+
+
+def witnessed(trial):
+    """Settings for learners in actors of their own, which each leave their process id and their GPU."""
+    (trial.folder / "witness.py").write_text(WITNESS.format(folder=str(trial.folder)))
+    return *EXPLOITED, "learner=witness.py:Witness", "actors=1", "cluster.learner_actors=true"
+
+
+def test_learners_in_actors_give_the_same_members_even_if_one_is_killed(trial, cluster):
+    trial.hold(*witnessed(trial), cluster=cluster)
+    learners = [int(mark.name.removeprefix("learner-")) for mark in trial.folder.glob("learner-*")]
+    assert len(learners) == 2 and not {trial.process.pid, *trial.obeying()} & set(learners)
+    os.kill(learners[0], signal.SIGKILL)
+    assert trial.release().finish().hashes() == undisturbed(*EXPLOITED)
+    assert "was lost; redoing the generation" in trial.stderr
+
+
+@pytest.mark.slow
+def test_each_learner_is_given_a_gpu_or_the_lack_is_named(trial, cluster):
+    settings = *witnessed(trial), "cluster.learner_gpus=1"
+    trial.start(*settings, "cluster.start_timeout=8s", cluster=cluster).finish(2)
+    assert "it needs 1 GPUs, and 0 are unclaimed" in trial.stderr
+    cluster.add_node(cpus=0, gpus=2)
+    trial.train(*settings, cluster=cluster)
+    assert sorted(mark.read_text() for mark in trial.folder.glob("learner-*")) == ["0", "1"]

@@ -40,7 +40,9 @@ def test_each_role_meets_its_own_opponents_and_all_games_are_counted(league):
     records = league.generations()
     met = {agent: {name for r in records[1:] for name in r.met[agent]} for agent in records[0].met}
     assert met["hunter"] == {"main", "rival"}
-    assert {"main", "rival", "hunter"} <= {name.partition("-")[0] for name in met["scout"]} and not met["scout"] & {"scout", "main", "rival"}
+    assert {"main", "rival", "hunter"} <= {name.partition("-")[0] for name in met["scout"]} and not met[
+        "scout"
+    ] & {"scout", "main", "rival"}
     assert "main" in met["main"] and "rival" not in met["main"]
     assert records[-1].games == 6 * 1400 == sum(sum(own.values()) for r in records for own in r.met.values())
 

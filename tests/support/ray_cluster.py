@@ -51,9 +51,9 @@ class Node:
     def __init__(self, options, cpus, env, log):
         self.log = log
         options = [
+            "--num-gpus=0",
             *options,
             f"--num-cpus={cpus}",
-            "--num-gpus=0",
             f"--object-store-memory={200 << 20}",
             "--min-worker-port=0",
             "--max-worker-port=0",
@@ -125,8 +125,9 @@ class RayCluster:
     def head(self):
         return self.nodes[0]
 
-    def add_node(self, cpus=1, env=None):
-        return self._start([f"--address={self.address}"], cpus, env or {})
+    def add_node(self, cpus=1, env=None, gpus=0):
+        """Its `gpus` are only a number that Ray schedules by."""
+        return self._start([f"--address={self.address}", f"--num-gpus={gpus}"], cpus, env or {})
 
     def _start_head(self):
         # Without this file the head asks cloud metadata addresses where it is.
