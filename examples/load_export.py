@@ -32,14 +32,17 @@ class Table:
 
     def probabilities(self, position):
         """`position` has what is `legal`, and the `seat` and `key` or, in a large game, the `hash`."""
-        uniform = [legal / sum(position["legal"]) for legal in position["legal"]]
+        legal, noise = position["legal"], self.manual.get("noise", 0)
         if "policy" in self.manual:
-            row, noise = self.manual["policy"][position["seat"]][position["key"]], 0
-        elif position["hash"] in self.manual["hashed_policy"]:
-            row, noise = self.manual["hashed_policy"][position["hash"]], self.manual["noise"]
+            row = self.manual["policy"][position["seat"]][position["key"]]
         else:
-            return uniform
-        return [(1 - noise) * row.get(str(action), 0) + noise * even for action, even in enumerate(uniform)]
+            row = self.manual["hashed_policy"].get(position["hash"], {})
+        weights = [row.get(str(action), 0) * allowed for action, allowed in enumerate(legal)]
+        weights = weights if any(weights) else legal
+        return [
+            (1 - noise) * weight / sum(weights) + noise * allowed / sum(legal)
+            for weight, allowed in zip(weights, legal, strict=True)
+        ]
 
 
 def load(path):

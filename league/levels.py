@@ -32,7 +32,7 @@ RISK = 0.05  # that any gap is confirmed wrongly
 _CHOOSING, _CONFIRMING = 800, 2000  # games a pair
 _SEED = 0x1E7E15  # apart from the seeds of runs, whose rating games chose the champion
 _TUNINGS = 3
-_FIT = 0.3  # of a step: how far from even a member's gaps may be
+_FIT = 1.5  # a member's gaps may be this many times wider, or narrower, than an even step
 
 log = logging.getLogger("selfplay")
 
@@ -117,7 +117,7 @@ def _member_between(
         middle = len(members) // 2
         below, above = judge.gaps([ladder[place - 1], members[middle], ladder[place + 1]])
         if all(
-            abs(gap.size - step) <= _FIT * step and gap.size >= judge.least and gap.sigmas > sigmas
+            max(step / _FIT, judge.least) <= gap.size <= step * _FIT and gap.sigmas > sigmas
             for gap in (below, above)
         ):
             return None if judge.repeats(below) or judge.repeats(above) else members[middle]
@@ -137,7 +137,8 @@ class _Judge:
         strength = {row.name: row.elo or row.score or 0.0 for row in rows}
         name = next(row.name for row in rows if row.champion)
         self.champion, self.top = Level(name), strength[name]
-        distinct = {self._standings.members[row.name].hash: row.name for row in reversed(rows)}
+        role = self._standings.members[name].role  # an exploiter is strong against one opponent only
+        distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
         self.weaker = {Level(n): strength[n] for n in distinct.values() if strength[n] < self.top}  # rising
         self.takes_noise = isinstance(self._member(name, False), Policy)
         self.least = _elo(LEAST_SCORE) if self.game.players == 2 else 1e-9

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
+from actors.history import ByHistory
 from actors.networks.policy import NetworkPolicy
 from actors.player import Player, Policy
+from actors.table import Table
+from games.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.export.encodings import describe_observation
@@ -19,6 +22,10 @@ if TYPE_CHECKING:
 
 METADATA = "selfplay"
 TOLERANCE = 1e-4  # between runtimes, whose float32 sums round differently
+NEEDS_RULES = (
+    "a search, or a player of afterstates, needs the rules to look ahead. Export a policy without search, "
+    "or load this one with the Python API"
+)
 _CHECKED = 256  # positions
 _USAGE = (
     "The inputs are `observation`, float32 [batch, size], and `legal`, bool [batch, actions], true where an "
@@ -36,9 +43,10 @@ def onnx_file(game: Game, entrant: Entrant) -> bytes:
     """Masking, ties and noise are part of the graph, and its manual is JSON in the metadata."""
     player, (network, noise) = entrant.player, without_noise(entrant.player)
     if not (isinstance(player, Policy) and is_network(network)):
+        listable = isinstance(game, Compiled) or isinstance(network, Table)
+        instead = "use --format json" if listable and isinstance(player, Policy | ByHistory) else NEEDS_RULES
         raise UserError(
-            f"{entrant.name} is not one pass of a network, which is all that ONNX holds: leave out any "
-            "option for search, and write a table with --format json"
+            f"{entrant.name} is not one pass of a network, which is all that ONNX holds; {instead}"
         )
     if find_spec("onnx") is None:
         raise UserError("--format onnx needs ONNX: pip install 'selfplay-league[onnx]'")

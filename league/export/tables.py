@@ -12,7 +12,7 @@ from games.errors import UserError
 from games.game import Array, Game
 from league.export.encodings import describe_hash, describe_key
 from league.export.manual import TESTS, heading, some_positions, vectors, without_noise
-from league.export.networks import is_network
+from league.export.networks import NEEDS_RULES, is_network
 from league.matches import measurable, table_of
 from league.players import Entrant
 
@@ -20,8 +20,8 @@ MAX_STATES = 2_000_000
 
 _BY_KEY = "policy[seat][key] gives each legal action's probability."
 _BY_HASH = (
-    "hashed_policy[hash] gives the probabilities of the actions that it plays; where the hash is not listed, "
-    "all legal actions are equally likely. With probability `noise`, any legal action is played instead."
+    "hashed_policy[hash] gives actions' weights. Play the legal ones in proportion, or uniformly if none has "
+    "weight or the hash is not listed. With probability `noise`, play any legal action instead."
 )
 _HISTORY = "the moves so far, joined by commas, without the first half of a simultaneous move under way"
 
@@ -39,7 +39,7 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     inner, noise = without_noise(player)
     if isinstance(inner, Table) and not isinstance(entrant.player, ByHistory):
         return _by_hash(game, entrant.name, player, inner, noise)
-    instead = "use --format onnx" if is_network(inner) else "export a table or a network, without search"
+    instead = "use --format onnx" if is_network(inner) else NEEDS_RULES
     raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")
 
 
