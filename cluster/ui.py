@@ -15,8 +15,7 @@ from cluster.signals import Interrupts
 from games.errors import UserError
 from league.publisher import sync
 from league.run import Run
-from league.secrets import HIDDEN, redact
-from league.tracking import QUIET, links
+from league.tracking import QUIET, links, server_of
 
 log = logging.getLogger("selfplay")
 
@@ -27,8 +26,8 @@ _START_SECONDS = 180
 def serve(run: Run, port: int) -> None:
     """Until Ctrl-C. For a run that is tracked on a server, this only prints the links."""
     tracker = sync(run)  # so the links are right even if the store was lost or the run was moved
-    if tracker.uri.startswith(("http://", "https://")):
-        _print_links(redact(tracker.uri).replace(f"{HIDDEN}@", ""), tracker.experiment_id, tracker.run_id)
+    if address := server_of(tracker.uri):
+        _print_links(address, tracker.experiment_id, tracker.run_id)
         return
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -1,4 +1,4 @@
-"""Players as the command line names them: baselines, users' bots, members' files and runs."""
+"""Players as the command line names them: baselines, users' bots, members' files, runs and models."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from league.members import MemberFile
 from league.run import Run
 from league.standings import Standings
 from league.store import locate_file
+from league.tracking.registry import fetch
 
 
 class Entrant(NamedTuple):
@@ -100,9 +101,11 @@ def _with_noise(player: Player, noise: float = 0.0) -> Player:
 
 
 def read_member(text: str) -> Stored:
-    """`FILE`, `RUN`, `RUN@7`, `RUN@latest` or `RUN@AGENT-7`, with options trailing."""
+    """`FILE`, `RUN`, `RUN@7`, `RUN@latest`, `RUN@AGENT-7` or `models:/NAME@ALIAS`, with options trailing."""
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
+    if path.startswith("models:"):
+        return Stored(path, fetch(path), options)
     if path.endswith(".safetensors") or Path(path).is_file():
         folder, name = locate_file(path)
         try:

@@ -8,13 +8,16 @@ import time
 from games.errors import UserError
 from league.run import Run
 from league.secrets import redact, usable_uri
-from league.tracking import Tracker, tracking_uri
+from league.tracking import Tracker, links, server_of, tracking_uri
+from league.tracking.client import describe
 
 log = logging.getLogger("selfplay")
 
 _REST = 2.0  # seconds between visits, at least
 _LONGEST_REST = 30.0  # during an outage
 _THRIFT = 20  # resting this many times as long as it worked, the thread takes 5% of the driver at most
+# Seconds between registrations of a training run's champion. They double, so that versions stay few.
+_FIRST_CHAMPION, _LONGEST_REIGN = 60.0, 6 * 3600.0
 
 
 class Publisher:
@@ -25,6 +28,7 @@ class Publisher:
         self._tracker: Tracker | None = None
         self._state, self._told = "running", ""
         self._paged, self._pages_due = -1, 0.0  # the generation that the pages show, and their next turn
+        self._reign, self._champion_due = _FIRST_CHAMPION, time.monotonic() + _FIRST_CHAMPION
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="mlflow", daemon=True)
         self.error: str | None = None
@@ -56,6 +60,9 @@ class Publisher:
     def _visit(self, last: bool) -> None:
         if self._tracker is None:
             self._tracker, self._told, self._paged = Tracker(self._run, self._uri), "", -1
+            if server := server_of(self._uri):
+                ids = self._tracker.experiment_id, self._tracker.run_id
+                log.info("standings in MLflow: %s", links(server, *ids)["Standings"])
         tracker = self._tracker
 
         def after_batch() -> None:
@@ -66,10 +73,16 @@ class Publisher:
         if self._state != self._told:
             after_batch()
         tracker.publish_metrics(after_batch)
-        if self._paged < tracker.published and (last or time.monotonic() >= self._pages_due):
+        if last or (self._paged < tracker.published and time.monotonic() >= self._pages_due):
             began = time.monotonic()  # the standings take longer as the league grows
-            tracker.publish_pages()
+            # The replay plays the champion, which must neither run beside the learners nor hold up a stop.
+            tracker.publish_pages(replay=last and self._state == "finished")
             self._paged, self._pages_due = tracker.published, began + _THRIFT * (time.monotonic() - began)
+        if last or time.monotonic() >= self._champion_due:
+            tracker.publish_champion()
+            _save_progress(tracker)
+            self._reign = min(2 * self._reign, _LONGEST_REIGN)
+            self._champion_due = time.monotonic() + self._reign
         if last:
             self._tell(tracker, self._state)
         if self.error:
@@ -82,7 +95,7 @@ class Publisher:
             self._told = state
 
     def _fail(self, error: Exception) -> None:
-        self._tracker, first, self.error = None, self.error is None, _describe(error)
+        self._tracker, first, self.error = None, self.error is None, describe(error)
         uri = redact(self._uri)
         if first:
             log.warning("MLflow at %s failed; training goes on and it is retried: %s", uri, self.error)
@@ -101,21 +114,18 @@ def sync(run: Run, uri: str | None = None) -> Tracker:
     try:
         tracker = Tracker(run, uri)
         tracker.publish_metrics()
-        tracker.publish_pages()
+        tracker.publish_pages(replay=True)
+        tracker.publish_champion()
         tracker.set_state(run.state())
     except UserError:
         raise
     except Exception as error:
-        raise UserError(f"MLflow at {redact(uri)} failed: {_describe(error)}") from None
+        raise UserError(f"MLflow at {redact(uri)} failed: {describe(error)}") from None
     with contextlib.suppress(UserError):  # a run that is only readable can still be published
         _save_progress(tracker)
     return tracker
 
 
 def _save_progress(tracker: Tracker) -> None:
-    ids = {"experiment_id": tracker.experiment_id, "run_id": tracker.run_id}
+    ids = {"experiment_id": tracker.experiment_id, "run_id": tracker.run_id, "model": tracker.model}
     tracker.run.save_note("mlflow", uri=redact(tracker.uri), published=tracker.published, **ids)
-
-
-def _describe(error: Exception) -> str:
-    return redact(str(error) or type(error).__name__).strip().splitlines()[0][:300]

@@ -1,13 +1,21 @@
 """A run's state and standings, as data and as rows of text."""
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+from league.records import Member
 from league.run import Run
 from league.standings import Standings, rank
 
 Rows = list[list[str]]
+
+LOWER_BOUND = "Exploitability lower bound"
+TEXT_COLUMNS = ("Player", "Member", "Role")  # the others hold figures
+RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is there for comparison
+_CYCLES_NAMED = 5
 
 
 def status(run: Run) -> dict[str, Any]:
@@ -23,6 +31,7 @@ def status(run: Run) -> dict[str, Any]:
         "game": manifest.game.name,
         "measured": manifest.measured,
         "mlflow_run_id": mlflow.get("run_id"),
+        "mlflow_model": mlflow.get("model"),
         "mlflow_backlog": max(0, len(generations) - mlflow.get("published", 0)) if tracked else None,
         "mlflow_error": mlflow.get("error"),
         "games_per_second": last and last.games_per_second,
@@ -34,15 +43,24 @@ def status(run: Run) -> dict[str, Any]:
                 "generation": record.generation,
                 "games": record.games,
                 "seconds": record.seconds,
-                "member": member.name,
-                "hash": member.hash,
-                "elo": member.elo,
-                "exploitability": member.exploitability,
-                "score": member.score,
+                **_progress(record.members[0]),
+                "members": [_progress(member) for member in record.members],
             }
             for record in generations
-            for member in record.members[:1]
         ],
+    }
+
+
+def _progress(member: Member) -> dict[str, Any]:
+    return {
+        "member": member.name,
+        "role": member.role,
+        "hash": member.hash,
+        "elo": member.elo,
+        "exploitability": member.exploitability,
+        "exploitability_lower_bound": member.lower_bound and member.lower_bound.value,
+        "score": member.score,
+        "measures": member.measures,
     }
 
 
@@ -50,8 +68,9 @@ def standings_document(standings: Standings) -> dict[str, Any]:
     members, baselines = standings.table()
     return {
         "champion": next((member.name for member in members if member.champion), None),
-        "members": [asdict(member) for member in members],
+        "members": [{**asdict(m), "measures": standings.members[m.name].measures} for m in members],
         "baselines": [asdict(baseline) for baseline in baselines],
+        "cycles": standings.cycles(),
     }
 
 
@@ -62,18 +81,72 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
     shown = sorted(
         [m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank
     )
+    measures = [standings.members[row.name].measures if row.role else {} for row in shown]
     columns = {
         "Rank": [ranks.get(row.name, "") for row in shown],
         "Player": [row.name + " (champion)" * row.champion for row in shown],
+        "Role": [(row.role or "baseline").replace("_", " ") for row in shown],
+        "Generation": [str(row.generation or "") for row in shown],
         "Elo": [rating(row.elo, row.elo_high) for row in shown],
+        "Nash average": [_signed(row.nash_average) for row in shown],
+        "Nash weight": [percent(row.nash_weight) for row in shown],
         "Exploitability": [figure(row.exploitability) for row in shown],
+        LOWER_BOUND: [figure(row.exploitability_lower_bound) for row in shown],
         "Score": [figure(row.score) for row in shown],
+        **measure_columns(measures),
         **{
-            f"vs {baseline.name}": [percent(row.against.get(baseline.name)) for row in shown]
-            for baseline in reversed(baselines)
+            f"vs {name}": [percent(row.against.get(name)) for row in shown]
+            for name in minimax_first(baseline.name for baseline in baselines)
         },
     }
     return rows_of(columns)
+
+
+def minimax_first(baselines: Iterable[str]) -> list[str]:
+    """Perfect play or else the deepest search, then the others in the order given."""
+    names = list(baselines)
+    depths = {name: int(found[1]) for name in names if (found := re.fullmatch(r"minimax:depth=(\d+)", name))}
+    best = "minimax" if "minimax" in names else max(depths, key=depths.__getitem__, default=None)
+    return sorted(names, key=lambda name: name != best)
+
+
+def cycle_lines(standings: Standings) -> list[str]:
+    cycles = standings.cycles()
+    lines = [f"Cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles[:_CYCLES_NAMED]]
+    more = len(cycles) - len(lines)
+    return lines + [f"{more} more; `selfplay standings --json` has all."] * bool(more)
+
+
+def run_name(run: Run) -> str:
+    return Path(run.location).resolve().name
+
+
+def headline(game: str, generations: int, champion: Member) -> str:
+    merits = {
+        "exploitability": figure(champion.exploitability),
+        LOWER_BOUND.lower(): figure(champion.lower_bound and champion.lower_bound.value),
+        "score": figure(champion.score),
+        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures]).items()},
+    }
+    shown = "".join(f", {name} {value}" for name, value in merits.items() if value)
+    return f"{game} at generation {generations:,}. Champion: {champion.name}{shown}."
+
+
+def measure_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[str]]:
+    """The game's own measures, by title."""
+    names = dict.fromkeys(name for row in rows for name in row if not name.endswith(RANDOM_PLAY))
+    return {
+        title_of(name): [(percent if is_share(name) else figure)(row.get(name)) for row in rows]
+        for name in names
+    }
+
+
+def title_of(measure: str) -> str:
+    return measure.replace("_", " ").capitalize()
+
+
+def is_share(measure: str) -> bool:
+    return measure.startswith(("wrong_moves", "tile_"))
 
 
 def rows_of(columns: dict[str, list[str]]) -> Rows:
@@ -83,23 +156,37 @@ def rows_of(columns: dict[str, list[str]]) -> Rows:
 
 
 def standings_markdown(standings: Standings, top: int) -> str:
-    """Two narrow tables, since MLflow gives columns equal widths and cuts their titles to fit."""
-    rows = standings_rows(standings, top)
-    split = next((n for n, title in enumerate(rows[0]) if title.startswith("vs ")), len(rows[0]))
-    page = _markdown_table([row[:split] for row in rows])
+    """Two tables, since MLflow gives columns equal widths and has room for about eight."""
+    columns = {column[0]: list(column[1:]) for column in zip(*standings_rows(standings, top), strict=True)}
+    chief = {"Rank", "Player", "Role", "Generation", "Elo", "Nash weight", "Score"}
+    chief.add("Exploitability" if "Exploitability" in columns else LOWER_BOUND)
+    chief.add(next((title for title in columns if title.startswith("vs ")), ""))
+    parts = [_markdown_table(rows_of({title: cells for title, cells in columns.items() if title in chief}))]
     if len(standings.members) > top:
-        page += f"\nThese are the best {top} members; `selfplay standings` has all.\n"
-    if against := [[row[1], *row[split:]] for row in rows if any(row[split:])]:
-        against[0] = [title.removeprefix("vs ") for title in against[0]]
-        page += "\nElo is the current fit, with `random` at 0.\n\n### Against the baselines\n\n"
-        page += f"{_markdown_table(against)}\nEach is the chance of winning a contest; a draw counts half.\n"
-    return page
+        parts.append(f"These are the best {top} members; `selfplay standings` has all.")
+    parts += map(escape_markdown, [*cycle_lines(standings), legend(list(columns))])
+    if columns.keys() - chief:
+        rest = {title: cells for title, cells in columns.items() if title not in chief - {"Player", "Elo"}}
+        parts += ["### Other results", _markdown_table(rows_of(rest))]
+    return "\n\n".join(parts) + "\n"
+
+
+def legend(header: list[str]) -> str:
+    """What those columns of the standings mean that do not say it themselves."""
+    meanings = {
+        "Elo": "Elo is the current fit, with random at 0, and a 95% interval where results are sampled.",
+        "Nash weight": "The Nash weight is a member's share in the mixture that no member beats; "
+        "the Nash average is its score against that mixture, less a half.",
+        LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter wins.",
+        "vs random": "Against a baseline stands the chance of winning a contest; a draw counts half.",
+    }
+    return " ".join(meaning for title, meaning in meanings.items() if title in header)
 
 
 def _markdown_table(rows: Rows) -> str:
     lines = [" | ".join(map(escape_markdown, row)) for row in rows]
-    lines.insert(1, " | ".join(":--" if title == "Player" else "--:" for title in rows[0]))
-    return "".join(f"| {line} |\n" for line in lines)
+    lines.insert(1, " | ".join(":--" if title in TEXT_COLUMNS else "--:" for title in rows[0]))
+    return "\n".join(f"| {line} |" for line in lines)
 
 
 def escape_markdown(text: str) -> str:
@@ -126,3 +213,7 @@ def rating(elo: float | None, high: float | None) -> str:
     if elo is None:
         return ""
     return f"{round(elo)}" + (f" ± {high - elo:.0f}" if high is not None and high > elo else "")
+
+
+def _signed(value: float | None) -> str:
+    return "" if value is None else f"{value:+.3f}" if value else "0"

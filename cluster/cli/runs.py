@@ -1,18 +1,14 @@
-"""Commands that read a run: `status`, `standings`, `ui`, `sync` and `export`."""
+"""Commands that read a run: `status`, `standings`, `ui` and `sync`."""
 
 import shutil
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cluster.cli.terminal import (
-    BudgetOption,
-    GameOption,
     Json,
-    PlayerArgument,
     RunArgument,
     errors,
     print_json,
@@ -24,6 +20,8 @@ from games.errors import UserError
 if TYPE_CHECKING:
     from league.run import Run
 
+UI_PORT = 5000
+
 _HISTORY = 20
 _STATES = {
     "killed": "killed (its driver died without a word; training it again carries on)",
@@ -34,7 +32,6 @@ _STATES = {
 def status(run: RunArgument, json: Json = False) -> None:
     """A run's state, speed and history."""
     from league import reports
-    from league.reports import figure
     from league.run import Run
 
     document = reports.status(Run(run))
@@ -46,36 +43,49 @@ def status(run: RunArgument, json: Json = False) -> None:
     facts = {
         "error": document["error"],
         "game": document["game"],
-        **{f"{agent}": f"members are {text}" for agent, text in document["measured"].items()},
+        **{f"{agent}'s members": text for agent, text in document["measured"].items()},
         "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
         "time": ", ".join(f"{part} {seconds / sum(split.values()):.0%}" for part, seconds in split.items()),
         "actors": f"{document['actors']} alive, {document['redone_jobs']} jobs redone",
         "MLflow": {None: "off", 0: "up to date"}.get(backlog, f"{backlog} generations behind")
         + (f" ({document['mlflow_error']})" if document["mlflow_error"] else ""),
+        "model": document["mlflow_model"],
     }
     for name, fact in facts.items():
         if fact:
-            print(f"  {name:<7} {fact}")
-    columns = {
-        "Generation": [str(row["generation"]) for row in history],
-        "Games": [f"{row['games']:,}" for row in history],
-        "Seconds": [f"{row['seconds']:,.1f}" for row in history],
-        "Member": [row["member"] for row in history],
-        "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in history],
-        "Exploitability": [figure(row["exploitability"]) for row in history],
-        "Score": [figure(row["score"]) for row in history],
-    }
+            print(f"  {name:<{max(map(len, facts))}}  {fact}")
     if history:
         print(f"\nThe last {_HISTORY} generations; --json has all." if len(history) > _HISTORY else "")
-        print_table(
-            reports.rows_of({title: cells[-_HISTORY:] for title, cells in columns.items()}), left=(3,)
-        )
+        _print_rows(_history_rows(history[-_HISTORY:]))
     return None
+
+
+def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:
+    """A row for each member. A generation's own figures stand beside its first."""
+    from league.reports import LOWER_BOUND, figure, measure_columns, rows_of
+
+    members = [member for record in history for member in record["members"]]
+    firsts = [None if n else record for record in history for n in range(len(record["members"]))]
+    columns = {
+        "Generation": [str(row["generation"]) if row else "" for row in firsts],
+        "Games": [f"{row['games']:,}" if row else "" for row in firsts],
+        "Seconds": [f"{row['seconds']:,.1f}" if row else "" for row in firsts],
+        "Member": [row["member"] for row in members],
+        "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in members],
+        "Exploitability": [figure(row["exploitability"]) for row in members],
+        LOWER_BOUND: [figure(row["exploitability_lower_bound"]) for row in members],
+        "Score": [figure(row["score"]) for row in members],
+    }
+    return rows_of(columns | measure_columns([row["measures"] for row in members]))
 
 
 def standings(
     run: RunArgument,
     top: Annotated[int | None, typer.Option(min=1, help="Show only this many members.")] = None,
+    html: Annotated[str | None, typer.Option(metavar="FILE", help="Write the full report too.")] = None,
+    levels: Annotated[
+        int | None, typer.Option(metavar="N", min=2, help="Instead, pick a ladder of N difficulty levels.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """The league table, with the current ratings."""
@@ -85,15 +95,38 @@ def standings(
 
     opened = Run(run)
     opened.manifest()
-    if json:
+    if html is not None:
+        _write_report(opened, html)
+    if levels:
+        from cluster.cli.levels import print_levels
+
+        print_levels(run, levels, json)
+    elif json:
         document = standings_document(Standings(opened.generations()))
         print_json({**document, "members": document["members"][:top]})
     else:
         print_standings(opened, top)
 
 
+def _write_report(run: "Run", path: str) -> None:
+    from league.page import report
+    from league.run import belongs_to_run
+    from league.standings import Standings
+    from league.store import locate_file
+
+    if not path.strip():
+        raise UserError("--html is empty; name a file")
+    folder, name = locate_file(path)
+    if belongs_to_run(folder, name):
+        raise UserError(f"{path} belongs to a run; choose another file for --html")
+    if not (records := run.generations()):
+        raise UserError(f"{run.location} has no members yet, so there is nothing to report")
+    folder.write(name, report(run, records, Standings(records)).encode())
+    errors.print(f"wrote {path}")
+
+
 def print_standings(run: "Run", top: int | None) -> None:
-    from league.reports import standings_rows
+    from league.reports import cycle_lines, standings_rows
     from league.standings import Standings
 
     table = Standings(run.generations())
@@ -102,28 +135,38 @@ def print_standings(run: "Run", top: int | None) -> None:
         return
     rows = standings_rows(table, top)
     shown = _narrowed(rows, shutil.get_terminal_size().columns) if sys.stdout.isatty() else rows
-    print_table(shown, left=(1,))
+    _print_rows(shown)
     if hidden := [title for title in rows[0] if title not in shown[0]]:
         print(f"Too wide for this terminal: {', '.join(hidden)}.")
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
+    for line in cycle_lines(table):
+        print(line)
+
+
+def _print_rows(rows: list[list[str]]) -> None:
+    from league.reports import TEXT_COLUMNS
+
+    print_table(rows, left=[n for n, title in enumerate(rows[0]) if title in TEXT_COLUMNS])
 
 
 def _narrowed(rows: list[list[str]], width: int) -> list[list[str]]:
-    """Without the widest columns of results against baselines, as far as lines would otherwise wrap."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    kept = list(range(len(widths)))
-    spare = sorted((n for n in kept if rows[0][n].startswith("vs ")), key=lambda n: widths[n])
-    while spare and sum(widths[n] + 2 for n in kept) - 2 > width:
-        kept.remove(spare.pop())
-    return [[row[n] for n in kept] for row in rows]
+    """Without the columns that are missed least, as far as lines would otherwise wrap."""
+    columns = {column[0]: column for column in zip(*rows, strict=True)}
+    widths = {title: max(map(len, column)) + 2 for title, column in columns.items()}
+    against = [title for title in columns if title.startswith("vs ")]  # the first is minimax
+    spare = [*sorted(against[1:], key=lambda title: -widths[title]), "Generation", "Role", "Nash average"]
+    for title in [*spare, "Nash weight", *against[:1]]:
+        if sum(widths[kept] for kept in columns) - 2 > width:
+            columns.pop(title, None)
+    return [list(row) for row in zip(*columns.values(), strict=True)]
 
 
 def ui(
     run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Default: the latest in runs/.")] = None,
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = UI_PORT,
 ) -> None:
-    """Serve MLflow on this machine, and print links to a run's standings and charts."""
+    """Serve MLflow on this machine, and print links to a run's standings, report and charts."""
     from cluster.ui import serve
     from league.run import Run
 
@@ -147,34 +190,3 @@ def sync(
 
     tracker = sync(Run(run), uri)
     print(f"{tracker.published} generations are in MLflow run {tracker.run_id} at {redact(tracker.uri)}")
-
-
-class Format(StrEnum):
-    JSON = "json"
-
-
-def export(
-    player: PlayerArgument,
-    out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
-    format: Format = Format.JSON,
-    game: GameOption = None,
-    node_budget: BudgetOption = None,
-) -> None:
-    """Write a player's policy for use elsewhere."""
-    import json
-
-    from league.export import policy_document
-    from league.players import load_players
-    from league.run import belongs_to_run
-    from league.store import locate_file
-
-    field = load_players([player], game, node_budget)
-    document = policy_document(field.game, field.entrants[0])
-    if out is None:
-        return print_json(document)
-    folder, name = locate_file(out)
-    if belongs_to_run(folder, name):
-        raise UserError(f"{out} belongs to a run; choose another --out")
-    folder.write(name, json.dumps(document).encode())
-    errors.print(f"wrote {sum(map(len, document['policy'])):,} information states to {out}")
-    return None

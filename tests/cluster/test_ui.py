@@ -16,7 +16,7 @@ def test_links_to_a_server_leave_out_its_password(cli, tmp_path, monkeypatch):
     tracker = SimpleNamespace(uri="http://ann:hunter2@127.0.0.1:9", experiment_id="1", run_id="abc")
     monkeypatch.setattr("cluster.ui.sync", lambda run: tracker)
     shown = cli("ui", tmp_path).out
-    assert "hunter2" not in shown and shown.count(" http://127.0.0.1:9/#/experiments/1/runs") == 3
+    assert "hunter2" not in shown and shown.count(" http://127.0.0.1:9/#/experiments/1/runs") == 4
 
 
 def test_a_resume_that_lacks_the_password_says_so_and_remembers_the_server(cli, tmp_path):

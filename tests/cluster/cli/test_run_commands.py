@@ -62,8 +62,8 @@ def test_standings_fit_an_ordinary_terminal_and_are_whole_elsewhere(cli, run, mo
     assert "vs minimax:noise=0.25" in cli("standings", run).out.splitlines()[0]
     monkeypatch.setattr("cluster.cli.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True)))
     header, *rows, note = cli("standings", run).out.splitlines()
-    assert max(map(len, [header, *rows])) <= 80 and header.endswith("vs random  vs minimax")
-    assert note == "Too wide for this terminal: vs minimax:noise=0.25."
+    assert max(map(len, [header, *rows])) <= 80 and header.endswith("Exploitability  vs minimax")
+    assert note.startswith("Too wide for this terminal: ") and "vs minimax:noise=0.25" in note
 
 
 def test_top_applies_to_json_too(cli, run):

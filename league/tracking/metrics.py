@@ -1,0 +1,77 @@
+"""A generation as MLflow's metrics, under a bounded number of keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from league.elo import ANCHOR
+from league.records import Generation, Member, Pairing
+from league.reports import minimax_first
+
+# Keys for each agent. With its 6 ratings and the run's own 9, that makes 57 at most.
+_QUOTAS = {"measures": 8, "training": 14, "baselines": 20}
+_DETAILS = ("win", "draw", "loss", "payoff")
+
+
+class Metrics:
+    """Show it every generation in order: the first keys to appear fill a quota, whenever they are logged."""
+
+    def __init__(self) -> None:
+        self._admitted: dict[tuple[str, str], set[str]] = defaultdict(set)  # by agent and quota
+
+    def of(self, record: Generation, against: Mapping[str, Mapping[str, Pairing]]) -> dict[str, float]:
+        """`against` is by hash, then baseline."""
+        found: dict[str, float | None] = {}
+        for member in record.members:
+            agent, bound = key(member.agent), member.lower_bound
+            found |= self._within(agent, "measures", _measures(member))
+            found |= self._within(agent, "training", _training(member))
+            found |= self._within(agent, "baselines", _results(agent, against[member.hash]))
+            found |= {
+                f"elo/{agent}": member.elo,
+                f"exploitability/{agent}": member.exploitability,
+                f"exploitability_lower_bound/{agent}": bound and bound.value,
+                f"exploitability_lower_bound/{agent}_training_games": bound and bound.training_games,
+                f"nash_weight/{agent}": record.nash.get(member.hash),
+                f"score/{agent}": member.score,
+            }
+        found |= {
+            "throughput/games_per_second": record.games_per_second,
+            "throughput/games": record.games,
+            "throughput/actors": record.actors,
+            "throughput/redone_jobs": record.redone_jobs,
+            **{f"seconds/{part}": seconds for part, seconds in record.split.items()},
+            "generation": record.generation,  # last, so that it vouches for the others
+        }
+        return {name: float(value) for name, value in found.items() if value is not None}
+
+    def _within(self, agent: str, quota: str, points: Iterable[tuple[str, float]]) -> dict[str, float]:
+        admitted, kept = self._admitted[agent, quota], dict[str, float]()
+        for name, value in points:
+            if name in admitted or len(admitted) < _QUOTAS[quota]:
+                admitted.add(name)
+                kept.setdefault(name, value)
+        return kept
+
+
+def _measures(member: Member) -> Iterator[tuple[str, float]]:
+    return ((f"{key(name)}/{key(member.agent)}", value) for name, value in member.measures.items())
+
+
+def _training(member: Member) -> Iterator[tuple[str, float]]:
+    return ((f"training/{key(member.agent)}_{key(name)}", value) for name, value in member.metrics.items())
+
+
+def _results(agent: str, against: Mapping[str, Pairing]) -> Iterator[tuple[str, float]]:
+    """Most wanted first: all about minimax and random, then the others' scores, then their details."""
+    names = minimax_first(sorted(against, key=lambda name: name != ANCHOR))
+    chief, others = names[:2], names[2:]
+    for baselines, fields in ((chief, ("score", *_DETAILS)), (others, ("score",)), (others, _DETAILS)):
+        for baseline in baselines:
+            for field in fields:
+                yield f"vs_{key(baseline)}/{agent}_{field}", getattr(against[baseline], field)
+
+
+def key(name: str) -> str:
+    """One bad character in a key would lose the whole batch."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", name)[:120]
