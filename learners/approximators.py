@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, PositiveInt
+from pydantic import PositiveInt
 
 from actors.frozen import Storable
 from actors.networks.architecture import write_weights
@@ -25,7 +25,7 @@ from learners.network import Device, Network, NetworkSettings
 from learners.observations import unobservable
 from learners.returns import lambda_returns
 from learners.rows import Rows
-from learners.schedules import Schedule, probability
+from learners.schedules import Schedule
 from learners.shaping import Rewards
 from learners.starting import check_architecture, wrong_kind
 from learners.value_settings import ValueSettings
@@ -36,7 +36,7 @@ _STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache
 class FunctionSettings(ValueSettings):
     function: Literal["auto", "table", "ntuples", "network"] = "auto"
     # For a table or n-tuples:
-    step_size: Annotated[Schedule, AfterValidator(probability)] = Schedule(start=0.5, end=0.5)
+    step_size: Schedule = Schedule(start=0.5, end=0.5)  # shared among the weights that a state picks
     coherence: bool = True  # each weight scales its step by how much its errors have agreed
     tuples: tuple[tuple[int, ...], ...] | None = None
     # For a network:
@@ -58,6 +58,8 @@ class FunctionSettings(ValueSettings):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
         if self.kind(game) == "ntuples":
             return super().refusal(game) or ntuples.refusal(game, self.tuples)
+        if self.kind(game) == "table" and max(self.step_size.start, self.step_size.end) > 1:
+            return "a table's step_size should stay between 0 and 1"
         if self.tuples is not None:
             return f"tuples are for function=ntuples, and this function is a {self.function}"
         return super().refusal(game) or (unobservable(game) if self.kind(game) == "network" else None)
