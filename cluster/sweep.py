@@ -19,7 +19,7 @@ from cluster.pools import check_actors
 from cluster.runtime import cores, ray_runtime
 from cluster.signals import Interrupts, prompt_exit
 from configs.plan import Plan
-from configs.run_config import actor_range
+from configs.run_config import ClusterSettings, actor_range
 from games.errors import UserError
 from league.comparison.groups import differing, setup
 from league.comparison.trials import Planned, Trial, read_planned, read_trial, run_in, save_planned
@@ -165,25 +165,30 @@ def _rehearse(plan: Plan, run: Run) -> None:
     Whatever goes wrong here is for the real run to meet and report.
     """
     config, level = plan.config, log.level
-    tiny = _changed(
-        plan,
-        generations=2,
-        rounds=2,
-        jobs=1,
-        games_per_job=min(config.games_per_job, 64),
-        actors=0,
-        league=config.league.model_copy(update={"rating_games": 2}),
-        mlflow=config.mlflow.model_copy(update={"enabled": False}),
-    )
     log.setLevel(logging.ERROR)
     try:
         with suppress(Exception), tempfile.TemporaryDirectory() as folder:
-            drive(tiny, Run(folder), None, _Rehearsal())
+            drive(_tiny(plan), Run(folder), None, _Rehearsal())
         with suppress(Exception):
             if config.mlflow.enabled and (uri := tracking_uri(run, usable_uri(config.mlflow.uri))):
                 connect(uri, plan.manifest().id)
     finally:
         log.setLevel(level)
+
+
+def _tiny(plan: Plan) -> Plan:
+    """The same learners and opponents, with few games and in this process alone."""
+    config = plan.config
+    agents = [own.on_cpu() if config.cluster.learner_actors else own for own in plan.agents]
+    return _changed(
+        replace(plan, agents=[replace(own, jobs=1, games_per_job=64) for own in agents]),
+        rounds=2,
+        actors=0,
+        cluster=ClusterSettings(),
+        league=config.league.model_copy(update={"rating_games": 2}),
+        lower_bound=config.lower_bound.model_copy(update={"every": 0}),
+        mlflow=TrackingSettings(enabled=False),
+    )
 
 
 def _changed(plan: Plan, **settings: Any) -> Plan:

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
+from configs.documents import DEFAULT_PRESET
 from configs.plan import Plan, read_plan
 from games.cache import digest
 from games.errors import UserError
@@ -38,25 +39,25 @@ def parse_seeds(text: str) -> list[int]:
 def read_configurations(arguments: Sequence[str], varied: Sequence[str], seeds: int) -> dict[str, Plan]:
     """By name: each preset or file with the shared settings, and with each combination of the varied ones."""
     shared = [argument for argument in arguments if "=" in argument and not Path(argument).exists()]
-    sources = list(dict.fromkeys(argument for argument in arguments if argument not in shared))
+    sources = list(dict.fromkeys(each for each in arguments if each not in shared)) or [DEFAULT_PRESET]
     if any(setting.partition("=")[0].strip() == "seed" for setting in shared):
         raise UserError(f"seed: {_NOT_VARIED['seed']}")
     axes = [_choices(text) for text in varied]
-    if (runs := max(len(sources), 1) * prod(map(len, axes)) * seeds) > MAX_RUNS:
+    if (runs := len(sources) * prod(map(len, axes)) * seeds) > MAX_RUNS:
         raise UserError(f"a sweep has at most {MAX_RUNS:,} runs, and this would have {runs:,}; split it")
-    found: list[tuple[str | None, tuple[str, ...], Plan]] = []
+    found: list[tuple[str, tuple[str, ...], Plan]] = []
     problems: dict[str, list[str]] = {}  # a shared mistake is told once
-    for source, choice in product(sources or [None], product(*axes)):
+    for source, choice in product(sources, product(*axes)):
         try:
             found.append((source, choice, read_plan(source, [*shared, *choice])))
         except UserError as error:
-            problems.setdefault(str(error), []).append(" ".join([source or "the default preset", *choice]))
+            problems.setdefault(str(error), []).append(" ".join([source, *choice]))
     if problems:
         lines = (f"{', '.join(names)}: {problem}" for problem, names in problems.items())
         raise UserError("nothing was started.\n" + "\n".join(lines))
     namesakes = Counter(name for _, name in {(source, plan.name) for source, _, plan in found})
     return {
-        _folder_name(plan.name if namesakes[plan.name] == 1 else str(source), choice): plan
+        _folder_name(plan.name if namesakes[plan.name] == 1 else source, choice): plan
         for source, choice, plan in found
     }
 

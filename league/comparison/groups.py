@@ -12,6 +12,8 @@ from league.records import Manifest
 
 Setup = dict[str, Any]
 
+_DERIVED = ("lower_bound.games", ".timeout")  # their defaults follow other settings, so labels avoid them
+
 
 @dataclass(frozen=True)
 class Group:
@@ -73,6 +75,9 @@ def _one_of_each_seed(trials: list[Trial]) -> tuple[list[Trial], list[Trial]]:
 
 def _labels(names: list[str], setups: list[Setup]) -> list[str]:
     """A preset's name stands for its settings, as does a learner's. What else differs is spelt out."""
+    brief = [{key: value for key, value in own.items() if not key.endswith(_DERIVED)} for own in setups]
+    if all(brief.count(own) == 1 for own in brief):
+        setups = brief
     labels = []
     for name, own in zip(names, setups, strict=True):
         namesakes = [other for called, other in zip(names, setups, strict=True) if called == name]

@@ -113,6 +113,20 @@ def test_members_are_those_of_train_and_a_second_sweep_does_only_what_is_left(cl
     assert "is a run" in cli("sweep", *quick(*KUHN), "--out", alone.location).error
 
 
+def test_a_rehearsal_goes_before_each_configuration_and_changes_no_member(cli, tmp_path, monkeypatch):
+    seen, commit = [], Run.commit
+
+    def noting(run, record, *rest):
+        seen.append((run.location.startswith(str(tmp_path)), record.games))
+        commit(run, record, *rest)
+
+    monkeypatch.setattr(Run, "commit", noting)
+    settings = ("game=kuhn_poker", "agents.rival.role=main_exploiter", "generations=1")
+    last = cli("sweep", *quick(*settings), "--seeds", "0-1", "--out", tmp_path, "--json").json["runs"][-1]
+    assert [kept for kept, _ in seen] == [False, True, True] and seen[0][1] < seen[1][1]
+    assert hashes(Run(last["run"])) == hashes(train(tmp_path / "alone", *settings, "seed=1"))
+
+
 def test_a_failing_seed_is_listed_and_stops_no_other(cli, tmp_path):
     (curse := tmp_path / "curse").touch()
     (tmp_path / "unlucky.py").write_text(UNLUCKY.replace("CURSE", repr(str(curse))))
