@@ -60,6 +60,6 @@ def trace(
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise UserError(f"{name} cannot be written as ONNX: {reason}") from None
-    if any(warning.category is torch.jit.TracerWarning for warning in raised or ()):
+    if any(warning.category.__name__ == "TracerWarning" for warning in raised or ()):
         log.warning("%s turns tensors into Python values, which ONNX keeps as constants", name)
     return onnx.load_from_string(file.getvalue())

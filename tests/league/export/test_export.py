@@ -184,7 +184,8 @@ def test_a_hashed_table_is_tested_on_states_that_it_holds(cli, member):
 def test_a_module_that_onnx_would_change_is_refused(cli, member, tmp_path, output, complaint):
     game = load_game("tic_tac_toe")
     name = member(game, network(game, module=UserCode("net.py", OWN.format(output), "Net")))
-    assert complaint in cli("export", name, "--out", tmp_path / "x.onnx").error
+    said = cli("export", name, "--out", tmp_path / "x.onnx").error
+    assert complaint in said and ("keeps as constants" in said) == ("erfcx" not in output)
     assert not (tmp_path / "x.onnx").exists()
 
 
