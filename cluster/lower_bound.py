@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +21,15 @@ _ROUNDS = 100  # that the budget is spent in
 _LARGEST_JOB = 10_000
 _PROBE = 2000  # random games, which show whether a table can hold the game
 _NEW_TO_A_TABLE = 0.3  # the most that their second half may bring of states not seen in the first
+# The member never changes, so steps may fade; and its faults may lie on rare lines.
+_STEADY: dict[str, Any] = {"step_size": 2e-5, "step_decay": 0.95, "exploration": 0.5}
 
 
 def lower_bound(
     plan: Plan, member: Player, pool: Pool, seed: tuple[int, ...], after_round: Callable[[], None]
 ) -> LowerBound:
     settings, jobs = plan.config.lower_bound, plan.config.jobs
-    assert settings.games is not None
+    assert settings.games and settings.scoring_games
     size = min(max(settings.games // (_ROUNDS * jobs), 2), _LARGEST_JOB)
     own = replace(plan.exploiter or _suitable(plan), jobs=jobs, games_per_job=size)
     exploiter, arena = Agent(plan.game, own, seed, 0), Arena(pool)
@@ -74,7 +77,6 @@ def _suitable(plan: Plan) -> AgentPlan:
     seen = probe.run(plan.game).record
     early = seen.games < _PROBE // 2
     new = ~np.isin(seen.keys[~early], seen.keys[early])
-    learner = find_learner(
-        "ppo" if plan.game.observation_size and new.mean() > _NEW_TO_A_TABLE else "q_learning"
-    )
-    return AgentPlan("exploiter", learner, learner.Settings())
+    tabular = not plan.game.observation_size or new.mean() <= _NEW_TO_A_TABLE
+    learner = find_learner("q_learning" if tabular else "ppo")
+    return AgentPlan("exploiter", learner, learner.Settings(**_STEADY if tabular else {}))

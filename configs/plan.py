@@ -15,6 +15,7 @@ from configs.documents import DEFAULT_PRESET, Document, merge, override, read_do
 from configs.references import References
 from configs.run_config import RunConfig, actor_range
 from configs.validation import validate
+from games.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
 from league.members import MemberFile
@@ -99,10 +100,8 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         raise UserError(heading + "".join("\n  " * many + problem for problem in problems))
     main, *others = agents
     league = {"baselines": list(baselines), "guests": list(guests), "mix": main.mix}
-    bound = {
-        "games": config.lower_bound.games or 2 * config.rounds * config.jobs * config.games_per_job,
-        "learner": exploiter and exploiter.learner_section(),
-    }
+    small = isinstance(game, Compiled) and game.small
+    bound = config.lower_bound.budgeted(config.rounds * config.jobs * config.games_per_job, small)
     resolved = {
         "game": game.name,
         "generations": config.generations or (None if config.time else DEFAULT_GENERATIONS),
@@ -110,7 +109,7 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         "start": main.start_name,
         "agents": {agent.name: agent.section() for agent in others},
         "league": config.league.model_copy(update=league),
-        "lower_bound": config.lower_bound.model_copy(update=bound),
+        "lower_bound": bound.model_copy(update={"learner": exploiter and exploiter.learner_section()}),
     }
     config = config.model_copy(update=resolved)
     return Plan(

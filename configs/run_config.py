@@ -1,7 +1,7 @@
 """The typed configuration of a run."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -66,10 +66,17 @@ class AgentSettings(Settings):
 
 class LowerBoundSettings(Settings):
     every: NonNegativeInt = 10  # generations; 0 is never
-    games: PositiveInt | None = None  # to train for; by default as many as main plays in two generations
-    scoring_games: int = Field(default=4000, ge=100, le=100_000_000)
+    games: PositiveInt | None = None  # to train for; by default, see `budgeted`
+    scoring_games: int | None = Field(default=None, ge=100, le=100_000_000)
     learner: dict[str, Any] | None = None  # by default, a table or a network as suits the game
     always: bool = False  # even where exploitability is exact
+
+    def budgeted(self, generation: int, small: bool) -> Self:
+        """With its defaults spelt out, from the games in a `generation`. A `small` game is cheap."""
+        games = self.games or max(2 * generation, 4_000_000 if small and self.always else 0)
+        return self.model_copy(
+            update={"games": games, "scoring_games": self.scoring_games or max(games // 2, 400)}
+        )
 
 
 class RunConfig(Settings):
