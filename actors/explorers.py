@@ -4,9 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from actors.networks.policy import NetworkPolicy
 from actors.player import Greedy, Policy, normalise
 from actors.value_table import look_up
 from games.game import Array, Game, States
+
+
+@dataclass(frozen=True, eq=False)
+class QNetwork(Greedy):
+    """A network whose outputs are action values, as an explorer needs it."""
+
+    network: NetworkPolicy
+
+    def action_values(self, game: Game, states: States) -> Array:
+        return self.network.outputs(game.observe(states))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,14 +12,17 @@ import pytest
 import yaml
 from safetensors.numpy import load, save
 
-from actors.frozen import Frozen
+from actors.frozen import Frozen, Storable
 from actors.history import meeting
+from actors.player import Uniform
 from games import load_game
+from games.errors import UserError
 from games.exact.response import exploitability
 from games.unmerged import Unmerged, with_recall
 from league.matches import table_of
 from learners.averaging import Averaging
 from learners.catalogue import LEARNERS, find_learner
+from learners.learner import Learner
 from tests.support.sparring import Sparring, build, read_only
 
 
@@ -47,6 +50,17 @@ CASES = [
 ]
 
 pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.learner}-{case.game}")
+
+
+class Foreign(Uniform, Storable):
+    """A member of a kind that no learner makes."""
+
+    def freeze(self):
+        return Frozen("foreign", {}, {})
+
+    @classmethod
+    def thaw(cls, frozen):
+        return cls()
 
 
 def table(case, policy):
@@ -122,6 +136,19 @@ def test_it_survives_rounds_of_one_game(case):
     metrics = Sparring(load_game(case.game), 1).train(learner, 5)
     assert all(map(math.isfinite, metrics.values()))
     assert np.isfinite(table(case, learner.policy())).all()
+
+
+def test_it_starts_from_its_own_members_or_says_that_it_cannot(case):
+    member, pupil = read_only(trained(case).policy().freeze()).thaw(), case.build(seed=1)
+    inherited = member.freeze().hash()
+    with pytest.raises(UserError):
+        pupil.start_from(Foreign())
+    if type(pupil).start_from is Learner.start_from:
+        return
+    pupil.start_from(member)
+    np.testing.assert_array_equal(table(case, pupil.policy()), table(case, member))
+    case.sparring.train(pupil, 3, start=3)
+    assert pupil.policy().freeze().hash() != inherited == member.freeze().hash()
 
 
 def blinded(game):
