@@ -73,10 +73,9 @@ class Publisher:
         if self._state != self._told:
             after_batch()
         tracker.publish_metrics(after_batch)
-        if last or (self._paged < tracker.published and time.monotonic() >= self._pages_due):
+        if self._paged < tracker.published and (last or time.monotonic() >= self._pages_due):
             began = time.monotonic()  # the standings take longer as the league grows
-            # The replay plays the champion, which must neither run beside the learners nor hold up a stop.
-            tracker.publish_pages(replay=last and self._state == "finished")
+            tracker.publish_pages(replay=False)
             self._paged, self._pages_due = tracker.published, began + _THRIFT * (time.monotonic() - began)
         if last or time.monotonic() >= self._champion_due:
             tracker.publish_champion()
@@ -85,6 +84,9 @@ class Publisher:
             self._champion_due = time.monotonic() + self._reign
         if last:
             self._tell(tracker, self._state)
+        if last and self._state == "finished":
+            # The replay plays the champion, which must not run beside the learners or hold up the rest.
+            tracker.publish_pages(replay=True)
         if self.error:
             log.info("MLflow is back, and has caught up")
         self.error = None

@@ -58,7 +58,7 @@ def _progress(member: Member) -> dict[str, Any]:
         "hash": member.hash,
         "elo": member.elo,
         "exploitability": member.exploitability,
-        "exploitability_lower_bound": member.lower_bound and member.lower_bound.value,
+        "exploitability_lower_bound": member.lower_bound.value if member.lower_bound else None,
         "score": member.score,
         "measures": member.measures,
     }
@@ -124,20 +124,23 @@ def run_name(run: Run) -> str:
 def headline(game: str, generations: int, champion: Member) -> str:
     merits = {
         "exploitability": figure(champion.exploitability),
-        LOWER_BOUND.lower(): figure(champion.lower_bound and champion.lower_bound.value),
+        LOWER_BOUND.lower(): figure(champion.lower_bound.value if champion.lower_bound else None),
         "score": figure(champion.score),
-        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures]).items()},
+        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
     }
     shown = "".join(f", {name} {value}" for name, value in merits.items() if value)
     return f"{game} at generation {generations:,}. Champion: {champion.name}{shown}."
 
 
-def measure_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[str]]:
-    """The game's own measures, by title."""
+def measure_columns(rows: Sequence[Mapping[str, float]], tiles: int = 3) -> dict[str, list[str]]:
+    """The game's own measures, by title. Of 2048's tiles, only that and the largest few made."""
     names = dict.fromkeys(name for row in rows for name in row if not name.endswith(RANDOM_PLAY))
+    made = [name for name in names if name.startswith("tile_") and any(row.get(name) for row in rows)]
+    telling = {"tile_2048", *made[-tiles:]}
     return {
         title_of(name): [(percent if is_share(name) else figure)(row.get(name)) for row in rows]
         for name in names
+        if name in telling or not name.startswith("tile_")
     }
 
 

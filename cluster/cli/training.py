@@ -136,7 +136,7 @@ def _merits(member: "Member") -> Iterator[str]:
         yield f"exploitability {figure(member.exploitability):<8}"
     if member.score is not None:
         yield f"score {figure(member.score):<6}"
-    for title, [cell] in measure_columns([member.measures]).items():
+    for title, [cell] in measure_columns([member.measures], tiles=1).items():
         yield f"{title.lower()} {cell:>5}"
     if member.lower_bound and member.exploitability is None:
         yield f"exploitability lower bound {figure(member.lower_bound.value)}"

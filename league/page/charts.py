@@ -11,7 +11,7 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 508, 10, 222  # of the plot, in a picture of 520 
 
 _MARKED = 50  # a longer curve has no dots
 _LEVELS = 4  # baselines drawn across the Elo chart
-_LOG_SPAN = 30  # figures further apart than this factor get a logarithmic axis
+_LOG_SPAN = 15  # figures further apart than this factor get a logarithmic axis
 
 Point = tuple[int, float, float, float]  # generation, value, low, high
 Ticks = list[tuple[float, str]]  # position, label
@@ -71,6 +71,7 @@ def charts(standings: Standings, members: list[Standing], baselines: list[Standi
             _chart(title_of(name), "", measure(name), last, random_play(name), share=is_share(name))
             for name in latest
             if not name.endswith(RANDOM_PLAY)
+            and any(m.measures.get(name) for m in standings.members.values())
         ),
     ]
     return [chart for chart in found if chart]

@@ -9,7 +9,7 @@ from league.records import Generation, Member, Pairing
 from league.reports import minimax_first
 
 # Keys for each agent. With its 6 ratings and the run's own 9, that makes 57 at most.
-_QUOTAS = {"measures": 8, "training": 14, "baselines": 20}
+_QUOTAS = {"results": 26, "training": 16}
 _DETAILS = ("win", "draw", "loss", "payoff")
 
 
@@ -24,14 +24,14 @@ class Metrics:
         found: dict[str, float | None] = {}
         for member in record.members:
             agent, bound = key(member.agent), member.lower_bound
-            found |= self._within(agent, "measures", _measures(member))
+            found |= self._within(agent, "results", _measures(member))
+            found |= self._within(agent, "results", _results(agent, against[member.hash]))
             found |= self._within(agent, "training", _training(member))
-            found |= self._within(agent, "baselines", _results(agent, against[member.hash]))
             found |= {
                 f"elo/{agent}": member.elo,
                 f"exploitability/{agent}": member.exploitability,
-                f"exploitability_lower_bound/{agent}": bound and bound.value,
-                f"exploitability_lower_bound/{agent}_training_games": bound and bound.training_games,
+                f"exploitability_lower_bound/{agent}": bound.value if bound else None,
+                f"exploitability_lower_bound/{agent}_training_games": bound.training_games if bound else None,
                 f"nash_weight/{agent}": record.nash.get(member.hash),
                 f"score/{agent}": member.score,
             }

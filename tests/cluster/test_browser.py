@@ -39,7 +39,7 @@ def test_the_standings_are_at_the_link_and_the_report_is_one_click_away(cli, tmp
         assert {str(round(champion["elo"])), f"{champion['exploitability']:.4g}"} <= set(cells.split())
 
         page.get_by_text("report.html", exact=True).click()
-        report = page.frame_locator("iframe.artifact-html-view")
+        report = page.frame_locator("iframe")
         assert report.locator("tr.champion").inner_text().split()[:2] == cells.split()[:2]
         replay = report.locator(".replay").first
         replay.get_by_label("Forward").click()

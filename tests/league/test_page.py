@@ -19,7 +19,7 @@ from league.reports import minimax_first
 from league.run import Run
 from league.standings import Standings
 from tests.support.invented_league import invent
-from tests.support.small_runs import train
+from tests.support.small_runs import quick, train
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +87,11 @@ def test_cycles_are_named_everywhere(run, cli, monkeypatch):
     assert all(
         "a beats b beats c beats a" in text for text in (cli("standings", run.location).out, page_of(run))
     )
+
+
+def test_progress_has_a_line_for_each_agent(cli, tmp_path):
+    shown = cli("train", *quick("generations=1", "agents.rival.role=main"), "--out", tmp_path / "run").err
+    assert re.search(r"\ngeneration 1/1  main   Elo .* games/s\n {16}rival  Elo ", shown)
 
 
 def test_status_has_a_row_for_each_agents_member(run, cli):

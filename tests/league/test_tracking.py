@@ -14,13 +14,14 @@ import yaml
 from mlflow import MlflowClient
 
 from games.errors import UserError
-from league.publisher import sync
+from league.publisher import Publisher, sync
 from league.reports import escape_markdown, status
 from league.run import Run
 from league.secrets import redact
 from league.standings import Standings
 from tests.support.invented_league import ROLES, invent
 from tests.support.small_runs import quick, train
+from tests.support.waiting import until
 
 SETTINGS = ("mlflow.enabled=true", "league.baselines=[minimax, minimax:noise=0.5]")
 
@@ -157,9 +158,9 @@ def test_a_large_league_with_many_baselines_has_under_60_keys_an_agent(runs):
     run = train(folder / "run", "generations=1")
     baselines = ["random", *(f"minimax:noise=0.{n}" for n in range(10, 40)), "minimax"]
     invent(run, 6, baselines=baselines)
-    for record in run.generations():  # a user's learner or game may name new figures without end
+    for record in run.generations():  # a user's learner may name new figures without end
         many = {f"{record.generation} #{n}": n for n in range(40)}
-        members = [replace(m, metrics=many, measures=m.measures | many) for m in record.members]
+        members = [replace(m, metrics=many) for m in record.members]
         run.commit(replace(record, members=members), keep_states=9)
     logged = client.get_run(sync(run).run_id).data.metrics
     for agent in ROLES:
@@ -170,6 +171,22 @@ def test_a_large_league_with_many_baselines_has_under_60_keys_an_agent(runs):
     assert logged["exploitability_lower_bound/main"] == bound.value
     assert logged["exploitability_lower_bound/main_training_games"] == bound.training_games
     assert logged["wrong_moves/hunter"] == 1 / 7
+
+
+def test_all_of_2048s_measures_are_logged_and_progress_shows_tile_rates(runs, cli):
+    settings = (
+        "game=2048",
+        "games_per_job=2",
+        "generations=1",
+        "league.rating_games=10",
+        "mlflow.enabled=true",
+    )
+    progress = cli("train", *quick(*settings), "--out", "runs/tiles").err
+    assert re.search(r"generation 1/1  score .* tile 2048  0.0%", progress)
+    run = Run("runs/tiles")
+    logged = runs[1].get_run(status(run)["mlflow_run_id"]).data.metrics
+    measures = run.generations()[0].members[0].measures
+    assert "score_random" in measures and {name: logged[f"{name}/main"] for name in measures} == measures
 
 
 def test_a_group_nests_under_one_parent_that_shows_the_worst_state(runs):
@@ -188,6 +205,20 @@ def test_a_group_nests_under_one_parent_that_shows_the_worst_state(runs):
     ):
         trackers[child].set_state(state)
         assert client.get_run(parent).info.status == status_after
+
+
+def test_a_run_under_way_has_a_champion_and_a_stop_waits_for_no_replay(runs, monkeypatch, tmp_path):
+    folder, client = runs
+    monkeypatch.setattr("league.publisher._FIRST_CHAMPION", 0.0)
+    run = train(folder / "run", "generations=1")
+    publisher = Publisher(run, client.tracking_uri)
+    until(lambda: status(run)["mlflow_model"])
+    publisher.close("stopped")
+    assert publisher.join(120)
+    run_id = status(run)["mlflow_run_id"]
+    assert len(client.search_model_versions(f"run_id = '{run_id}'")) == 1
+    page = Path(client.download_artifacts(run_id, "report.html", str(tmp_path))).read_text()
+    assert "The replay is added when the run finishes" in page
 
 
 def test_a_champion_whose_file_is_lost_holds_up_nothing_else(runs, caplog):
