@@ -4,7 +4,7 @@ It departs from the papers in these ways:
 
 - Games open with random moves, which are not searched and not learned from.
 - The value target is a λ-return of the later searches' values and the result, which is far less noisy.
-- Actors and members get a moving average of the weights.
+- The optimiser is Muon, and actors and members get a moving average of the weights.
 """
 
 from copy import deepcopy
@@ -28,7 +28,7 @@ from learners.observations import unobservable
 from learners.schedules import Schedule
 from learners.state import nest, part
 
-_LINES_PER_GAME = 4  # of the opening book, so that few games share one
+_LINES_PER_GAME = 2  # of the opening book, so that few games share one
 
 
 class AlphaZeroSettings(Settings):
@@ -36,14 +36,15 @@ class AlphaZeroSettings(Settings):
     device: Device = "auto"
     bfloat16: bool = True  # in self-play and training, where the hardware has it
     simulations: PositiveInt = 24
-    value_scale: PositiveFloat = 0.2  # how far the search's values outweigh the network's logits
+    value_scale: PositiveFloat = 0.3  # how far the search's values outweigh the network's logits
     opening: int = Field(4, ge=0, le=1000)  # the most random moves that start a game
-    value_lambda: float = Field(0.7, ge=0, le=1)
-    value_weight: PositiveFloat = 1.0  # of the value's loss, beside the policy's
+    quiet_opening: bool = False  # none of them leaves a win in one
+    value_lambda: float = Field(0.8, ge=0, le=1)
+    value_weight: PositiveFloat = 2.0  # of the value's loss, beside the policy's
     window: PositiveInt = 200_000  # the latest positions, to learn from
     reuse: float = Field(4.0, gt=0, le=1000)  # how often each is drawn, on average
     batch_size: int = Field(512, ge=1, le=1 << 20)
-    learning_rate: Schedule = Schedule(start=2e-3, end=2e-3)
+    learning_rate: Schedule = Schedule(start=4e-3, end=4e-3)
     average_rate: float = Field(0.05, gt=0, le=1)  # how far a step moves the average of the weights
 
 
@@ -55,7 +56,7 @@ class AlphaZero(Learner):
     def __init__(self, game: Game, settings: AlphaZeroSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
-        self.network = Network(architecture, settings.device, rng, bfloat16=settings.bfloat16)
+        self.network = Network(architecture, settings.device, rng, bfloat16=settings.bfloat16, muon=True)
         self.average = deepcopy(self.network.module)
         self.unit = 0.0  # the largest payoff so far
         # A row of the window is an observation, the legal moves, the search's policy and the value.
@@ -90,7 +91,8 @@ class AlphaZero(Learner):
 
     def requests(self, round: Round) -> list[Request]:
         settings = self.settings
-        openings = Openings(_LINES_PER_GAME * round.games, settings.opening, int(round.rng.integers(2**63)))
+        lines, seed = _LINES_PER_GAME * round.games, int(round.rng.integers(2**63))
+        openings = Openings(lines, settings.opening, seed, settings.quiet_opening)
         player = Exploring(
             self.policy(), settings.simulations, settings.value_scale, openings, settings.bfloat16
         )

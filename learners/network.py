@@ -15,13 +15,14 @@ from pydantic import (
     model_validator,
 )
 
-from actors.networks.architecture import Architecture, Board, read_weights, write_weights
+from actors.networks.architecture import Architecture, Board, InARow, read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
 from games.errors import UserError
 from games.game import Array
 from games.lazy import Deferred
 from games.user_code import UserCode
 from learners.learner import Settings
+from learners.muon import muon_step
 from learners.state import nest, part
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class NetworkSettings(Settings):
     blocks: int = Field(0, ge=0, le=100)  # residual, after those layers and as wide as the last
     channels: int = Field(0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
     conv_blocks: int = Field(2, ge=0, le=100)  # residual, after the first convolution
+    lines: int = Field(0, ge=0)  # in place of convolutions, count each cell's open lines of this length
+    gravity: bool = False  # stones fall, so single out the counts at the cells that are filled next
     layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
 
@@ -68,9 +71,13 @@ class NetworkSettings(Settings):
         return module_name(code) if code else None
 
     @model_validator(mode="after")
-    def _blocks_have_a_width(self) -> Self:
+    def _layers_fit(self) -> Self:
         if self.blocks and not self.hidden:
             raise ValueError("residual blocks are as wide as the last hidden layer, so `hidden` needs one")
+        if self.channels and self.lines:
+            raise ValueError(
+                "takes convolutions or counts of lines, not both; set `channels` or `lines` to 0"
+            )
         return self
 
     def architecture(self, inputs: int | tuple[int, ...], outputs: int) -> Architecture:
@@ -79,7 +86,10 @@ class NetworkSettings(Settings):
         inputs = math.prod(shape)
         if self.module is None:
             board = self._board(shape) if self.channels else None
-            return Architecture(inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board)
+            lines = self._in_a_row(shape) if self.lines else None
+            return Architecture(
+                inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board, lines
+            )
         from actors.networks.user_module import check_module
 
         architecture = Architecture(inputs, outputs, (), module=self.module)
@@ -94,6 +104,15 @@ class NetworkSettings(Settings):
             )
         planes, rows, columns = shape
         return Board(planes, rows, columns, self.channels, self.conv_blocks)
+
+    def _in_a_row(self, shape: tuple[int, ...]) -> InARow:
+        if len(shape) != 3 or shape[0] != 2 or self.lines > max(shape[1:]):
+            raise UserError(
+                f"counting lines of {self.lines} needs two planes of stones with room for one, as in "
+                f"connect_four and mnk, and here the network is given {'×'.join(map(str, shape))} numbers; "
+                "set network.lines=0"
+            )
+        return InARow(shape[1], shape[2], self.lines, self.gravity)
 
 
 def module_name(code: UserCode) -> str:
@@ -120,14 +139,21 @@ class Network:
         rng: np.random.Generator,
         betas: tuple[float, float] = (0.9, 0.999),
         bfloat16: bool = False,
+        muon: bool = False,
     ) -> None:
-        """`bfloat16` speeds up the layers' arithmetic on a device that has it; weights stay float32."""
+        """`bfloat16` speeds up arithmetic on a device that has it; the weights stay float32.
+
+        With `muon`, that optimiser takes over the weight matrices of all layers but the last.
+        """
         from actors.networks.inference import suits_bfloat16
 
         self.architecture, self.device, self.betas = architecture, choose_device(device), betas
         self._bfloat16 = bfloat16 and suits_bfloat16(architecture, self.device.type)
         self.module = architecture.build(int(rng.integers(2**63))).to(self.device)
-        self._parameters: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
+        trained: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
+        self._matrices = [p for p in trained if p.ndim > 1][:-1] if muon else []
+        self._parameters = [p for p in trained if not any(p is matrix for matrix in self._matrices)]
+        self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
         self._adam = {
             "mean": [torch.zeros_like(parameter) for parameter in self._parameters],
             "square": [torch.zeros_like(parameter) for parameter in self._parameters],
@@ -153,11 +179,14 @@ class Network:
         """One step down the gradient of `loss`."""
         from torch.optim.adam import adam
 
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        gradients = torch.autograd.grad(loss, self._matrices + self._parameters, materialize_grads=True)
+        others = gradients[len(self._matrices) :]
         with torch.no_grad():
+            for matrix, gradient, momentum in zip(self._matrices, gradients, self._momenta, strict=False):
+                matrix.sub_(muon_step(gradient, momentum, self.betas[0], self._bfloat16), alpha=learning_rate)
             adam(
                 self._parameters,
-                [gradient.contiguous() for gradient in gradients],  # the fused step ignores strides
+                [gradient.contiguous() for gradient in others],  # the fused step ignores strides
                 self._adam["mean"],
                 self._adam["square"],
                 [],
@@ -185,4 +214,5 @@ class Network:
             tensor.copy_(torch.tensor(state[f"adam.{name}"]))
 
     def _moments(self) -> dict[str, "torch.Tensor"]:
-        return {f"{kind}.{i}": t for kind, tensors in self._adam.items() for i, t in enumerate(tensors)}
+        kinds = self._adam | {"momentum": self._momenta}
+        return {f"{kind}.{i}": t for kind, tensors in kinds.items() for i, t in enumerate(tensors)}

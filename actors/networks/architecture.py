@@ -24,11 +24,21 @@ class Board:
 
 
 @dataclass(frozen=True)
+class InARow:
+    """The board whose open lines are counted for the network."""
+
+    rows: int
+    columns: int
+    k: int
+    gravity: bool
+
+
+@dataclass(frozen=True)
 class Architecture:
     """From float32 [batch, inputs] to [batch, outputs].
 
-    In order: convolutions if there is a `board`, the `hidden` layers, residual `blocks`, and a linear
-    output. A user's `module` replaces them all.
+    In order: convolutions of a `board` or counts of its `lines`, if either is given; the `hidden` layers;
+    residual `blocks`; and a linear output. A user's `module` replaces them all.
     """
 
     inputs: int
@@ -38,10 +48,11 @@ class Architecture:
     module: UserCode | None = None
     blocks: int = 0  # of two layers each, as wide as the last hidden one
     board: Board | None = None
+    lines: InARow | None = None
 
     @property
     def multiplications(self) -> int:
-        """For one observation; of a user's module, only the least that it could need."""
+        """For one observation, leaving out a user's module and the counts of lines."""
         count, inputs = 0, self.inputs
         if board := self.board:
             inputs = board.channels * board.rows * board.columns
@@ -57,7 +68,9 @@ class Architecture:
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         module = UserCode(**fields["module"]) if "module" in fields else None
         board = Board(**fields["board"]) if "board" in fields else None
-        return cls(**{**fields, "hidden": tuple(fields["hidden"]), "module": module, "board": board})
+        lines = InARow(**fields["lines"]) if "lines" in fields else None
+        parts = {"hidden": tuple(fields["hidden"]), "module": module, "board": board, "lines": lines}
+        return cls(**{**fields, **parts})
 
     def build(self, seed: int = 0) -> "nn.Module":
         """On the CPU, with weights that depend on `seed` alone. Torch's own generator is left as it was."""

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
 
+from actors.networks.line_features import LineFeatures
+
 if TYPE_CHECKING:
     from actors.networks.architecture import Architecture, Board
 
@@ -42,12 +44,14 @@ def stack(architecture: "Architecture") -> nn.Sequential:
     def norm(width: int) -> list[nn.Module]:
         return [nn.LayerNorm(width)] if architecture.layer_norm else []
 
-    board = architecture.board
-    layers = _convolutions(board) if board else []
-    widths = (
-        board.channels * board.rows * board.columns if board else architecture.inputs,
-        *architecture.hidden,
-    )
+    layers: list[nn.Module] = []
+    inputs = architecture.inputs
+    if board := architecture.board:
+        layers, inputs = _convolutions(board), board.channels * board.rows * board.columns
+    elif architecture.lines:
+        features = LineFeatures(architecture.lines)
+        layers, inputs = [features], features.outputs
+    widths = (inputs, *architecture.hidden)
     for before, after in pairwise(widths):
         layers += [nn.Linear(before, after), *norm(after), nn.ReLU(inplace=True)]
     width = widths[-1]

@@ -7,7 +7,8 @@ It departs from the paper in three ways:
 - Values are not rescaled to the range seen in the tree, which would blow up differences of no weight.
 - Sequential halving ranks the root's moves afresh for each simulation, so one that was dropped comes
   back if the favourites fail.
-- Wins and losses that the tree proves are backed up exactly, and not searched again.
+- Wins and losses that the tree proves are backed up exactly, and not searched again. Where the rules cost
+  less than a network, a new node is first tried for a win in one move.
 """
 
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.game import Array, Game, States
+from games.interpreted import Interpreted
 from games.jit import kernel
 from games.rules import TERMINAL
 
@@ -75,6 +77,16 @@ def search(game: Game, states: States, guide: Guide, budget: Budget, noise: Arra
     return Found(*map(np.concatenate, zip(*found, strict=True)))
 
 
+def wins_at_once(game: Game, states: States, legal: Array) -> Array:
+    """bool [batch]: whether the mover has a move that ends the game in its favour."""
+    rows, actions = _pairs(legal)
+    after = game.step(states.take(rows, axis=0), actions)
+    ends = np.flatnonzero(game.turn(after) == TERMINAL)
+    rows, wins = rows[ends], np.zeros(len(states), bool)
+    wins[rows[game.payoff(after.take(ends, axis=0)) * (1 - 2 * game.turn(states)[rows]) > 0]] = True
+    return wins
+
+
 def _search(game: Game, roots: States, guide: Guide, budget: Budget, noise: Array) -> Found:
     """Node i is tree i's root. Later nodes are numbered as they are made."""
     trees, size = len(roots), len(roots) * (budget.simulations + 1)
@@ -82,6 +94,7 @@ def _search(game: Game, roots: States, guide: Guide, budget: Budget, noise: Arra
     states = np.empty((size, *roots.shape[1:]), roots.dtype)
     scale, decisive = float(budget.value_scale), not game.graded
     evaluated, owners, leaves, made = np.zeros(trees, np.int64), np.arange(trees), roots, 0
+    looks_ahead = decisive and not isinstance(game, Interpreted)
     nodes["parent"][:trees] = -1
     for simulation in range(budget.simulations + 1):
         if simulation:
@@ -91,13 +104,30 @@ def _search(game: Game, roots: States, guide: Guide, budget: Budget, noise: Arra
                 break
             leaves = game.step(states.take(parents, axis=0), actions)
         states[made : made + len(leaves)] = leaves
-        turns = game.turn(leaves)
+        turns, payoffs = game.turn(leaves), game.payoff(leaves) / budget.unit
         going = turns != TERMINAL
-        live, payoffs = leaves.compress(going, axis=0), game.payoff(leaves) / budget.unit
-        _expand(nodes, edges, made, turns, payoffs, game.legal(live), guide(live), scale, decisive)
+        live = leaves.compress(going, axis=0)
+        legal = game.legal(live)
+        if simulation and looks_ahead:
+            won = wins_at_once(game, live, legal)  # such a node is as good as the end of the game
+            rows = np.flatnonzero(going)[won]
+            payoffs[rows], turns[rows], going[rows] = 1 - 2 * turns[rows], TERMINAL, False
+            live, legal = live.compress(~won, axis=0), legal.compress(~won, axis=0)
+        _expand(nodes, edges, made, turns, payoffs, legal, guide(live), scale, decisive)
         evaluated[owners] += going
         made += len(leaves)
     return Found(*_conclude(nodes, edges, noise, scale, decisive), evaluated)
+
+
+@kernel
+def _pairs(legal: Array) -> tuple[Array, Array]:
+    """`np.nonzero`, several times faster."""
+    rows, actions, count = np.empty(legal.size, np.int64), np.empty(legal.size, np.int64), 0
+    for row in range(len(legal)):
+        for action in range(legal.shape[1]):
+            rows[count], actions[count] = row, action
+            count += legal[row, action]
+    return rows[:count], actions[:count]
 
 
 @kernel
@@ -163,7 +193,7 @@ def _expand(
         leaf = nodes[node]
         leaf["seat"], leaf["proven"] = max(turn, 0), turn == TERMINAL
         if turn == TERMINAL:
-            leaf["value"] = payoffs[index]
+            leaf["value"] = np.sign(payoffs[index]) if decisive else payoffs[index]
         else:
             leaf["value"] = leaf["guess"] = outputs[row, actions]
             for action in range(actions):

@@ -9,19 +9,25 @@ import numpy as np
 from actors.player import Choice, Player
 from actors.rollout import Episodes
 from actors.search.guided import PolicyValue
+from actors.search.gumbel import wins_at_once
 from games.game import Array, Game, States
 from games.jit import kernel
 from games.rules import TERMINAL
 
 _SEARCH = -1  # in place of a move, where a line ends
+_TRIES = 8  # for each move of a line
 
 
 class Openings(NamedTuple):
-    """A book of random lines, each of 0 to `longest` moves. It is drawn where it is used."""
+    """A book of random lines, each of 0 to `longest` moves. It is drawn where it is used.
+
+    Players see positions and not how many moves led to them, so a book is what lets an opening end.
+    """
 
     lines: int
     longest: int
     seed: int
+    quiet: bool = False  # no move leaves a win in one, so that long lines end in games that are still open
 
     def moves(self, game: Game, states: States, rng: np.random.Generator) -> Array:
         """[batch]: the next move of a line through each state; `_SEARCH` if it ends, or there is none."""
@@ -39,14 +45,29 @@ def _book(game: Game, openings: Openings) -> tuple[Array, Array]:
     states, left = game.start(openings.lines), rng.integers(openings.longest + 1, size=openings.lines)
     plies = []
     while len(states):
-        moves, going = game.random_moves(states, rng), left > 0
-        after = game.step(states, moves)
-        going &= game.turn(after) != TERMINAL  # a line leaves something to search
-        plies.append((game.positions(states), np.where(going, moves, _SEARCH)))
-        states, left = after[going], left[going] - 1
+        moves = np.full(len(states), _SEARCH)
+        moves[left > 0] = _random_moves(game, states[left > 0], openings.quiet, rng)
+        plies.append((game.positions(states), moves))
+        going = moves != _SEARCH
+        states, left = game.step(states[going], moves[going]), left[going] - 1
     positions, moves = map(np.concatenate, zip(*plies, strict=True))
     order = np.argsort(positions, kind="stable")
     return positions[order], moves[order]
+
+
+def _random_moves(game: Game, states: States, quiet: bool, rng: np.random.Generator) -> Array:
+    """[batch]: a random move that does not end the game; `_SEARCH` if no fit one is found."""
+    moves, untried, rows = np.full(len(states), _SEARCH), game.legal(states), np.arange(len(states))
+    for _ in range(_TRIES):
+        rows = rows[untried[rows].any(axis=1)]
+        tried = (untried[rows] * (1 + rng.random((len(rows), game.actions)))).argmax(axis=1)
+        untried[rows, tried] = False
+        after = game.step(states[rows], tried)
+        fit = game.turn(after) != TERMINAL
+        if quiet:
+            fit[fit] = ~wins_at_once(game, after[fit], game.legal(after[fit]))
+        moves[rows[fit]], rows = tried[fit], rows[~fit]
+    return moves
 
 
 @dataclass(frozen=True, eq=False)
