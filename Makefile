@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-BENCHMARKS := presets game_speed solvers search_speed memories driver_throughput soak
+BENCHMARKS := presets game_speed solvers search_speed memories driver_throughput soak alphazero report
+PEERS := .venv-peers
 
-.PHONY: train test test-slow lint bench install
+.PHONY: train test test-slow lint bench bench-all install
 
 train: install  ## train the default league; ARGS="leduc-nfsp seed=1" trains another
 	$(BIN)/selfplay train $(ARGS)
@@ -23,7 +24,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/installed-dev  ## the figures in docs/performance.md; run it on a quiet machine
+bench: $(VENV)/installed $(PEERS)/installed  ## us beside the peers, on a quiet machine; ARGS="ppo --quick"
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-all: bench $(VENV)/installed-dev  ## and every other figure in docs/performance.md
 	for script in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$script || exit; done
 
 $(BIN)/pip:
@@ -37,3 +41,9 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	touch $(VENV)/installed $@
+
+$(PEERS)/installed: benchmarks/peers/requirements.txt
+	@echo 'Installing the peers into $(PEERS); LiteEFG needs a C++ compiler, and a few minutes'
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --no-deps --requirement $<
+	touch $@

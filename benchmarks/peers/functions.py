@@ -1,0 +1,73 @@
+"""The rows that time a function on one core. Each first checks that both sides get the same answer."""
+
+import math
+from collections.abc import Iterator
+
+from benchmarks.peers.processes import Bench
+from benchmarks.peers.table import Figure, Line, duration
+
+_TITLES = {
+    "leduc_poker": "Leduc",
+    "liars_dice": "liar's dice",
+    "tic_tac_toe": "tic-tac-toe",
+    "connect_four": "Connect Four",
+    "2048": "2048",
+}
+
+
+def exploitability(bench: Bench) -> Iterator[Line]:
+    for game in ["leduc_poker"] if bench.quick else ["leduc_poker", "liars_dice", "tic_tac_toe"]:
+        task = {"game": game, "seconds": _seconds(bench)}
+        work = f"Exact exploitability, {_TITLES[game]}"
+        bench.call("ours.exploitability", game=game, seconds=0)  # compiles kernels, if none are cached
+        ours, spiel, lite = (
+            bench.call(f"{side}.exploitability", **task) for side in ("ours", "open_spiel", "lite_efg")
+        )
+        _agree(work, ours["exploitability"], spiel["exploitability"], lite["exploitability"])
+        yield Line(work, "OpenSpiel C++", "s", _time(spiel), _time(ours), 300)
+        yield Line(work, "LiteEFG", "s", _time(lite), _time(ours), 3)
+        if game == "tic_tac_toe":
+            whole = bench.call("ours.exploitability", **task, unmerged=True)
+            _agree(work, whole["exploitability"], lite["exploitability"])
+            yield Line(f"{work}, positions not merged", "LiteEFG", "s", _time(lite), _time(whole))
+
+
+def iterations(bench: Bench) -> Iterator[Line]:
+    seconds, count = _seconds(bench), 2 if bench.quick else 10
+    ours = bench.call("ours.xfp", iterations=count, seconds=seconds)
+    spiel = bench.call("open_spiel.xfp", iterations=count)
+    _agree("XFP", ours["exploitability"], spiel["exploitability"])
+    yield Line("An iteration of XFP, Leduc", "OpenSpiel, Python", "s", _time(spiel), _time(ours), 1000)
+
+    ours, spiel, lite = (
+        bench.call(f"{side}.cfr_plus", iterations=20, seconds=seconds)
+        for side in ("ours", "open_spiel", "lite_efg")
+    )
+    _agree("CFR+'s average", ours["exploitability"], lite["exploitability"])
+    _agree("CFR+'s last iterate", spiel["last_iterate"], lite["last_iterate"])
+    yield Line("An iteration of CFR+, Leduc", "LiteEFG", "s", _time(lite), _time(ours), 5)
+    yield Line("An iteration of CFR+, Leduc", "OpenSpiel C++", "s", _time(spiel), _time(ours))
+
+
+def playouts(bench: Bench) -> Iterator[Line]:
+    for game in ("tic_tac_toe", "connect_four", "leduc_poker", "2048"):
+        work = f"Random play, {_TITLES[game]}"
+        ours, pgx = (
+            bench.call(f"{side}.random_play", game=game, seconds=_seconds(bench)) for side in ("ours", "pgx")
+        )
+        _agree(work, ours["payoff"], pgx["payoff"], within=4 * math.hypot(ours["error"], pgx["error"]))
+        yield Line(work, "Pgx", "games/s", Figure(pgx["rate"]), Figure(ours["rate"]), 5)
+
+
+def _seconds(bench: Bench) -> float:
+    """For which a call is repeated."""
+    return 0.2 if bench.quick else 1.0
+
+
+def _time(answer: dict) -> Figure:
+    return Figure(answer["seconds"], f"set-up {duration(answer['set_up'])}" if "set_up" in answer else "")
+
+
+def _agree(work: str, *answers: float, within: float = 1e-9) -> None:
+    if not all(abs(answer - answers[0]) <= within for answer in answers):
+        raise SystemExit(f"{work}: the sides should agree to within {within:.2g}, but give {answers}")

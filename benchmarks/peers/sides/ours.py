@@ -1,0 +1,77 @@
+"""Our side of the rows that time a function and not the command."""
+
+import os
+import tempfile
+
+import numpy as np
+
+from actors.jobs import Job
+from actors.player import Uniform
+from actors.recorders import RecordResults
+from actors.table import tabulate
+from benchmarks.peers.sides import fastest, timed
+from games import load_game
+from games.compiled import Compiled
+from games.exact import response, saddle_point
+from games.unmerged import with_recall
+from league.run import Run
+from learners.learner import Round, Settings
+from learners.xfp import FictitiousPlay
+
+_BATCH = 4096  # as Pgx's
+_CFR_ITERATIONS = 1000  # in a timed call, which also builds the payoff matrix
+
+
+def exploitability(game: str, seconds: float, unmerged: bool = False) -> dict:
+    """Of uniform play."""
+
+    def load() -> tuple[Compiled, np.ndarray]:
+        compiled = with_recall(load_game(game)) if unmerged else load_game(game)
+        table = tabulate(compiled, Uniform())
+        response.exploitability(compiled, table)  # the first call finishes the set-up
+        return compiled, table
+
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["SELFPLAY_CACHE"] = empty
+        set_up, (compiled, table) = timed(load)
+        taken, value = fastest(lambda: response.exploitability(compiled, table), seconds)
+    return {"seconds": taken, "set_up": set_up, "exploitability": value}
+
+
+def xfp(iterations: int, seconds: float) -> dict:
+    game, rng = load_game("leduc_poker"), np.random.default_rng(0)
+    learner, any_round = FictitiousPlay(game, Settings(), rng), Round(0, 0, 0, rng)
+    for _ in range(iterations):
+        learner.update([], any_round)
+    value = response.exploitability(game, tabulate(game, learner.policy()))
+    return {"seconds": fastest(lambda: learner.update([], any_round), seconds)[0], "exploitability": value}
+
+
+def cfr_plus(iterations: int, seconds: float) -> dict:
+    game = load_game("leduc_poker")
+    value = response.exploitability(game, saddle_point.cfr_plus(game.sequences, iterations))
+    taken, _ = fastest(lambda: saddle_point.cfr_plus(game.sequences, _CFR_ITERATIONS), seconds)
+    return {"seconds": taken / _CFR_ITERATIONS, "exploitability": value}
+
+
+def random_play(game: str, seconds: float) -> dict:
+    rules = load_game(game)
+
+    def play() -> np.ndarray:
+        return rules.playouts(rules.start(_BATCH), np.random.default_rng(0))
+
+    payoffs = play()
+    return {
+        "rate": _BATCH / fastest(play, seconds)[0],
+        "payoff": payoffs.mean(),
+        "error": payoffs.std() / _BATCH**0.5,
+    }
+
+
+def game_lengths(run: str, game: str, games: int) -> list[float]:
+    """The mean number of moves when each generation's member plays itself."""
+    rules, stored, lengths = load_game(game), Run(run), []
+    for generation in stored.generations():
+        player = stored.member(generation.members[0]).frozen.thaw()
+        lengths.append(Job(player, player, games, RecordResults(), (0, 1), (0,)).run(rules).moves / games)
+    return lengths

@@ -1,0 +1,34 @@
+import pytest
+
+from benchmarks.peers import table
+from benchmarks.peers.table import Figure, Line
+
+
+@pytest.mark.parametrize(
+    ("unit", "theirs", "ours", "ratio", "met"),
+    [
+        ("s", Figure(300), Figure(12), "25×", "yes"),
+        ("s", Figure(300), Figure(16), "18.8×", "**no**"),
+        ("games/s", Figure(300), Figure(12), "0.04×", "**no**"),
+        ("games/s", Figure(400), Figure(2e6), "5,000×", "yes"),
+        ("s", Figure(300), Figure(12, cut_short=True), "under 25×", "unknown"),
+        ("s", Figure(300), Figure(60, cut_short=True), "under 5×", "**no**"),
+        ("s", Figure(300, cut_short=True), Figure(12), "over 25×", "yes"),
+        ("s", Figure(300, cut_short=True), Figure(60), "over 5×", "unknown"),
+    ],
+)
+def test_an_aim_is_met_only_when_the_figures_show_it(unit, theirs, ours, ratio, met):
+    assert Line("work", "peer", unit, theirs, ours, 20).cells()[-3:] == [ratio, "20×", met]
+
+
+def test_a_row_replaces_only_its_own_lines(tmp_path, monkeypatch):
+    page, original = tmp_path / "page.md", table.PAGE.read_text()
+    page.write_text(original)
+    monkeypatch.setattr(table, "PAGE", page)
+    monkeypatch.setattr(table, "RESULTS", tmp_path / "results.json")
+    old, other, new = (Line(work, "peer", "s", Figure(2, "a note"), Figure(1)) for work in "abc")
+    for row, line in ("second", old), ("first", other), ("second", new):
+        table.publish(row, [line], ["first", "second"])
+    before, inside, after = page.read_text().split("<!-- peers:")
+    assert inside.partition("-->")[2].strip() == table.markdown([other, new])
+    assert [before, after] == original.split("<!-- peers:")[::2]
