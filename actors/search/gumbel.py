@@ -155,15 +155,16 @@ def _select(
 @kernel
 def _halve(edges: Array, root: int, scores: Array, noise: Array, progress: float) -> int:
     """The least visited of the best moves, whose number halves down to two as `progress` goes to 1."""
-    unproven = 0
+    unproven = visited = 0
     for action in range(len(scores)):
         scores[action] = -np.inf if edges[root, action]["proven"] else scores[action] + noise[root, action]
         unproven += scores[action] > -np.inf
+        visited += scores[action] > -np.inf and edges[root, action]["visits"] > 0
     considered, phases = min(unproven, _CONSIDERED), 1
     while 1 << phases < considered:
         phases += 1
-    chosen = -1
-    for _ in range(((considered - 1) >> int(progress * phases)) + 1):
+    chosen, phase = -1, int(progress * phases) if visited >= considered else 0  # none is dropped untried
+    for _ in range(((considered - 1) >> phase) + 1):
         best = 0
         for action in range(1, len(scores)):
             best = action if scores[action] > scores[best] else best

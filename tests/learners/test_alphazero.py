@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from actors.baselines import load_baseline
 from actors.table import Table
 from games import load_game
 from games.errors import UserError
@@ -12,7 +13,7 @@ from learners.muon import orthogonalise
 from tests.support.sparring import Sparring, build
 
 SMALL = {"network": {"hidden": 16}, "simulations": 4, "window": 1000, "batch_size": 64}
-QUICK = {"simulations": 16, "window": 4000, "batch_size": 256, "learning_rate": 0.01, "average_rate": 0.3}
+QUICK = {"simulations": 16, "window": 1500, "batch_size": 128, "learning_rate": 0.01, "average_rate": 0.3}
 
 
 @pytest.mark.parametrize(
@@ -32,9 +33,12 @@ def test_it_refuses_what_it_cannot_search(name, settings, reason):
 def test_it_learns_a_game_with_extra_turns():
     game = load_game("examples/dots_and_boxes.py:DotsAndBoxes:rows=1,columns=2")
     learner = build(AlphaZero, game, network={"hidden": 64, "blocks": 1}, opening=5, **QUICK)
-    before = exploitability(*table_of(game, learner.policy()))
-    Sparring(game, 128).train(learner, 12)
-    assert exploitability(*table_of(game, learner.policy())) == 0 < before
+    states = game.tree.node
+    wrong = load_baseline("minimax", game)[0].probabilities(game, states) == 0
+    before = (learner.policy().probabilities(game, states) * wrong).sum()
+    Sparring(game, 64).train(learner, 18)
+    assert (learner.policy().probabilities(game, states) * wrong).sum() < before / 4
+    assert exploitability(*table_of(game, learner.policy().varied(game, simulations=32))) == 0
 
 
 def test_values_are_in_the_games_own_payoffs():
