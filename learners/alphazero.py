@@ -37,15 +37,15 @@ class AlphaZeroSettings(Settings):
     bfloat16: bool = True  # in self-play and training, where the hardware has it
     simulations: PositiveInt = 24
     value_scale: PositiveFloat = 0.3  # how far the search's values outweigh the network's logits
-    opening: int = Field(4, ge=0, le=1000)  # the most random moves that start a game
+    opening: int = Field(default=4, ge=0, le=1000)  # the most random moves that start a game
     quiet_opening: bool = False  # none of them leaves a win in one
-    value_lambda: float = Field(0.8, ge=0, le=1)
+    value_lambda: float = Field(default=0.8, ge=0, le=1)
     value_weight: PositiveFloat = 2.0  # of the value's loss, beside the policy's
     window: PositiveInt = 200_000  # the latest positions, to learn from
-    reuse: float = Field(4.0, gt=0, le=1000)  # how often each is drawn, on average
-    batch_size: int = Field(512, ge=1, le=1 << 20)
+    reuse: float = Field(default=4.0, gt=0, le=1000)  # how often each is drawn, on average
+    batch_size: int = Field(default=512, ge=1, le=1 << 20)
     learning_rate: Schedule = Schedule(start=4e-3, end=4e-3)
-    average_rate: float = Field(0.05, gt=0, le=1)  # how far a step moves the average of the weights
+    average_rate: float = Field(default=0.05, gt=0, le=1)  # how far a step moves the average of the weights
 
 
 class AlphaZero(Learner):

@@ -44,10 +44,12 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], AfterValidator(_present)]
 
 class NetworkSettings(Settings):
     hidden: tuple[PositiveInt, ...] = (64, 64)  # the width of each layer
-    blocks: int = Field(0, ge=0, le=100)  # residual, after those layers and as wide as the last
-    channels: int = Field(0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
-    conv_blocks: int = Field(2, ge=0, le=100)  # residual, after the first convolution
-    lines: int = Field(0, ge=0)  # in place of convolutions, count each cell's open lines of this length
+    blocks: int = Field(default=0, ge=0, le=100)  # residual, after those layers and as wide as the last
+    channels: int = Field(default=0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
+    conv_blocks: int = Field(default=2, ge=0, le=100)  # residual, after the first convolution
+    lines: int = Field(
+        default=0, ge=0
+    )  # in place of convolutions, count each cell's open lines of this length
     gravity: bool = False  # stones fall, so single out the counts at the cells that are filled next
     layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers

@@ -22,7 +22,7 @@ def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
     if architecture.module is not None:
         return False
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -81,7 +81,7 @@ class Searching(Policy):
         return True
 
     def probabilities(self, game: Game, states: States) -> Array:
-        return (once_each(game, states, self._best)[:, None] == np.arange(game.actions)).astype(np.float64)
+        return np.eye(game.actions).take(once_each(game, states, self._best), axis=0)
 
     def _best(self, game: Game, states: States) -> Array:
         return self.network.search(game, states, self.simulations).actions
