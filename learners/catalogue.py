@@ -15,6 +15,10 @@ class Entry(NamedTuple):
 
 LEARNERS = {
     "q_learning": Entry("q_learning:QLearning", "tabular Q-learning"),
+    "dqn": Entry("dqn:Dqn", "deep Q-learning, with replay and a target network"),
+    "td": Entry("td:TemporalDifference", "afterstate values by Monte Carlo, TD(0) or TD(λ)"),
+    "bootstrap": Entry("bootstrap:Bootstrap", "values from search: TD-Root, TD-Leaf or TreeStrap"),
+    "alphazero": Entry("alphazero:AlphaZero", "a policy and value network, taught by its own tree search"),
     "fsp": Entry(
         "fsp:FictitiousSelfPlay", "fictitious self-play: a fitted best response and an average table"
     ),
