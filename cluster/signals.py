@@ -49,7 +49,13 @@ class Interrupts:
     def _handle(self, number: int, frame: FrameType | None) -> None:
         if self._number is None:
             self._number = number
-            raise Stopped(number)
+            if not _called_by_numba(frame):  # else `check` raises it, or `prompt_exit` ends the process
+                raise Stopped(number)
+
+
+def _called_by_numba(frame: FrameType | None) -> bool:
+    """numba runs a little Python to unpack a random generator, and crashes if that raises."""
+    return frame is not None and frame.f_globals.get("__name__", "").startswith(("ctypes", "namedtuple"))
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from league.league import League, Newcomer
 from league.matches import measurable
 from league.members import MemberFile
 from league.records import Generation, Member
-from league.run import Run
+from league.run import Run, States
 
 log = logging.getLogger("selfplay")
 
@@ -70,19 +70,21 @@ class Training:
             lambda m: run.member(m).frozen.thaw(),
             len(plan.agents),
         )
-        restored, self._states = (
+        restored, states = (
             (len(history), {}) if self.finished() else run.newest_states(plan.config.keep_states)
         )
         self.league.standings.add(history[:restored])
+        self._states: States | None = states  # until the learners have taken them up
         self._to_replay = history[restored:]
 
     def _carry_on(self, arena: Arena, after_round: Callable[[], None]) -> Iterator[Generation]:
-        standings = self.league.standings
-        frozen_at = {agent: standings.generation[member.name] for agent, member in standings.latest.items()}
-        self._population.restore(self._states, frozen_at)
-        self._states = {}
-        for record in self._to_replay:
-            self._replay(record, arena, after_round)
+        if self._states is not None:
+            standings = self.league.standings
+            frozen_at = {agent: standings.generation[each.name] for agent, each in standings.latest.items()}
+            self._population.restore(self._states, frozen_at)
+            self._states = None
+            for record in self._to_replay:
+                self._replay(record, arena, after_round)
         arena.watch, began = Stopwatch(), time.perf_counter()
         while not self.finished():
             record = self._generation(arena, after_round, began)

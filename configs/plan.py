@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -62,8 +63,10 @@ def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = Tr
     if source is not None and is_run(source):
         run = Run(source)
         return restore_plan(run.manifest(), run.borrowed, overrides, here)
-    name, document = read_document(source or DEFAULT_PRESET)
-    document, problems = override(document, overrides)
+    name, preset = read_document(source or DEFAULT_PRESET)
+    document, problems = override(preset, overrides)
+    if source is None and document.get("game", preset["game"]) != preset["game"]:
+        name = _name_of_game(str(document["game"]))  # the default preset's would mislead
     return _plan(name, document, References(problems), here)
 
 
@@ -76,6 +79,12 @@ def restore_plan(
     """The plan that a manifest came from, needing none of the user's files. `borrowed` takes a hash."""
     document, problems = override(manifest.config, overrides)
     return _plan(manifest.name, document, References(problems, manifest, borrowed), here)
+
+
+def _name_of_game(game: str) -> str:
+    """For a folder: the class in a user's file, or else the game's name without its options."""
+    name = re.sub(r".*\.py:|^openspiel:", "", game)
+    return re.sub(r"[\W_]+", "-", re.split(r"[:(]", name)[0]).strip("-").lower() or "game"
 
 
 def _plan(name: str, document: Document, references: References, here: bool) -> Plan:

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from itertools import combinations, combinations_with_replacement
 from typing import Any
 
+import numpy as np
+
 from actors.jobs import Pool
 from actors.player import Uniform
 from games.errors import UserError
 from games.game import Game
+from league.cycles import find_cycles
 from league.elo import ANCHOR, Ratings
 from league.evaluation import match_document
 from league.matches import Sampling, play_matches
+from league.nash import nash_weights
 from league.players import Entrant
 
 MAX_PLAYERS = 64
@@ -38,8 +42,15 @@ def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Samplin
     pairs, asked = fixtures(game, entrants)
     matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
     played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
-    ratings = Ratings()
-    ratings.add(match.pairing(a, b) for a, b, match in played if a != b)
+    names = list(dict.fromkeys(entrant.name for entrant in entrants))
+    pairings = [match.pairing(a, b) for a, b, match in played if a != b]
+    among = [pairing for pairing in pairings if {pairing.player, pairing.opponent} <= set(names)]
+    scores = np.full((len(names), len(names)), 0.5)
+    for pairing in among:
+        row, column = names.index(pairing.player), names.index(pairing.opponent)
+        scores[row, column], scores[column, row] = pairing.score, 1 - pairing.score
+    weights, ratings = nash_weights(scores), Ratings()
+    ratings.add(pairings)
     elo, margins = ratings.fit(), ratings.margins()
     return {
         "game": game.name,
@@ -51,9 +62,10 @@ def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Samplin
                 "elo": elo[name],
                 "elo_low": elo[name] - margins[name] if margins else None,
                 "elo_high": elo[name] + margins[name] if margins else None,
+                "nash_weight": round(float(weights[index]), 6),
+                "nash_average": round(float((scores[index] - 0.5) @ weights), 4) + 0.0,
             }
-            for name in sorted(
-                dict.fromkeys(entrant.name for entrant in entrants), key=lambda name: -elo[name]
-            )
+            for index, name in sorted(enumerate(names), key=lambda entry: -elo[entry[1]])
         ],
+        "cycles": find_cycles(among),
     }

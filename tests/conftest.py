@@ -13,6 +13,7 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     MLFLOW_DISABLE_TELEMETRY="true",
     MLFLOW_MODEL_CATALOG_URI="",
+    ORT_DISABLE_TELEMETRY="1",
     SELFPLAY_CACHE=str(Path(__file__).parent.parent / ".games_cache"),
 )
 for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):

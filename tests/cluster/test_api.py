@@ -82,7 +82,7 @@ def test_the_driver_stops_with_its_caller(tmp_path, number):
         until(run.count)
         caller.send_signal(number)
         assert ("KeyboardInterrupt" in caller.communicate()[1]) == (number == signal.SIGINT)
-    assert run.state() in ("stopped", "killed")
+    assert run.state() == "stopped"
 
 
 def test_standings_are_the_commands(cli, run):

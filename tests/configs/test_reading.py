@@ -200,3 +200,10 @@ def test_a_learner_that_needs_baselines_is_refused_without_any(tmp_path):
 
 def test_a_preset_after_the_settings_is_told_where_to_go():
     assert "before the key=value settings" in mistakes("seed=1", "kuhn-nfsp")
+
+
+@pytest.mark.parametrize(
+    ("game", "name"), [("tic_tac_toe", "tic-tac-toe"), ("kuhn_poker", "kuhn-poker"), ("mnk:rows=2", "mnk")]
+)
+def test_a_run_with_no_preset_is_named_after_its_game(game, name):
+    assert read_plan(None, [f"game={game}"]).default_out().startswith(f"runs/{name}-")

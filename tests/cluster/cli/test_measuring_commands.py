@@ -257,3 +257,18 @@ def test_a_stage_is_one_group_in_any_case_and_totals_are_no_position(cli, tmp_pa
     assert stage == {"stage": "Early", "positions": 2, "wrong_moves": pytest.approx(5 / 7)}
     (tmp_path / "p.csv").write_text("\n".join([*rows, "Total,5,2,1,1,0,0,0,0"]))
     assert "line 4: 'Total' looks like a row of totals" in cli(*arguments).error
+
+
+def test_an_arena_shows_nash_averages_and_names_a_cycle(cli, tmp_path):
+    bots = []
+    for move, name in enumerate(("Rock", "Paper", "Scissors", "Stone")):
+        source = f"class {name}:\n    def act(self, view, rng):\n        return {move % 3}\n"
+        (tmp_path / f"{name}.py").write_text(source)
+        bots.append(f"{tmp_path}/{name}.py:{name}")
+    command = "arena", *bots, "--game", "rock_paper_scissors", "--games", 20, "--actors", 0
+    document = cli(*command, "--json").json
+    rated = {row["name"].rpartition(":")[2]: row for row in document["ratings"]}
+    weights = [rated[name]["nash_weight"] for name in ("Rock", "Paper", "Scissors", "Stone")]
+    assert weights == pytest.approx([1 / 6, 1 / 3, 1 / 3, 1 / 6], abs=1e-4)
+    assert {row["nash_average"] for row in rated.values()} == {0} and rated["Paper"]["elo"] > rated["Scissors"]["elo"]
+    assert [len(cycle) for cycle in document["cycles"]] == [3] and " beats " in cli(*command).out
