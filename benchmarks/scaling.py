@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 
 from actors.jobs import Finished, Job, LocalPool
-from cluster.driver import Unobserved, drive
+from cluster.driver import drive
 from cluster.population import Population
 from cluster.runtime import ray_runtime
 from cluster.training import Training
@@ -42,7 +42,7 @@ TENFOLD = {
 
 def train(preset: str, *settings: str) -> list[Generation]:
     with tempfile.TemporaryDirectory() as folder:
-        drive(read_plan(preset, [*settings, "mlflow.enabled=false"]), Run(folder), None, Unobserved())
+        drive(read_plan(preset, [*settings, "mlflow.enabled=false"]), Run(folder))
         return Run(folder).generations()
 
 
@@ -55,7 +55,7 @@ def ray() -> None:
     with ray_runtime(None, 1):
         for preset, here in alone.items():
             there = rate(preset, 1)
-            print(f"{preset:<26}{here:>10,.0f} games/s here, {there / here:.0%} of it with one actor  target 90%")
+            print(f"{preset:<26}{here:>10,.0f} games/s here, {there / here:.0%} with one actor  target 90%")
 
 
 @dataclass

@@ -13,7 +13,7 @@ from statistics import median
 
 import psutil
 
-from cluster.driver import drive
+from cluster.driver import Observer, drive
 from configs.plan import read_plan
 from league.records import Generation
 from league.run import Run
@@ -22,14 +22,12 @@ SETTINGS = {"game": "kuhn_poker", "learner.name": "fsp", "generations": 2000, "r
 WINDOWS = 10
 
 
-class Windows:
+class Windows(Observer):
     """Prints a line of medians for each tenth of the run."""
 
     def __init__(self, generations: int) -> None:
         self.rows: list[dict[str, float]] = []
         self._size, self._records, self._cpu = generations // WINDOWS, [], time.process_time()
-
-    def round_done(self) -> None: ...
 
     def generation_done(self, record: Generation) -> None:
         self._records.append(record)

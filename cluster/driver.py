@@ -2,10 +2,11 @@
 
 import logging
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Protocol
 
+from actors.jobs import LocalPool
 from cluster.advice import Advisor
 from cluster.pools import check_actors, open_pool
 from cluster.population import Population
@@ -14,6 +15,7 @@ from cluster.signals import Interrupts, prompt_exit
 from cluster.training import Training
 from configs.plan import Plan
 from configs.run_config import actor_range
+from games.compiled import Compiled
 from games.errors import UserError
 from games.loading import describe_speed
 from league.records import Generation, Manifest
@@ -22,13 +24,24 @@ from league.run import Run
 log = logging.getLogger("selfplay")
 
 
+_HEAD_START = 1_000_000  # games of a small game, which one core plays in less time than Ray takes to start
+
+
 class Observer(Protocol):
-    def round_done(self) -> None: ...
+    """Told of progress."""
 
-    def generation_done(self, record: Generation) -> None: ...
+    def round_done(self) -> None:
+        pass
+
+    def generation_done(self, record: Generation) -> None:
+        pass
 
 
-def drive(plan: Plan, run: Run, address: str | None, observer: Observer) -> None:
+class _Nobody(Observer):
+    pass
+
+
+def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer | None = None) -> None:
     """Start the run or carry it on, until it is finished.
 
     A signal raises `Stopped`, or ends the process if the main thread is too busy to notice it.
@@ -45,7 +58,7 @@ def drive(plan: Plan, run: Run, address: str | None, observer: Observer) -> None
         with reporter, interrupts.caught():
             _introduce(plan, manifest, run, training)
             if not training.finished():
-                _train(plan, training, address, observer, reporter, interrupts)
+                _train(plan, training, address, observer or _Nobody(), reporter, interrupts)
 
 
 def _train(
@@ -57,6 +70,15 @@ def _train(
     interrupts: Interrupts,
 ) -> None:
     config, advisor = plan.config, Advisor(training.load)
+    if address is None and training.last is None and _starts_quickly(plan):
+        # Jobs give the same batches anywhere, so a first result need not wait for Ray and MLflow.
+        def after_local_round() -> None:
+            interrupts.check()
+            observer.round_done()
+
+        with closing(training.generations(LocalPool(plan.game), after_local_round)) as first:
+            observer.generation_done(next(first))
+    reporter.publish()
     with open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool:
 
         def after_round() -> None:
@@ -70,6 +92,14 @@ def _train(
             if address is not None or pool.actors > 2:  # the default two on one's own machine cost nothing
                 advisor.consider(record)
         reporter.end(None)  # MLflow catches up while Ray shuts down
+
+
+def _starts_quickly(plan: Plan) -> bool:
+    """Whether the first of several generations is sooner played here than on an embedded Ray."""
+    config, game = plan.config, plan.game
+    games = config.rounds * sum(own.jobs * own.games_per_job for own in plan.agents)
+    cheap = isinstance(game, Compiled) and game.small and games <= _HEAD_START
+    return cheap and config.generations != 1 and not config.cluster.learner_actors
 
 
 def _adopt(plan: Plan, population: Population, run: Run) -> Manifest:

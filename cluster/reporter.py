@@ -33,7 +33,6 @@ class Reporter:
         with self._lock:
             self._run.save_note("status", state="running", actors=0)
             self._running = True
-            self._publisher = Publisher(self._run, self._uri) if self._uri else None
         if self._enabled and not self._uri:
             log.info("no tracking server is named, so publishing waits for `%s`", self._sync())
 
@@ -41,6 +40,12 @@ class Reporter:
         self.end(error)
         if self._publisher and not self._publisher.join(self._deadline - time.monotonic()):
             log.warning("MLflow is behind; it catches up on a resume, or with `%s`", self._sync())
+
+    def publish(self) -> None:
+        """From now on. MLflow's import holds up this process for seconds, so a caller picks the moment."""
+        with self._lock:
+            if self._running:
+                self._start_publisher()
 
     def count_actors(self, actors: int) -> None:
         with self._lock:
@@ -57,10 +62,15 @@ class Reporter:
             state = "finished" if error is None else "stopped" if stopped else "failed"
             patience = _LOCAL_PATIENCE if str(self._uri).startswith(SQLITE) else _SERVER_PATIENCE
             self._deadline = time.monotonic() + (_STOP_PATIENCE if stopped else patience)
+            self._start_publisher()
             if self._publisher:
                 self._publisher.close(state)
             with contextlib.suppress(UserError):  # the first error is the one to show
                 self._run.save_last_word(state, redact(str(error)) if state == "failed" else None)
+
+    def _start_publisher(self) -> None:
+        if self._uri and not self._publisher:
+            self._publisher = Publisher(self._run, self._uri)
 
     def _sync(self) -> str:
         return f"selfplay sync {shlex.quote(self._run.location)}"

@@ -148,11 +148,8 @@ def _check_unchanged(run: Run, new: dict[str, Any]) -> None:
         )
 
 
-class _Rehearsal:
+class _Rehearsal(Observer):
     """Ends a run after its first generation."""
-
-    def round_done(self) -> None:
-        pass
 
     def generation_done(self, record: Generation) -> None:
         raise UserError("the rehearsal is over")

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +40,7 @@ class Training:
         generations, seconds = self._config.generations or np.inf, self._config.time or np.inf
         return self.last.generation >= generations or self.last.seconds >= seconds
 
-    def generations(self, pool: Pool, after_round: Callable[[], None]) -> Iterator[Generation]:
+    def generations(self, pool: Pool, after_round: Callable[[], None]) -> Generator[Generation, None, None]:
         """Train to the end, yielding each generation once it is committed."""
         losses = 0
         with self._population.housed():

@@ -32,14 +32,6 @@ GENERATIONS, ROUNDS, GAMES_PER_ROUND = 8, 40, 1024
 PLAYED = np.arange(1, GENERATIONS + 1) * ROUNDS * GAMES_PER_ROUND
 
 
-class Silent:
-    def round_done(self):
-        pass
-
-    def generation_done(self, record):
-        pass
-
-
 def curve(folder, game, method, step_size, seed):
     """Each generation's exploitability. The runs are too short to be worth a process each."""
     settings = {
@@ -61,7 +53,7 @@ def curve(folder, game, method, step_size, seed):
     }
     plan = read_plan("oshi-zumo-extragradient", [f"{key}={value}" for key, value in settings.items()])
     run = Run(str(folder / Path(plan.default_out()).name))
-    drive(plan, run, None, Silent())
+    drive(plan, run)
     return [generation.members[0].exploitability for generation in run.generations()]
 
 

@@ -4,12 +4,32 @@ numba's cache does not notice an edit to a callee in another file, so kernels th
 stay in one file.
 """
 
+import logging
+import threading
 from collections.abc import Callable
 from typing import TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., object])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains, once, the pause while numba compiles. Loading a kernel from its cache is no such event."""
+
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, compiling: event.Event) -> None:
+        if self._unsaid.acquire(blocking=False):
+            logging.getLogger("selfplay").info("compiling kernels, which later runs will find cached")
+
+    def on_end(self, compiled: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: F) -> F:

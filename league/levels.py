@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.jobs import LocalPool
-from actors.player import Noisy, Player, Policy, Uniform
+from actors.player import Player, Policy, Uniform
 from actors.table import Table, tabulate
 from games.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
 from league.elo import POINTS, Z95
 from league.matches import Match, Sampling, measurable, play_matches
-from league.players import load_players
+from league.players import load_players, with_noise
 from league.run import Run
 from league.standings import Standings
 
@@ -83,11 +83,6 @@ def build_ladder(run: Run, count: int) -> Ladder:
 
 
 def _choose(judge: "_Judge", count: int, sigmas: float) -> list[Level]:
-    if not judge.takes_noise:
-        strengths = {**judge.weaker, judge.champion: judge.top}
-        targets = np.linspace(0, judge.top, count + 1)[1:-1]
-        nearest = [min(strengths, key=lambda level: abs(strengths[level] - target)) for target in targets]
-        return [*nearest, judge.champion]
     ladder = _even_noise(judge, count)
     step = float(np.mean([gap.size for gap in judge.gaps(ladder)]))
     for place in range(count - 1, 0, -1) if step >= judge.least else ():
@@ -136,11 +131,10 @@ class _Judge:
         rows = [row for row in self._standings.table()[0] if row.name in self._standings.active]
         strength = {row.name: row.elo or row.score or 0.0 for row in rows}
         name = next(row.name for row in rows if row.champion)
-        self.champion, self.top = Level(name), strength[name]
+        self.champion = Level(name)
         role = self._standings.members[name].role  # an exploiter is strong against one opponent only
         distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
-        self.weaker = {Level(n): strength[n] for n in distinct.values() if strength[n] < self.top}  # rising
-        self.takes_noise = isinstance(self._member(name, False), Policy)
+        self.weaker = [Level(n) for n in distinct.values() if strength[n] < strength[name]]  # rising
         self.least = _elo(LEAST_SCORE) if self.game.players == 2 else 1e-9
 
     def gaps(self, ladder: Sequence[Level], confirming: int = 0) -> list[Gap]:
@@ -176,8 +170,7 @@ class _Judge:
     def _player(self, level: Level, tabulated: bool) -> Player:
         if level.member is None:
             return Uniform()
-        player = self._member(level.member, tabulated)
-        return Noisy(player, level.noise) if level.noise and isinstance(player, Policy) else player
+        return with_noise(self._member(level.member, tabulated), level.noise)
 
     def _member(self, name: str, tabulated: bool) -> Player:
         """`tabulated` asks a network about each state once, however many levels it makes."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from actors.baselines import BASELINES, is_baseline, load_baseline
+from actors.history import ByHistory
 from actors.player import Noisy, Player, Policy
-from actors.search.evaluation import Evaluator
 from actors.user_bot import build_bot
 from games.errors import UserError, unknown
 from games.game import Game
@@ -63,16 +63,8 @@ def load_entrant(text: str, game: Game) -> Entrant:
     if UserCode.is_reference(text.strip()):  # named with its folders: in a tournament all may be bot.py
         bot = build_bot(UserCode.read(text.strip(), folders=True), game)
         return Entrant(bot.name, bot)
-    player, name = load_baseline(text, game, values=partial(load_values, game))
+    player, name = load_baseline(text, game, values=lambda member: thaw(read_member(member), game).player)
     return Entrant(name, player)
-
-
-def load_values(game: Game, text: str) -> Evaluator:
-    """The member named in `minimax:value=MEMBER`."""
-    player = thaw(read_member(text), game).player
-    if not isinstance(player, Evaluator):
-        raise UserError(f"{text} holds a policy but no values; name a member of a learner that has values")
-    return player
 
 
 def is_built(text: str) -> bool:
@@ -85,16 +77,18 @@ def thaw(stored: Stored, game: Game) -> Entrant:
     options = parse_options(stored.options, stored.name)
     noise = {key: options.pop(key) for key in ["noise"] if key in options}
     player, name = build(partial(stored.file.frozen.thaw().varied, game), stored.name, options)
-    player, noisy = build(partial(_with_noise, player), stored.name, noise)
+    player, noisy = build(partial(with_noise, player), stored.name, noise)
     varied = [text.removeprefix(f"{stored.name}:") for text in (name, noisy) if text != stored.name]
     return Entrant(f"{stored.name}:{','.join(varied)}" if varied else stored.name, player)
 
 
-def _with_noise(player: Player, noise: float = 0.0) -> Player:
+def with_noise(player: Player, noise: float = 0.0) -> Player:
     if not 0 <= noise <= 1:
         raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
     if not noise:
         return player
+    if isinstance(player, ByHistory):
+        return ByHistory(Noisy(player.policy, noise))
     if not isinstance(player, Policy):
         raise ValueError("noise needs a player with known probabilities")
     return Noisy(player, noise)

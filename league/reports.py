@@ -15,7 +15,6 @@ Rows = list[list[str]]
 LOWER_BOUND = "Exploitability lower bound"
 TEXT_COLUMNS = ("Player", "Member", "Role")  # the others hold figures
 RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is there for comparison
-_CYCLES_NAMED = 5
 
 
 def status(run: Run) -> dict[str, Any]:
@@ -88,7 +87,7 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         "Role": [(row.role or "baseline").replace("_", " ") for row in shown],
         "Generation": [str(row.generation or "") for row in shown],
         "Elo": [rating(row.elo, row.elo_high) for row in shown],
-        "Nash average": [_signed(row.nash_average) for row in shown],
+        "Nash average": [signed(row.nash_average) for row in shown],
         "Nash weight": [percent(row.nash_weight) for row in shown],
         "Exploitability": [figure(row.exploitability) for row in shown],
         LOWER_BOUND: [figure(row.exploitability_lower_bound) for row in shown],
@@ -110,11 +109,8 @@ def minimax_first(baselines: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: name != best)
 
 
-def cycle_lines(standings: Standings) -> list[str]:
-    cycles = standings.cycles()
-    lines = [f"Cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles[:_CYCLES_NAMED]]
-    more = len(cycles) - len(lines)
-    return lines + [f"{more} more; `selfplay standings --json` has all."] * bool(more)
+def cycle_lines(cycles: Iterable[Sequence[str]]) -> list[str]:
+    return [f"Cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles]
 
 
 def run_name(run: Run) -> str:
@@ -167,7 +163,7 @@ def standings_markdown(standings: Standings, top: int) -> str:
     parts = [_markdown_table(rows_of({title: cells for title, cells in columns.items() if title in chief}))]
     if len(standings.members) > top:
         parts.append(f"These are the best {top} members; `selfplay standings` has all.")
-    parts += map(escape_markdown, [*cycle_lines(standings), legend(list(columns))])
+    parts += map(escape_markdown, [*cycle_lines(standings.cycles()), legend(list(columns))])
     if columns.keys() - chief:
         rest = {title: cells for title, cells in columns.items() if title not in chief - {"Player", "Elo"}}
         parts += ["### Other results", _markdown_table(rows_of(rest))]
@@ -218,5 +214,5 @@ def rating(elo: float | None, high: float | None) -> str:
     return f"{round(elo)}" + (f" ± {high - elo:.0f}" if high is not None and high > elo else "")
 
 
-def _signed(value: float | None) -> str:
+def signed(value: float | None) -> str:
     return "" if value is None else f"{value:+.3f}" if value else "0"

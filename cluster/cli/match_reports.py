@@ -21,15 +21,25 @@ def print_evaluation(document: Document) -> None:
 
 
 def print_arena(document: Document) -> None:
-    from league.reports import rating, rows_of
+    from league.reports import cycle_lines, percent, rating, rows_of, signed
 
     print(f"{_heading(document)}, seats averaged\n")
     pairs = document["pairs"]
     names = {"Player": [pair["player"] for pair in pairs], "Opponent": [pair["opponent"] for pair in pairs]}
     print_table(rows_of(names | _result_columns(pairs)), left=(0, 1))
     print()
-    rows = [[row["name"], rating(row["elo"], row["elo_high"])] for row in document["ratings"]]
-    print_table([["Player", "Elo (random is 0)"], *rows])
+    rows = [
+        [
+            row["name"],
+            rating(row["elo"], row["elo_high"]),
+            signed(row["nash_average"]),
+            percent(row["nash_weight"]),
+        ]
+        for row in document["ratings"]
+    ]
+    print_table([["Player", "Elo (random is 0)", "Nash average", "Nash weight"], *rows])
+    for line in cycle_lines(document["cycles"]):
+        print(line)
 
 
 def _print_matches(document: Document) -> None:

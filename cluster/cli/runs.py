@@ -140,7 +140,7 @@ def print_standings(run: "Run", top: int | None) -> None:
         print(f"Too wide for this terminal: {', '.join(hidden)}.")
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
-    for line in cycle_lines(table):
+    for line in cycle_lines(table.cycles()):
         print(line)
 
 

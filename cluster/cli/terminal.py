@@ -33,7 +33,7 @@ PlayerArgument = Annotated[
     str,
     typer.Argument(
         metavar="PLAYER",
-        help="RUN, RUN@7, RUN@latest, a member's file, a baseline, or PATH.py:Class.",
+        help="RUN, RUN@7, RUN@latest, a member's file, models:/NAME@champion, a baseline, or PATH.py:Class.",
         show_default=False,
     ),
 ]

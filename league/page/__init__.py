@@ -38,7 +38,7 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         text_columns=[n for n, title in enumerate(header, 1) if title in reports.TEXT_COLUMNS],
         champion=f"{champion.name} (champion)",
         unlisted=len(members) > _MEMBERS_LISTED and _MEMBERS_LISTED,
-        cycles=reports.cycle_lines(standings),
+        cycles=reports.cycle_lines(standings.cycles()),
         legend=reports.legend(header),
         charts=charts(standings, members, baselines),
         contested=contested,

@@ -8,7 +8,7 @@ from league.elo import ANCHOR
 from league.records import Generation, Member, Pairing
 from league.reports import minimax_first
 
-# Keys for each agent. With its 6 ratings and the run's own 9, that makes 57 at most.
+# Keys for each agent. With its 7 ratings and the run's own 9, that makes 58 at most.
 _QUOTAS = {"results": 26, "training": 16}
 _DETAILS = ("win", "draw", "loss", "payoff")
 
@@ -35,6 +35,7 @@ class Metrics:
                 f"nash_weight/{agent}": record.nash.get(member.hash),
                 f"score/{agent}": member.score,
             }
+        found |= {f"trial/{key(agent)}": min(scores.values()) for agent, scores in record.trials.items()}
         found |= {
             "throughput/games_per_second": record.games_per_second,
             "throughput/games": record.games,

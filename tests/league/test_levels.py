@@ -86,10 +86,10 @@ def test_it_says_so_when_fewer_can_be_told_apart(cli, tmp_path):
     assert "from 2 to 12" in cli("standings", run, "--levels", 500).error
 
 
-def test_a_champion_that_takes_no_noise_gets_a_ladder_of_members(tmp_path):
+def test_a_champion_that_goes_by_the_moves_so_far_gets_a_full_ladder(tmp_path):
     settings = f"game={DOTS}:rows=1,columns=2", "learner=xfp", "rounds=1", "generations=8"
     ladder = build_ladder(train(tmp_path / "run", *settings), 3)
-    assert len(ladder.levels) > 1 and not any(level.noise for level in ladder.levels)
+    assert len(ladder.levels) == 3 and min(match.score for match in ladder.matches[1:]) >= 0.55
 
 
 def test_a_single_player_game_goes_by_score(cli, tmp_path):

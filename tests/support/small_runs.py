@@ -7,19 +7,11 @@ from league.run import Run
 QUICK = ("actors=0", "rounds=2", "jobs=2", "games_per_job=100", "generations=3", "mlflow.enabled=false")
 
 
-class Unobserved:
-    def round_done(self):
-        pass
-
-    def generation_done(self, record):
-        pass
-
-
 def quick(*overrides):
     """QUICK, but for the keys that `overrides` sets."""
     return list({item.partition("=")[0]: item for item in (*QUICK, *overrides)}.values())
 
 
 def train(out, *overrides):
-    drive(read_plan(None, quick(*overrides)), Run(out), None, Unobserved())
+    drive(read_plan(None, quick(*overrides)), Run(out))
     return Run(out)

@@ -270,5 +270,7 @@ def test_an_arena_shows_nash_averages_and_names_a_cycle(cli, tmp_path):
     rated = {row["name"].rpartition(":")[2]: row for row in document["ratings"]}
     weights = [rated[name]["nash_weight"] for name in ("Rock", "Paper", "Scissors", "Stone")]
     assert weights == pytest.approx([1 / 6, 1 / 3, 1 / 3, 1 / 6], abs=1e-4)
-    assert {row["nash_average"] for row in rated.values()} == {0} and rated["Paper"]["elo"] > rated["Scissors"]["elo"]
+    assert {row["nash_average"] for row in rated.values()} == {0} and rated["Paper"]["elo"] > rated[
+        "Scissors"
+    ]["elo"]
     assert [len(cycle) for cycle in document["cycles"]] == [3] and " beats " in cli(*command).out
