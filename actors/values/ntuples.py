@@ -99,15 +99,15 @@ def refusal(game: Game, tuples: Tuples | None = None) -> str | None:
 
 
 def _usual_tuples(game: Game) -> Tuples:
-    """For k in a row: the winning lines and the blocks of two cells by three, less each other's images."""
+    """For k in a row: the winning lines and the blocks of 2×3 and 2×4 cells, less each other's images."""
     source = source_of(game)
     if not isinstance(source, Lines):
         return (0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5), (4, 5, 6, 8, 9)
     grid, length = np.arange(source.slots.size).reshape(source.rows, -1), min(source.k, _LONGEST_LINE)
     shapes = list(sliding_window_view(source.windows, length, axis=1).reshape(-1, length))
-    for block in ((2, 3), (3, 2)):
+    for block in ((2, 3), (3, 2), (2, 4), (4, 2)):
         if (np.array(block) <= grid.shape).all():
-            shapes += list(sliding_window_view(grid, block).reshape(-1, 6))
+            shapes += list(sliding_window_view(grid, block).reshape(-1, block[0] * block[1]))
     images = _images(game)
     return sorted({min(map(tuple, np.sort(images[:, cells]).tolist())) for cells in shapes})
 
@@ -140,16 +140,16 @@ def _boards(stones: Array, turns: Array, slots: Array, playable: int) -> Array:
 
 @kernel
 def _lookups(strides: Array, offsets: Array, boards: Array) -> Array:
-    """Column by column, so that the inner loop is over neighbours in memory and is vectorised."""
-    lookups = np.empty((len(boards), len(offsets)), np.int32)
+    """Each board's from the last one's, since in a search or a game they differ in few cells."""
+    lookups, picked = np.empty((len(boards), len(offsets)), np.int32), offsets.copy()
     for i in range(len(boards)):
-        for lookup in range(len(offsets)):
-            lookups[i, lookup] = offsets[lookup]
         for column in range(len(strides)):
-            held = np.int32(boards[i, column])
-            if held != 0:
+            change = np.int32(boards[i, column]) - np.int32(boards[i - 1, column] if i else 0)
+            if change != 0:
                 for lookup in range(len(offsets)):
-                    lookups[i, lookup] += held * strides[column, lookup]
+                    picked[lookup] += change * strides[column, lookup]
+        for lookup in range(len(offsets)):
+            lookups[i, lookup] = picked[lookup]
     return lookups
 
 

@@ -1,13 +1,15 @@
-# TreeStrap: n-tuples learn every node of a two-move search in self-play, and members search four moves
+# TreeStrap: n-tuples learn every node of a two-move search, against themselves and the baselines
 game: connect_four
-generations: 6
-rounds: 10
+generations: 5
+rounds: 30
 jobs: 2
-games_per_job: 250
+games_per_job: 400
 learner:
   name: bootstrap
   depth: 2
   member_depth: 4
+  step_size: {start: 2, end: 0.3, games: 120000}
 league:
-  mix: {self: 1}
+  baselines: ["minimax:depth=2", "minimax:depth=4"]
+  mix: {self: 0.5, baselines: 0.5}
   rating_members: 2

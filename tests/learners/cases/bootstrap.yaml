@@ -1,0 +1,2 @@
+- {game: tic_tac_toe, rounds: 12, games: 256, reaches: 0.02, settings: {exploration: 0.4}}
+- {game: tic_tac_toe, rounds: 15, games: 512, reaches: 0.2, settings: {targets: td_leaf, exploration: 0.3}}
