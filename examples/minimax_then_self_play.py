@@ -22,8 +22,8 @@ def textbook(games: int) -> dict:
     return {"step_size": 0.1, "step_decay": 0, "discount": 0.9, "exploration": exploration}
 
 
-def taught(folder: Path, teacher: str, games: int, seed: int) -> str:
-    rewards = {"win": 20, "draw": 10, "loss": 0, "step": -2}
+def taught(folder: Path, teacher: str, games: int, seed: int, step: float = -2) -> str:
+    rewards = {"win": 20, "draw": 10, "loss": 0, "step": step}
     return train(folder, games, [teacher], seed, textbook(games) | {"seats": "first", "rewards": rewards})
 
 
@@ -40,6 +40,8 @@ def main(folder: Path) -> None:
     for teacher, games in product((FLAWED, FIXED, PERFECT), (250, 500, 1000, 10_000)):
         seats = np.mean([results(taught(folder, teacher, games, seed), teacher) for seed in SEEDS], axis=0)
         rows.append([f"`{teacher}`", f"{games:,}", *map(percentages, seats)])
+    seats = np.mean([results(taught(folder, PERFECT, 1000, seed, step=0), PERFECT) for seed in SEEDS], axis=0)
+    rows.append([f"`{PERFECT}`, with moves free", "1,000", *map(percentages, seats)])
     print_table(["Against", "Games", "Moving first", "Moving second"], rows)
 
     rows = []
