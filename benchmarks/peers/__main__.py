@@ -4,14 +4,15 @@ That page has the method. `make bench` builds the peers' environment and runs ev
 """
 
 import argparse
-import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.peers import commands, functions
 from benchmarks.peers.processes import PEERS_PYTHON, Bench
-from benchmarks.peers.table import markdown, publish
+from benchmarks.peers.table import Line, markdown, publish
 
 ROWS = {
     "nfsp": commands.nfsp,
@@ -22,6 +23,17 @@ ROWS = {
     "ppo": commands.ppo,
     "first-result": commands.first_result,
 }
+# MCCFR takes minutes of one core, and the functions use the other meanwhile.
+_TOGETHER = "exploitability", "iterations", "playouts", "sampled"
+
+
+def measure(rows: list[str], bench: Bench) -> Iterator[tuple[str, list[Line]]]:
+    def lines(row: str) -> tuple[str, list[Line]]:
+        return row, list(ROWS[row](bench))
+
+    with ThreadPoolExecutor(len(_TOGETHER)) as threads:
+        yield from threads.map(lines, [row for row in _TOGETHER if row in rows])
+    yield from map(lines, [row for row in rows if row not in _TOGETHER])
 
 
 def main() -> None:
@@ -33,12 +45,10 @@ def main() -> None:
         parser.error(f"there is no row {min(strangers)}; choose from {', '.join(ROWS)}")
     if not PEERS_PYTHON.exists():
         parser.error("the peers are not installed; `make bench` installs them")
+    began = time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), options.quick)
-        for row in options.rows or ROWS:
-            print(f"measuring {row}", file=sys.stderr, flush=True)
-            began, lines = time.perf_counter(), list(ROWS[row](bench))
-            print(f"{markdown(lines)}\n{row} took {time.perf_counter() - began:.0f} s\n", flush=True)
+        for row, lines in measure(options.rows or list(ROWS), Bench(Path(scratch), options.quick)):
+            print(f"{row}, after {time.perf_counter() - began:.0f} s:\n{markdown(lines)}\n", flush=True)
             if not options.quick:
                 publish(row, lines, list(ROWS))
 

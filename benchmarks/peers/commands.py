@@ -48,7 +48,7 @@ def nfsp(bench: Bench) -> Iterator[Line]:
 
 def sampled(bench: Bench) -> Iterator[Line]:
     goal = 0.5 if bench.quick else 0.05
-    peer = bench.call("open_spiel.mccfr", goal=goal, seconds=240)
+    peer = bench.call("open_spiel.mccfr", CORES[-1:], goal=goal, seconds=180)
     theirs = Figure(peer["seconds"], _games(peer["games"]), peer["exploitability"] > goal)
     work = f"Sampled learning on Leduc, time to {goal}"
     yield Line(work, "OpenSpiel C++ MCCFR", "s", theirs, _time_to(bench, goal, None, "leduc-fsp"), 2)

@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,9 +40,12 @@ class Training(NamedTuple):
 
 
 class Bench:
+    """Threads may share it: a process starts only once it has its cores to itself."""
+
     def __init__(self, scratch: Path, quick: bool) -> None:
         self.quick, self._scratch = quick, scratch
         self._warm: set[tuple[str, ...]] = set()
+        self._cores = {core: threading.Lock() for core in CORES}
 
     def call(self, function: str, cores: list[int] = CORES[:1], **arguments: object) -> Any:
         """Run `MODULE.FUNCTION` of `sides`, with a home folder of its own if it is a peer's."""
@@ -49,7 +54,8 @@ class Bench:
         python = sys.executable if ours else PEERS_PYTHON
         command = [python, "-m", "benchmarks.peers.sides", function, json.dumps(arguments), answer]
         environment = _ENVIRONMENT if ours else {**_ENVIRONMENT, "HOME": str(folder)}
-        ended = subprocess.run(_pinned(cores, command), cwd=ROOT, env=environment, capture_output=True)
+        with self._holding(cores):
+            ended = subprocess.run(_pinned(cores, command), cwd=ROOT, env=environment, capture_output=True)
         if ended.returncode:
             raise SystemExit(f"{ended.stderr.decode()}\n{function} exited with {ended.returncode}")
         return json.loads(answer.read_text())
@@ -58,10 +64,18 @@ class Bench:
         self, *settings: str, rounds: int | None = None, until: Callable[[list[Sighting]], bool]
     ) -> Training:
         """Run `selfplay train` with a new MLflow store and warm caches, until it ends or has shown enough."""
-        if settings not in self._warm:
-            self._train([*settings, *_WARM_UP], lambda _: False)
-            self._warm.add(settings)
-        return self._train([*settings, f"rounds={rounds}"] if rounds else list(settings), until)
+        with self._holding(CORES):
+            if settings not in self._warm:
+                self._train([*settings, *_WARM_UP], lambda _: False)
+                self._warm.add(settings)
+            return self._train([*settings, f"rounds={rounds}"] if rounds else list(settings), until)
+
+    @contextmanager
+    def _holding(self, cores: list[int]) -> Iterator[None]:
+        with ExitStack() as held:
+            for core in cores:
+                held.enter_context(self._cores[core])
+            yield
 
     def _train(self, settings: list[str], until: Callable[[list[Sighting]], bool]) -> Training:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
