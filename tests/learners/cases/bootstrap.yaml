@@ -1,2 +1,1 @@
-- {game: tic_tac_toe, rounds: 12, games: 256, reaches: 0.02, settings: {exploration: 0.4}}
-- {game: tic_tac_toe, rounds: 15, games: 512, reaches: 0.2, settings: {targets: td_leaf, exploration: 0.3}}
+- {game: tic_tac_toe, rounds: 20, games: 512, reaches: 0, settings: {exploration: 0.6, step_size: 1, coherence: false}}

@@ -1,10 +1,10 @@
-- {game: tic_tac_toe, rounds: 20, games: 2048, reaches: 0.05, settings: {exploration: 0.4, off_policy: true}}
+- {game: "connect_four:rows=3,columns=3,k=3", rounds: 20, games: 1024, reaches: 0, settings: {exploration: 0.4, off_policy: true}}
 - {game: mnk, rounds: 12, games: 1024, reaches: 0.3, settings: {function: ntuples, exploration: 0.3}}
-- game: tic_tac_toe
+- game: "connect_four:rows=3,columns=3,k=3"
   rounds: 20
-  games: 1024
-  reaches: 0.3
-  settings: {function: network, learning_rate: 0.003, exploration: 0.3, off_policy: true}
+  games: 512
+  reaches: 0
+  settings: {function: network, learning_rate: 0.003, exploration: 0.4, off_policy: true}
 - game: tic_tac_toe
   rounds: 20
   games: 2048
