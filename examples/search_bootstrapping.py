@@ -49,7 +49,7 @@ def train(method: str, seed: int, seconds: float = np.inf, games: float = np.inf
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=10, help="of CPU, for each learner")
+    parser.add_argument("--seconds", type=float, default=6, help="of CPU, for each learner")
     parser.add_argument("--games", type=int, help="give each learner this many games, in place of equal time")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
