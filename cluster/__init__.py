@@ -1,6 +1,12 @@
 """The command line, the generation loop and Ray."""
 
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+# A script's folder comes first on Python's path. Only `games` is at risk: the driver runs without it.
+if (_games := find_spec("games")) and not Path(_games.origin or "games").with_name("lazy.py").exists():
+    raise ImportError(f"{_games.origin} hides selfplay-league's `games`; rename it, or run `python -P`")
 
 from games.lazy import exports
 
