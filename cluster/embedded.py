@@ -65,7 +65,15 @@ def _start(cpus: int, group: int, options: dict[str, Any]) -> str:
     """Returns the session's folder, with its logs and spilt objects."""
     import ray
     from ray._private import node, ray_constants, services, utils
+    from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port
 
+    def start_raylet(self: node.Node, *arguments: Any, **keywords: Any) -> None:
+        # The minimal agent serves no HTTP, but says so only after seconds of imports. The raylet waits for
+        # that, and dies if a busy machine makes it 15.
+        persist_port(self.get_session_dir_path(), self.node_id, DASHBOARD_AGENT_LISTEN_PORT_NAME, -1)
+        rays_own(self, *arguments, **keywords)
+
+    rays_own = node.Node.start_raylet
     if len(tempfile.gettempdir()) + len("/ray") > _LONGEST_TEMP_DIR:
         options = {**options, "_temp_dir": "/tmp/ray"}
     with (
@@ -78,13 +86,22 @@ def _start(cpus: int, group: int, options: dict[str, Any]) -> str:
         mock.patch.object(node.Node, "start_log_monitor"),
         # This makes the node's agent the minimal one, which serves no metrics and starts sooner.
         mock.patch.object(utils, "get_dashboard_dependency_error", ImportError),
+        mock.patch.object(node.Node, "start_raylet", start_raylet),
     ):
-        context: Any = ray.init(
-            "local",
-            num_cpus=cpus,
-            num_gpus=0,
-            include_dashboard=False,
-            object_store_memory=_OBJECT_STORE,
-            **options,
-        )
+        try:
+            context: Any = ray.init(
+                "local",
+                num_cpus=cpus,
+                num_gpus=0,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE,
+                **options,
+            )
+        except Exception as error:
+            if "timed out during startup" not in str(error):  # Ray raises a bare Exception
+                raise
+            raise UserError(
+                "Ray did not start in time, as happens on an overloaded machine. The same command "
+                "resumes the run, and actors=0 trains the same members without Ray"
+            ) from None
     return str(context.address_info["session_dir"])

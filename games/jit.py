@@ -20,16 +20,18 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._unsaid = threading.Lock()
+        self.text = "compiling kernels, which later runs will find cached"
 
     def on_start(self, compiling: event.Event) -> None:
         if self._unsaid.acquire(blocking=False):
-            logging.getLogger("selfplay").info("compiling kernels, which later runs will find cached")
+            logging.getLogger("selfplay").info(self.text)
 
     def on_end(self, compiled: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _Notice())
+_notice = _Notice()
+event.register("numba:compile", _notice)
 
 
 def kernel(function: F) -> F:
@@ -37,4 +39,5 @@ def kernel(function: F) -> F:
     try:
         return cast(F, numba.njit(cache=True, nogil=True)(function))
     except RuntimeError:  # nowhere to write a cache: a read-only install and home
+        _notice.text = "compiling kernels, as every run will until NUMBA_CACHE_DIR names a writable folder"
         return cast(F, numba.njit(nogil=True)(function))
