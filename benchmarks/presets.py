@@ -12,23 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import psutil
 
-TARGETS = {  # exploitability, or for a game too large for that, payoff against random; and seconds
-    "tic-tac-toe": (0, 30),
-    "kuhn-nfsp": (0.01, 45),
-    "leduc-fsp": (0.08, 60),
-    "leduc-nfsp": (0.06, 120),
-    "leduc-xfp": (0.02, 30),
-    "leduc-psro": (0.02, 60),
-    "leduc-psro-learned": (0.2, 120),
-    "leduc-mmd": (0.1, 180),
-    "oshi-zumo-extragradient": (0.03, 60),
-    "soccer-minimax-q": (0.01, 30),
-    "phantom-tic-tac-toe-mmd": (0.5, 600),
-}
+WARM_UP = "generations=1", "rounds=2", "actors=0", "league.rating_games=2", "mlflow.enabled=false"
 SELFPLAY = [sys.executable, "-m", "cluster"]
 
 
@@ -52,12 +42,67 @@ def timed(*arguments: object) -> tuple[float, float]:
             peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(True)]))
 
 
+def last_member(run: Path) -> dict:
+    return document("status", run)["generations"][-1]
+
+
+def exploitability(run: Path, aim: float | None = None) -> str:
+    return f"exploitability {last_member(run)['exploitability']:.4f}" + f" (at most {aim})" * (
+        aim is not None
+    )
+
+
+def against(run: Path, opponent: str, figure: str, games: int, aim: float | None = None) -> str:
+    options = "--against", opponent, "--games", games, "--actors", 0
+    [result] = document("evaluate", f"{run}@latest", *options)["opponents"]
+    interval = f"from {result[f'{figure}_low']:.3f} to {result[f'{figure}_high']:.3f}"
+    return f"{figure} {result[figure]:.3f}, {interval}, against {opponent}" + f" (at least {aim})" * bool(aim)
+
+
+def in_2048(run: Path, aim: str) -> str:
+    last = last_member(run)
+    times, tile = last["score"] / last["measures"]["score_random"], last["measures"]["tile_2048"]
+    return f"score {last['score']:,.0f}, {times:.1f} times random's, the 2048 tile in {tile:.1%} ({aim})"
+
+
+def alphazero(run: Path) -> str:
+    from benchmarks.alphazero import reached
+
+    return reached(run)
+
+
+TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reaches, and the seconds allowed
+    "tic-tac-toe": (partial(exploitability, aim=0), 30),
+    "tic-tac-toe-td": (partial(exploitability, aim=0), 30),
+    "kuhn-nfsp": (partial(exploitability, aim=0.01), 45),
+    "leduc-fsp": (partial(exploitability, aim=0.08), 60),
+    "leduc-nfsp": (partial(exploitability, aim=0.06), 120),
+    "leduc-xfp": (partial(exploitability, aim=0.02), 30),
+    "leduc-psro": (partial(exploitability, aim=0.02), 60),
+    "leduc-psro-learned": (partial(exploitability, aim=0.2), 120),
+    "leduc-mmd": (partial(exploitability, aim=0.1), 180),
+    "leduc-league": (exploitability, None),
+    "oshi-zumo-extragradient": (partial(exploitability, aim=0.03), 60),
+    "soccer-minimax-q": (partial(exploitability, aim=0.01), 30),
+    "phantom-tic-tac-toe-mmd": (
+        partial(against, opponent="random", figure="payoff", games=4000, aim=0.5),
+        600,
+    ),
+    "connect-four-treestrap": (
+        partial(against, opponent="minimax:depth=4", figure="score", games=400, aim=0.7),
+        300,
+    ),
+    "connect-four-league": (partial(against, opponent="minimax:depth=2", figure="score", games=400), None),
+    "connect-four-alphazero": (alphazero, 1200),
+    "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
+    "2048-td": (partial(in_2048, aim="at least 95%"), 120),
+}
+
+
 def measure(preset: str, seeds: list[int], out: Path) -> None:
-    goal, allowed = TARGETS[preset]
+    reached, allowed = TARGETS[preset]
     with tempfile.TemporaryDirectory() as scratch:
-        document(
-            "train", preset, "generations=1", "rounds=2", "actors=0", "mlflow.enabled=false", "--out", scratch
-        )
+        document("train", preset, *WARM_UP, "--out", scratch)
     for seed in seeds:
         run = out / f"{preset}-{seed}"
         seconds, memory = timed(
@@ -65,17 +110,8 @@ def measure(preset: str, seeds: list[int], out: Path) -> None:
         )
         status = document("status", run)
         last, split = status["generations"][-1], status["seconds_split"]
-        if last["exploitability"] is None:
-            sampled = document(
-                "evaluate", f"{run}@latest", "--against", "random", "--games", 4000, "--actors", 0
-            )
-            result = sampled["opponents"][0]
-            margin = result["payoff_high"] - result["payoff"]
-            reached = f"payoff {result['payoff']:.3f} ± {margin:.3f} (at least {goal})"
-        else:
-            reached = f"exploitability {last['exploitability']:.4f} (at most {goal})"
         print(
-            f"{preset:<24} seed {seed}  {reached}  {seconds:.1f} s (within {allowed})  {memory:.2f} GB  "
+            f"{preset:<24} seed {seed}  {reached(run)}  {seconds:.1f} s (within {allowed})  {memory:.2f} GB  "
             f"{last['games']:,} games  saving {split['saving'] / sum(split.values()):.1%}",
             flush=True,
         )
