@@ -10,7 +10,7 @@ from benchmarks.peers.processes import CORES, Bench, Sighting
 from benchmarks.peers.table import Figure, Line, rounded
 
 _BUFFERED = "learner.buffers.always=true"
-_PATIENCE = 60  # seconds that we get to reach a goal
+_PATIENCE = 45  # seconds that we get to reach a goal
 _RANDOM_GAME = 21.3  # moves in a game of Connect Four between untrained players
 
 
@@ -38,11 +38,11 @@ def nfsp(bench: Bench) -> Iterator[Line]:
 
     work, theirs = "NFSP on Leduc, the whole loop", Figure(leduc["rate"])
     yield Line(work, "OpenSpiel", "games/s", theirs, _games_per_second(bench, None), 1000)
-    yield Line(f"{work}, buffered", "OpenSpiel", "games/s", theirs, _games_per_second(bench, 4, _BUFFERED))
+    yield Line(f"{work}, buffered", "OpenSpiel", "games/s", theirs, _games_per_second(bench, 2, _BUFFERED))
     for title, preset, reached in ("Leduc", "leduc-nfsp", leduc), ("Kuhn", "kuhn-nfsp", kuhn):
         goal, theirs = reached["exploitability"], Figure(seconds, _games(reached["games"]))
         work = f"NFSP on {title}, time to {goal:.3g}"
-        yield Line(work, "OpenSpiel", "s", theirs, _time_to(bench, goal, 5, preset), 20)
+        yield Line(work, "OpenSpiel", "s", theirs, _time_to(bench, goal, None, preset), 20)
         yield Line(f"{work}, buffered", "OpenSpiel", "s", theirs, _time_to(bench, goal, 2, preset, _BUFFERED))
 
 
@@ -84,11 +84,13 @@ def _time_to(bench: Bench, goal: float, rounds: int | None, *settings: str) -> F
 
 
 def _games_per_second(bench: Bench, rounds: int | None, *settings: str) -> Figure:
-    """From the end of the first generation on."""
+    """From the end of the second generation on, since Ray starts after the first."""
     span = 1 if bench.quick else 10
-    first, *_, last = bench.train(
-        "leduc-nfsp", *settings, rounds=rounds, until=lambda seen: seen[-1].seconds > seen[0].seconds + span
-    ).sightings
+
+    def enough(seen: list[Sighting]) -> bool:
+        return len(seen) > 2 and seen[-1].seconds > seen[1].seconds + span
+
+    _, first, *_, last = bench.train("leduc-nfsp", *settings, rounds=rounds, until=enough).sightings
     return Figure((last.generation.games - first.generation.games) / (last.seconds - first.seconds))
 
 
