@@ -65,11 +65,11 @@ def _start(cpus: int, group: int, options: dict[str, Any]) -> str:
     """Returns the session's folder, with its logs and spilt objects."""
     import ray
     from ray._private import node, ray_constants, services, utils
-    from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port
+    from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port  # type: ignore[attr-defined]
 
-    def start_raylet(self: node.Node, *arguments: Any, **keywords: Any) -> None:
+    def start_raylet(self: Any, *arguments: Any, **keywords: Any) -> None:
         # The minimal agent serves no HTTP, but says so only after seconds of imports. The raylet waits for
-        # that, and dies if a busy machine makes it 15.
+        # that word, and dies if a busy machine delays it by 15 s.
         persist_port(self.get_session_dir_path(), self.node_id, DASHBOARD_AGENT_LISTEN_PORT_NAME, -1)
         rays_own(self, *arguments, **keywords)
 
