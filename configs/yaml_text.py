@@ -1,7 +1,8 @@
 """YAML as people type it.
 
 PyYAML follows YAML 1.1, where `1e-3` is text, `4:30` is 270, `010` is 8, `no` is false and a repeated
-key silently wins. This loader reads numbers as a person means them and refuses repeated keys.
+key silently wins. `{start:1}` and `{start: 0,5}` hold a key with no value, which would pass for a default.
+This loader reads numbers as a person means them, and refuses both kinds of key.
 """
 
 import re
@@ -15,6 +16,11 @@ from games.text_files import read_text
 
 MAX_BYTES = 1 << 20
 _TAG = "tag:yaml.org,2002:"
+_HINTS = {
+    "'\\t'": "; indent with spaces, not tabs",
+    "mapping values": "; check its indentation, and write a name's options with no space, as in mnk:rows=4",
+}
+_FENCE = re.compile(r"(?m)^```\w* *$")  # comes along when a page is copied
 
 
 class _Loader(yaml.SafeLoader):
@@ -22,14 +28,30 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         lines: dict[str, int] = {}
-        for key, _ in node.value:
+        for key, value in node.value:
             name, line = str(key.value), key.start_mark.line + 1
+            if node.flow_style and value.tag == _TAG + "null" and not value.value:
+                raise yaml.MarkedYAMLError(problem=_without_value(name), problem_mark=key.start_mark)
             if name in lines:
                 raise UserError(
                     f"the key {name!r} is on line {lines[name]} and again on line {line}; keep one"
                 )
             lines[name] = line
         return super().construct_mapping(node, deep)
+
+    def construct_scalar(self, node: Any) -> Any:
+        if not node.style and str(node.value).startswith(("\u201c", "\u2018")):
+            problem = f"{node.value} has curly quotes; retype them as straight ones"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        return super().construct_scalar(node)
+
+
+def _without_value(key: str) -> str:
+    if ":" in key:
+        return f"{key!r} needs a space after its colon"
+    if key[:1].isdigit():
+        return f"the comma before {key!r} ends a value; write numbers as 0.5 and 1_000"
+    return f"{key!r} has no value; give it one, or put quotes around a value that holds a comma"
 
 
 for _kind, _pattern in {
@@ -48,7 +70,7 @@ def parse_yaml(text: str, origin: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        hint = next((hint for sign, hint in _HINTS.items() if sign in str(error.problem)), "")
         raise UserError(f"{origin}{line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError:
         raise UserError(f"{origin} is not plain text; a configuration is YAML") from None
@@ -58,7 +80,8 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     text = read_text(path, "YAML", MAX_BYTES)
-    document = parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))
+    text = _FENCE.sub("", text.replace("\N{NO-BREAK SPACE}", " "))
+    document = parse_yaml(text, str(path))
     if document is None:
         raise UserError(f"{path} is empty; give it `key: value` lines, or name a preset")
     if not isinstance(document, dict):

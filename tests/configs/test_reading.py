@@ -48,6 +48,8 @@ def mistakes(*overrides, source=None):
         ("# café\n" + CLEAN).encode("cp1252"),
         "---\n" + CLEAN + "league:\nmlflow:\n  # uri: later\n",
         CLEAN.replace("  step_size", "learner.step_size"),
+        f"```yaml\n{CLEAN}```\n",
+        CLEAN + "mlflow: {uri: null, experiment: a “big” one}\n",
     ],
 )
 def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
@@ -65,6 +67,12 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN.replace("  name", "\tname"), "line 4.*spaces, not tabs"),
         (CLEAN.replace("1000000", "1,000"), "games_per_job: should be a whole number, not '1,000'"),
         (CLEAN.replace("1000000", "true"), "games_per_job: should not be true or false"),
+        (CLEAN + "  exploration: {start: 0,5, end: 0.1}\n", "line 6: the comma before '5' ends a value"),
+        (CLEAN + "  exploration: {start: 1, end: 0, games: 20,000}\n", "the comma before '000'"),
+        (CLEAN + "agents:\n  spy: {role:main_exploiter}\n", "line 7: 'role:main_exploiter' needs a space"),
+        (CLEAN + "  network: {module: net.py:Net:width=8,blocks=1}\n", "'blocks=1' has no value"),
+        (CLEAN.replace("kuhn_poker", "“kuhn_poker”"), "line 1: “kuhn_poker” has curly quotes"),
+        ("game: mnk: rows=4", "line 1.*with no space, as in mnk:rows=4"),
         ("game:kuhn_poker", "a space after each colon"),
         ("# nothing yet\n", "is empty"),
         ("PK\x03\x04", "not a text file"),
