@@ -1,7 +1,8 @@
 """A ladder of difficulty levels from one run, rising in even steps from random play to the champion.
 
 The champion's noise is tuned until neighbours' gaps are equal, and an earlier member takes a place
-wherever it fits. Other games than those that chose the ladder then confirm each gap.
+wherever it fits. Other games than those that chose the ladder then confirm each gap. The least exploitable
+member need not be strong, so the best rated takes the champion's place if it is a whole level above it.
 """
 
 import logging
@@ -57,7 +58,8 @@ class Gap:
 @dataclass(frozen=True)
 class Ladder:
     game: Game
-    levels: list[Level]  # the weakest first and the champion last
+    champion: str
+    levels: list[Level]  # the weakest first
     matches: list[Match]  # each level's against the one below, and the first's against random play
 
 
@@ -76,10 +78,10 @@ def build_ladder(run: Run, count: int) -> Ladder:
             log.info("confirming their gaps")
             gaps = judge.gaps([RANDOM, *levels], confirming=count)
             if all(gap.size >= judge.least and gap.sigmas > sigmas for gap in gaps[1:]):
-                return Ladder(judge.game, levels, [gap.match for gap in gaps])
+                return Ladder(judge.game, judge.champion, levels, [gap.match for gap in gaps])
         count = int(min(count - 1, height / judge.least + 1))
-    [gap] = judge.gaps([RANDOM, judge.champion], confirming=1)
-    return Ladder(judge.game, [judge.champion], [gap.match])
+    [gap] = judge.gaps([RANDOM, judge.top], confirming=1)
+    return Ladder(judge.game, judge.champion, [judge.top], [gap.match])
 
 
 def _choose(judge: "_Judge", count: int, sigmas: float) -> list[Level]:
@@ -91,10 +93,10 @@ def _choose(judge: "_Judge", count: int, sigmas: float) -> list[Level]:
 
 
 def _even_noise(judge: "_Judge", count: int) -> list[Level]:
-    """Random play, then the champion with ever less noise: measure the gaps, and space them anew."""
+    """Random play, then the top member with ever less noise: measure the gaps, and space them anew."""
 
     def ladder() -> list[Level]:
-        return [RANDOM, *(judge.champion._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
+        return [RANDOM, *(judge.top._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
 
     roots = np.linspace(1, 0, count + 1)  # of the noise, since the first few blunders cost the most
     for _ in range(_TUNINGS):
@@ -130,12 +132,15 @@ class _Judge:
         self._matches: dict[tuple[Level, Level, int], Match] = {}
         rows = [row for row in self._standings.table()[0] if row.name in self._standings.active]
         strength = {row.name: row.elo or row.score or 0.0 for row in rows}
-        name = next(row.name for row in rows if row.champion)
-        self.champion = Level(name)
-        role = self._standings.members[name].role  # an exploiter is strong against one opponent only
-        distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
-        self.weaker = [Level(n) for n in distinct.values() if strength[n] < strength[name]]  # rising
         self.least = _elo(LEAST_SCORE) if self.game.players == 2 else 1e-9
+        self.champion = top = next(row.name for row in rows if row.champion)
+        role = self._standings.members[top].role  # an exploiter is strong against one opponent only
+        distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
+        best = max(distinct.values(), key=strength.__getitem__)
+        if strength[best] > strength[top] and self.gaps([Level(top), Level(best)])[0].size >= self.least:
+            top = best
+        self.top = Level(top)
+        self.weaker = [Level(n) for n in distinct.values() if strength[n] < strength[top]]  # rising
 
     def gaps(self, ladder: Sequence[Level], confirming: int = 0) -> list[Gap]:
         """Between neighbours, weakest first. Each number for `confirming` has games of its own."""

@@ -27,6 +27,7 @@ def _document(ladder: "Ladder", location: str, asked: int) -> dict[str, Any]:
     return {
         "game": ladder.game.name,
         "asked": asked,
+        "champion": ladder.champion,
         "exact": all(match.sample is None for match in ladder.matches),
         "levels": [
             {
@@ -69,6 +70,10 @@ def _print(document: dict[str, Any], alone: bool) -> None:
     elif len(levels) > 1:
         games = max(level["games"] or 0 for level in levels)
         print(f"{games:,} fresh games a level confirm all gaps together, with {1 - RISK:.0%} confidence.")
+    if (top := levels[0]["member"]) != document["champion"]:
+        print(
+            f"{top} is at the top, since it beats the champion, {document['champion']}, by a level or more."
+        )
     if len(levels) < document["asked"]:
         need = "clearly outscore" if alone else f"score {LEAST_SCORE:.0%}, and clearly over half, against"
         print(f"Only {len(levels)} of the {document['asked']} levels asked for can be told apart.")

@@ -8,6 +8,7 @@ import pytest
 
 from league import levels
 from league.levels import RANDOM, Level, build_ladder
+from league.standings import Standings
 from tests.support.small_runs import train
 
 DOTS = Path(__file__).parents[2] / "examples/dots_and_boxes.py:DotsAndBoxes"
@@ -44,6 +45,18 @@ def test_earlier_members_take_the_places_that_they_fit(tmp_path):
     assert min(match.score for match in ladder.matches) >= 0.55
 
 
+def test_a_champion_that_is_a_level_weaker_than_the_best_rated_does_not_top_it(cli, tmp_path, monkeypatch):
+    """Where a best response beats all members almost always, the least exploitable may be the first."""
+    run = train(tmp_path / "run", "games_per_job=500").location
+    monkeypatch.setattr(Standings, "champion", lambda self, elo=None: self.members["main-1"])
+    assert cli("evaluate", f"{run}@3", "--against", f"{run}@1", "--json").json["score"] > 0.55
+    document = cli("standings", run, "--levels", 3, "--json").json
+    assert (document["champion"], document["levels"][-1]["player"]) == ("main-1", f"{run}@main-3")
+    assert "main-3 is at the top" in cli("standings", run, "--levels", 3).out
+    monkeypatch.setattr(levels, "LEAST_SCORE", 0.99)
+    assert cli("standings", run, "--levels", 3, "--json").json["levels"][-1]["member"] == "main-1"
+
+
 def test_sampled_gaps_are_real(cli, sampled):
     document = cli("standings", sampled.location, "--levels", 3, "--json").json
     assert not document["exact"] and len(document["levels"]) == 3
@@ -70,7 +83,7 @@ def test_gaps_that_only_the_choosing_saw_are_not_confirmed(sampled, monkeypatch)
     def equals(judge, player, opponent, confirming):
         if confirming:
             player, opponent = (
-                Level(judge.champion.member, 1 - level.noise / 1e6) for level in (player, opponent)
+                Level(judge.top.member, 1 - level.noise / 1e6) for level in (player, opponent)
             )
         return measure(judge, player, opponent, confirming)
 
