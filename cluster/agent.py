@@ -110,7 +110,7 @@ class Agent:
     def start_round(self, index: int, draw: Draw, arena: Arena) -> None:
         budget, rng = self.own.jobs * self.own.games_per_job, self.rng(Stream.LEARNING, index)
         with arena.watch.timing("learning"):
-            self._hear()
+            self.hear()
             requests = self.host.requests(Round(index - self._born, self.played(index), budget, rng))
         with arena.watch.timing("playing"):
             rng, pending = self.rng(Stream.MATCHMAKING, index), []
@@ -137,9 +137,16 @@ class Agent:
                 self._payoff += batch.payoff
                 arena.load.finish(batch)
 
+    def hear(self) -> None:
+        """Wait for the updates under way."""
+        while self._learning:
+            for name, value in self._learning.pop(0)().items():
+                if not math.isfinite(value):
+                    raise self._diverged(f"its {name} became {value}")
+                self._reported[name].append(float(value))
+
     def metrics(self) -> dict[str, float]:
         """The means of the return and of the learner's own figures."""
-        self._hear()
         means = {name: float(np.mean(values)) for name, values in self._reported.items()}
         return {"return": self._payoff / self.games} | means if self.games else means
 
@@ -155,14 +162,6 @@ class Agent:
 
     def rng(self, stream: Stream, place: int) -> np.random.Generator:
         return np.random.default_rng(self.seed(stream, place))
-
-    def _hear(self) -> None:
-        """Wait for the updates under way."""
-        while self._learning:
-            for name, value in self._learning.pop(0)().items():
-                if not math.isfinite(value):
-                    raise self._diverged(f"its {name} became {value}")
-                self._reported[name].append(float(value))
 
     def _opponent(self, request: Request, draw: Draw, rng: np.random.Generator) -> Opponent:
         drawn = draw(rng) if request.opponent is None else None

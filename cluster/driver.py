@@ -23,7 +23,6 @@ from league.run import Run
 
 log = logging.getLogger("selfplay")
 
-
 _HEAD_START = 1_000_000  # games of a small game, which one core plays in less time than Ray takes to start
 
 
@@ -53,8 +52,8 @@ def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer |
         claim.enter_context(run.claim())
         manifest = _adopt(plan, population, run)
         training = Training(plan, population, run)
+        run.save_borrowed(plan.borrowed)  # first, so that no manifest names a copy that is missing
         run.save_manifest(manifest)
-        run.save_borrowed(plan.borrowed)
         with reporter, interrupts.caught():
             _introduce(plan, manifest, run, training)
             if not training.finished():
@@ -78,6 +77,8 @@ def _train(
 
         with closing(training.generations(LocalPool(plan.game), after_local_round)) as first:
             observer.generation_done(next(first))
+        if training.finished():  # its time is up
+            return
     reporter.publish()
     with open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool:
 

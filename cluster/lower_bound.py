@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def lower_bound(
     exploiter.finish_rounds(0, arena)
     # From the very start, with no random openings: only there is a payoff a bound on exploitability.
     request = Request(exploiter.host.policy(), member, settings.scoring_games // 2 * 2, RecordResults())
-    parts = split(plan.game, request, [member] * request.games, size + size % 2, (*seed, Stream.RATING))
+    parts = split(plan.game, request, repeat(member), size + size % 2, (*seed, Stream.RATING))
     return _summarise(plan.game, [batch.record for batch in pool.submit(parts).result()], exploiter.games)
 
 

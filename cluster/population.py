@@ -49,6 +49,9 @@ class Population:
             yield
 
     def train(self, generation: int, league: League, arena: Arena, after_round: Callable[[], None]) -> None:
+        """One generation's rounds, of which each agent's accounts then hold just these."""
+        for agent in self.agents:
+            agent.clear()
         matchmakers = [
             league.matchmaker(
                 agent.name, agent.own.mix, agent.own.matchmaking, agent.rng(Stream.SLATE, generation)
@@ -63,6 +66,9 @@ class Population:
             for agent in self.agents:
                 agent.finish_rounds(agent.lag if (index + 1) % self._rounds else 0, arena)
             after_round()
+        with arena.watch.timing("learning"):
+            for agent in self.agents:
+                agent.hear()
 
     def trials(
         self, generation: int, league: League, mains: list[Newcomer], arena: Arena

@@ -98,11 +98,8 @@ class Training:
     def _generation(self, arena: Arena, after_round: Callable[[], None], began: float) -> Generation:
         population, league, last = self._population, self.league, self.last
         number = last.generation + 1 if last else 1
-        for agent in population.agents:
-            agent.clear()
         population.train(number, league, arena, after_round)
-        with arena.watch.timing("learning"):
-            metrics = {agent.name: agent.metrics() for agent in population.agents}
+        metrics = {agent.name: agent.metrics() for agent in population.agents}
         met = {agent.name: dict(agent.met) for agent in population.agents}
         games = sum(agent.games for agent in population.agents)
         with arena.watch.timing("rating"):

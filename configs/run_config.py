@@ -74,9 +74,8 @@ class LowerBoundSettings(Settings):
     def budgeted(self, generation: int, small: bool) -> Self:
         """With its defaults spelt out, from the games in a `generation`. A `small` game is cheap."""
         games = self.games or max(2 * generation, 4_000_000 if small and self.always else 0)
-        return self.model_copy(
-            update={"games": games, "scoring_games": self.scoring_games or max(games // 2, 400)}
-        )
+        scoring_games = self.scoring_games or min(max(games // 2, 400), 10_000_000)
+        return self.model_copy(update={"games": games, "scoring_games": scoring_games})
 
 
 class RunConfig(Settings):

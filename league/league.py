@@ -41,7 +41,7 @@ class League:
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
 
     def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
-        members = list(self.standings.active.values()) if mix.past else []
+        members = list(self.standings.active.values()) if mix.past and self.game.players == 2 else []
         odds = chances(self.standings, agent, rule) if members else np.zeros(0)
         return Matchmaker(mix, members, odds, self._baselines, self._load, rng)
 

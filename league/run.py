@@ -47,7 +47,7 @@ class Run:
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Become the run's only driver. A folder that holds anything else is left untouched."""
-        if not self.exists() and self.store.names():
+        if not self.exists() and set(self.store.names()) - {"borrowed"}:  # which comes before the manifest
             raise UserError(f"{self.location} holds other files and is not a run; choose another --out")
         with self.store.lease():
             self._committed = self.count()

@@ -116,16 +116,15 @@ class Standings:
         return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
 
     def champion(self, elo: dict[str, float] | None = None) -> Member | None:
-        """The least exploitable member where that is exact, else the best rated or best scoring.
+        """The least exploitable member where that is exact for all, else the best rated or best scoring.
 
         Ties go to the better rated, then to the newer.
         """
         elo = self.ratings.fit() if elo is None else elo
+        exact = all(member.exploitability is not None for member in self.active.values())
 
         def merit(member: Member) -> tuple[float, float]:
-            safety = (
-                0.0 if member.exploitability is None else -round(member.exploitability, EXPLOITABILITY_TIE)
-            )
+            safety = -round(member.exploitability or 0.0, EXPLOITABILITY_TIE) if exact else 0.0
             return safety, elo.get(member.hash, 0.0) if member.score is None else member.score
 
         return max(reversed(self.active.values()), key=merit, default=None)

@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 import pytest
 
-from configs.plan import read_plan
+from configs.plan import read_plan, restore_plan
 from games.errors import UserError
 from league.players import load_players
+from league.run import Run
 from league.standings import Standings
 from tests.support.small_runs import quick, train
 
@@ -20,7 +21,11 @@ LEAGUE = (
 
 
 def history(run):
-    return [([m.hash for m in r.members], r.met, r.nash, r.trials) for r in run.generations()]
+    """All that is recorded but the timings. The panel's order counts too."""
+    return [
+        (r.games, r.members, r.pairings, r.thinned, r.met, list(r.nash.items()), r.trials)
+        for r in run.generations()
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +45,8 @@ def test_each_role_meets_its_own_opponents_and_all_games_are_counted(league):
     records = league.generations()
     met = {agent: {name for r in records[1:] for name in r.met[agent]} for agent in records[0].met}
     assert met["hunter"] == {"main", "rival"}
-    assert {"main", "rival", "hunter"} <= {name.partition("-")[0] for name in met["scout"]} and not met[
-        "scout"
-    ] & {"scout", "main", "rival"}
+    past = met["scout"] - {"random", "minimax", "minimax:noise=0.25"}
+    assert past <= set(Standings(records).members) and len({name.partition("-")[0] for name in past}) > 1
     assert "main" in met["main"] and "rival" not in met["main"]
     assert records[-1].games == 6 * 1400 == sum(sum(own.values()) for r in records for own in r.met.values())
 
@@ -71,6 +75,45 @@ def test_a_league_replays_a_generation_whose_state_is_damaged(league, tmp_path):
     train(tmp_path / "run", *LEAGUE, "generations=3")
     (tmp_path / "run/states/000003.safetensors").write_bytes(b"")
     assert history(train(tmp_path / "run", *LEAGUE)) == history(league)
+
+
+@pytest.mark.parametrize("rule", ["latest", "balanced", "nash"])
+def test_a_thinned_league_with_clones_repeats_when_every_generation_is_resumed_or_replayed(tmp_path, rule):
+    settings = (
+        *(
+            "game=rock_paper_scissors",
+            "games_per_job=6",
+            "league.mix={past: 1}",
+            f"league.matchmaking={rule}",
+        ),
+        *("league.thinning={latest: 2, every: 5}", "league.rating_members=3"),
+        "agents.scout={role: league_exploiter, timeout: 48}",
+        *(f"agents.{clone}={{role: main, learner: xfp}}" for clone in "ab"),
+    )
+    whole = train(tmp_path / "whole", *settings, "generations=12")
+    for last in range(1, 13):
+        run = train(tmp_path / "run", *settings, f"generations={last}")
+        if not last % 3:
+            (tmp_path / f"run/states/{last:06}.safetensors").write_bytes(b"")
+    assert history(run) == history(whole)
+    members = Standings(run.generations()).members.values()
+    assert len({member.hash for member in members}) < len(members)
+    assert not (tmp_path / "run/members/main-2.safetensors").exists()
+
+
+def test_a_run_that_died_while_copying_a_guest_is_no_run_yet(league, tmp_path, monkeypatch):
+    settings = "game=kuhn_poker", f"league.guests={league.location}@1,{league.location}@2"
+    save = Run.save_borrowed
+
+    def die_half_way(run, members):
+        save(run, dict(list(members.items())[:1]))
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Run, "save_borrowed", die_half_way)
+        train(tmp_path / "run", *settings)
+    assert not Run(tmp_path / "run").exists()
+    assert len(read_plan(train(tmp_path / "run", *settings).location).borrowed) == 2
 
 
 def test_guests_and_a_start_are_copied_so_the_run_outlives_theirs(tmp_path, cli):
@@ -145,8 +188,14 @@ def test_mistakes_are_named(settings, message):
     assert message in str(raised.value)
 
 
+def test_the_defaults_that_long_generations_spell_out_can_be_read_back():
+    plan = read_plan(None, ["rounds=1000", "jobs=64", "games_per_job=2000"])
+    assert plan.config.lower_bound.scoring_games == 10_000_000
+    assert restore_plan(plan.manifest(), {}.get).manifest().config == plan.manifest().config
+
+
 def test_several_agents_can_learn_a_single_player_game(tmp_path):
-    run = train(
-        tmp_path / "run", "game=2048", "games_per_job=2", "league.rating_games=4", "agents.b.role=main"
-    )
+    settings = "game=2048", "rounds=1", "jobs=1", "games_per_job=1", "league.rating_games=2"
+    more_than_a_slate = "agents.b.role=main", "generations=14", "league.matchmaking=prioritised"
+    run = train(tmp_path / "run", *settings, *more_than_a_slate)
     assert np.isfinite([[member.score for member in record.members] for record in run.generations()]).all()

@@ -44,6 +44,14 @@ def test_stronger_members_are_rated_higher_and_the_least_exploitable_is_champion
     assert (baselines[-1].name, baselines[-1].elo) == ("random", 0)
 
 
+@pytest.mark.parametrize("unmeasured", ["mcts:simulations=2", "mcts:simulations=300"])
+def test_where_some_members_have_no_exploitability_the_best_rated_is_champion(unmeasured):
+    standings = league_of(["minimax:noise=0.4", unmeasured], rating_games=40)[0].standings
+    table, search = standings.members.values()
+    assert table.exploitability > 0 and search.exploitability is None
+    assert standings.champion() is (search if unmeasured.endswith("300") else table)
+
+
 def test_a_newcomer_meets_the_baselines_and_at_most_sixteen_members():
     _, admitted = league_of(["random"] * 40, "kuhn_poker")
     assert [len(pairings) for _, pairings in admitted] == [3 + min(n, 16) for n in range(40)]
