@@ -1,0 +1,89 @@
+"""What earlier versions wrote still opens, plays as it did, and resumes. Mend the code, never the files."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from actors.frozen import KINDS
+from league import load_player
+from league.members import MemberFile
+from league.run import Run
+
+STORED = Path(__file__).parents[1] / "data/stored"
+MEMBERS = sorted(STORED.glob("*/members/*.safetensors"))
+ROUNDING = 1e-4  # networks work in float32, and each kind of CPU sums in its own order
+
+
+@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+def stored(request, tmp_path):
+    """A copy of a version's run, and by member what that version said of it."""
+    standings = json.loads((request.param / "standings.json").read_text())
+    return shutil.copytree(request.param / "run", tmp_path / "run"), standings
+
+
+def members(run):
+    return {member.name: member for record in Run(run).generations() for member in record.members}
+
+
+def test_a_run_opens_with_its_standings_and_report(stored, cli, tmp_path):
+    run, expected = stored
+    status = cli("status", run, "--json").json
+    assert status["state"] == "finished"
+    assert {each["member"]: each["hash"] for each in status["generations"]} == {
+        name: member["hash"] for name, member in expected.items() if name.startswith("main-")
+    }
+
+    rows = {row["name"]: row for row in cli("standings", run, "--json").json["members"]}
+    assert cli("standings", run, "--html", tmp_path / "report.html").status == 0
+    report = (tmp_path / "report.html").read_text()
+    for name, member in expected.items():
+        assert rows[name]["elo"] == pytest.approx(member["elo"], abs=0.1)
+        assert rows[name]["exploitability"] == member["exploitability"]
+        assert name in report
+
+
+def test_a_runs_members_have_the_hashes_and_exploitability_that_they_had(stored, cli):
+    run, expected = stored
+    assert {name: Run(run).member(member).frozen.hash() for name, member in members(run).items()} == {
+        name: member["hash"] for name, member in expected.items()
+    }
+    for name, member in expected.items():
+        measured = cli("evaluate", f"{run}@{name}", "--json").json
+        assert measured["exact"]
+        assert measured["exploitability"] == pytest.approx(member["exploitability"], abs=ROUNDING)
+
+
+def test_a_run_resumes_from_what_its_learners_knew(stored, cli):
+    run, _ = stored
+    before, last = Run(run).generations(), Run(run).count()
+    ended = cli("train", run, f"generations={last + 1}")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+
+    *kept, new = Run(run).generations()
+    assert kept == before
+    assert set(new.met) == {"main", "rival", "hunter"}
+    assert any("guest@" in pairing.opponent for pairing in new.pairings)
+    gap = {name: member.exploitability for name, member in members(run).items()}
+    for agent in ("main", "rival"):  # one that had started afresh would be about where its first member is
+        assert gap[f"{agent}-{last + 1}"] < (gap[f"{agent}-1"] + gap[f"{agent}-{last}"]) / 2
+
+
+@pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
+def test_a_member_plays_as_it_did(file):
+    player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())
+    assert expected
+    for moves, probabilities in expected.items():
+        assert player.move(moves).probabilities == pytest.approx(probabilities, abs=ROUNDING), moves
+
+
+def test_every_kind_of_member_has_a_stored_sample():
+    kinds = {MemberFile.unpack(file.read_bytes(), str(file)).frozen.kind for file in MEMBERS}
+    assert kinds == set(KINDS), "add one to MEMBERS in tests/support/store_version.py"
+
+
+def test_stored_files_name_no_absolute_path():
+    for file in STORED.rglob("*.*"):
+        assert file.is_dir() or not re.search(rb'"/\w{3,}/', file.read_bytes()), file

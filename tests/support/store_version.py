@@ -1,0 +1,121 @@
+"""Writes what this version promises that later ones will read: `python -m tests.support.store_version`.
+
+It replaces tests/data/stored/VERSION, so run it before a release and never after.
+"""
+
+import json
+import shutil
+import tempfile
+from contextlib import chdir
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+
+from games.loading import load_game
+from games.rules import TERMINAL
+from league import load_player, read_standings
+from league.members import MemberFile
+from league.store import LOCK
+from tests.support.small_runs import train
+
+STORED = Path(__file__).parents[1] / "data/stored"
+LEAGUE = """
+    game=kuhn_poker generations=4 rounds=10 games_per_job=200 league.guests=./guest
+    learner=ppo learner.network.hidden=8 learner.learning_rate=0.003 learner.entropy=0.1
+    agents.rival.role=main agents.rival.learner=fsp
+    agents.hunter.role=main_exploiter agents.hunter.learner=q_learning
+    agents.hunter.threshold=1 agents.hunter.timeout=12000
+"""
+BOARD, NETWORK = "game=connect_four:rows=3,columns=3,k=3", "learner.network.hidden=8"
+ALPHAZERO = f"{BOARD} learner=alphazero learner.simulations=4 {NETWORK} learner.network.blocks=1"
+MEMBERS = {
+    "fsp": "game=kuhn_poker learner=fsp",
+    "psro": "game=kuhn_poker learner=psro rounds=6",
+    "psro-by-history": "game=oshi_zumo:coins=4,size=1 learner=psro rounds=6",
+    "q-learning": f"{BOARD} learner=q_learning",
+    "ppo": f"game=leduc_poker learner=ppo {NETWORK} learner.network.blocks=1",
+    "dqn": f"{BOARD} learner=dqn {NETWORK}",
+    "td-table": f"{BOARD} learner=td learner.function=table",
+    "td-network": f"{BOARD} learner=td learner.function=network {NETWORK}",
+    "td-ntuples": "game=2048 games_per_job=4 learner=td learner.tuples=[[0,1],[1,5]]",
+    "td-shaped": f"{BOARD} learner=td learner.function=table learner.rewards.draw=0.5",
+    "alphazero-lines": f"{ALPHAZERO} learner.network.lines=3 learner.network.gravity=true",
+    "alphazero-convolutions": f"{ALPHAZERO} learner.network.channels=2 learner.network.conv_blocks=1",
+}
+ANSWERS, TOLERANCE = 8, 1e-4
+
+
+def store(folder):
+    """In the working directory, so that the run names its guest by a relative path."""
+    train("guest", "game=kuhn_poker", "learner=xfp", "generations=1")
+    run = train("run", *LEAGUE.split())
+    shutil.copytree("run", folder / "run", ignore=shutil.ignore_patterns(LOCK))
+    hashes = {member.name: member.hash for record in run.generations() for member in record.members}
+    standings = {
+        row.name: {"hash": hashes[row.name], "elo": row.elo, "exploitability": row.exploitability}
+        for row in read_standings("run")
+    }
+    (folder / "standings.json").write_text(one_a_line(standings))
+
+    (folder / "members").mkdir()
+    for name, settings in MEMBERS.items():
+        train(name, "generations=1", "league.baselines=[]", "league.rating_games=2", *settings.split())
+        file = folder / f"members/{name}.safetensors"
+        shutil.copyfile(f"{name}/members/main-1.safetensors", file)
+        file.with_suffix(".json").write_text(one_a_line(answers(file)))
+
+
+def answers(file):
+    """By moves: probabilities that no rounding could tip, and that differ from uniform play's."""
+    rng, member = np.random.default_rng(0), MemberFile.unpack(file.read_bytes(), str(file))
+    player, game = load_player(file), load_game(member.game.name)
+    others = [load_player(shaken(member, f"shaken-{n}.safetensors", rng)) for n in range(4)]
+    found = {}
+    for _ in range(500):
+        moves = random_line(game, rng)
+        state = game.replay(moves)
+        if game.turn(state)[0] < 0:
+            continue
+        given, legal = np.array(player.move(moves).probabilities), game.legal(state)[0]
+        steady = all(np.allclose(o.move(moves).probabilities, given, 0, TOLERANCE) for o in others)
+        if steady and not np.allclose(given, legal / legal.sum(), 0, 10 * TOLERANCE):
+            found[",".join(map(str, moves))] = given.round(6).tolist()
+        if len(found) == ANSWERS:
+            break
+    assert len(found) >= ANSWERS // 2, f"{file.name} has too few clear answers"
+    return found
+
+
+def shaken(member, path, rng):
+    """A copy whose numbers are off by about a hundred times float32's rounding."""
+    tensors = {
+        name: (array * rng.normal(1, 1e-5, array.shape)).astype(array.dtype)
+        if array.dtype.kind == "f"
+        else array
+        for name, array in member.frozen.tensors.items()
+    }
+    Path(path).write_bytes(replace(member, frozen=member.frozen._replace(tensors=tensors)).pack())
+    return path
+
+
+def random_line(game, rng):
+    moves = []
+    for _ in range(rng.integers(10)):
+        if game.turn(state := game.replay(moves))[0] != TERMINAL:
+            moves.append(int(rng.choice(game.moves(state).moves)))
+    return moves
+
+
+def one_a_line(entries):
+    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        made, target = Path(scratch, "stored"), STORED / metadata.version("selfplay-league")
+        store(made)
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(made, target)
