@@ -8,7 +8,6 @@ It departs from the papers in these ways:
 """
 
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -18,7 +17,6 @@ from actors.jobs import Batch, Request
 from actors.networks.architecture import read_weights, write_weights
 from actors.search.guided import PolicyValue, too_costly, unsearchable
 from actors.search.self_play import Exploring, Openings, RecordSearches, SearchTargets
-from games.errors import UserError
 from games.game import Array, Game
 from learners.learner import Learner, Round, Settings
 from learners.losses import cross_entropy
@@ -26,6 +24,7 @@ from learners.memories import Replay
 from learners.network import Device, Network, NetworkSettings
 from learners.observations import unobservable
 from learners.schedules import Schedule
+from learners.starting import check_architecture, wrong_kind
 from learners.state import nest, part
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
@@ -67,7 +66,7 @@ class AlphaZero(Learner):
         self.window = Replay(settings.window, self._images.shape[1])
 
     @classmethod
-    def refusal(cls, game: Game, settings: Any) -> str | None:
+    def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
         if game.players != 2:
             return "it needs two players"
         if reason := unsearchable(game) or unobservable(game):
@@ -77,14 +76,8 @@ class AlphaZero(Learner):
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, PolicyValue):
-            kind = member.freeze().kind
-            raise UserError(f"alphazero starts only from a member of alphazero, and this one is a {kind}")
-        theirs, ours = member.architecture.to_json(), self.network.architecture.to_json()
-        if differing := sorted(key for key in theirs | ours if theirs.get(key) != ours.get(key)):
-            said = ", ".join(
-                f"{key} is {theirs.get(key)} there and {ours.get(key)} here" for key in differing
-            )
-            raise UserError(f"the member's network differs: {said}; set learner.network as its run did")
+            raise wrong_kind(member, "a network with a policy and a value, as alphazero makes")
+        check_architecture(member.architecture, self.network.architecture)
         write_weights(self.network.module, member.weights)
         write_weights(self.average, member.weights)
         self.unit = member.unit

@@ -9,6 +9,7 @@ from pydantic import PositiveInt
 
 from actors.frozen import Storable
 from actors.networks.architecture import write_weights
+from actors.rewards import Rewards
 from actors.search.evaluation import source_of
 from actors.search.players import unseen
 from actors.values import ntuples
@@ -26,7 +27,6 @@ from learners.observations import unobservable
 from learners.returns import lambda_returns
 from learners.rows import Rows
 from learners.schedules import Schedule
-from learners.shaping import Rewards
 from learners.starting import check_architecture, wrong_kind
 from learners.value_settings import ValueSettings
 

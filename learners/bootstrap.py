@@ -9,6 +9,7 @@ from pydantic import Field
 
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
+from actors.rewards import Rewards
 from actors.search import cost
 from actors.search.alpha_beta import MAX_DEPTH
 from actors.search.full_width import WIDEST
@@ -19,7 +20,6 @@ from games.game import Array, Game
 from learners.approximators import FunctionSettings, Steps, approximator
 from learners.exploration import Explorer
 from learners.learner import Learner, Round
-from learners.shaping import Rewards
 from learners.state import nest, part
 
 

@@ -25,7 +25,6 @@ from learners.memories import Replay
 from learners.network import Device, Network, NetworkSettings
 from learners.observations import unobservable
 from learners.schedules import Schedule
-from learners.shaping import shape
 from learners.starting import weights_of
 from learners.state import nest, part
 from learners.value_settings import ValueSettings
@@ -146,7 +145,7 @@ class Dqn(Learner):
 
     def _remember(self, seen: Trajectories) -> None:
         assert seen.observations is not None
-        rewards = shape(seen, self.settings.rewards) / self.settings.unit
+        rewards = self.settings.rewards.shape(seen.rewards, seen.last) / self.settings.unit
         self.replay.add(Remembered(seen.observations, seen.legal, seen.actions, rewards, seen.last).rows())
         self.explorer.count(seen.keys, seen.actions)
 

@@ -17,7 +17,6 @@ from games.matrix_games import solve_matrices
 from learners.exploration import Exploration, Explorer
 from learners.learner import Learner, RequiredMix, Round
 from learners.rows import Rows
-from learners.shaping import shape
 from learners.state import nest, part
 from learners.value_settings import ValueSettings
 
@@ -78,7 +77,7 @@ class MinimaxQ(Learner):
             rows = self.rows.find(seen.keys)
             self.rows["legal"][rows] = seen.legal
             ahead = np.where(seen.last, 0, np.roll(self.rows["value"][rows], -1))
-            targets = shape(seen, self.settings.rewards) + self.settings.discount * ahead
+            targets = self.settings.rewards.shape(seen.rewards, seen.last) + self.settings.discount * ahead
             moves = rows, seen.actions.copy(), seen.others.copy(), targets
             squared += _learn(self.rows["payoffs"], self.rows["visits"], *moves, self.settings.step_delay)
             visited.append(rows)

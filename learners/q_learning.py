@@ -16,7 +16,6 @@ from games.jit import kernel
 from learners.exploration import Exploration, Explorer
 from learners.learner import Learner, Round
 from learners.rows import Rows
-from learners.shaping import shape
 from learners.starting import wrong_kind
 from learners.state import nest, part
 from learners.value_settings import ValueSettings
@@ -71,7 +70,8 @@ class QLearning(Learner):
             rows = self.rows.find(seen.keys)
             self.rows["legal"][rows] = seen.legal
             tables = self.rows["values"], self.rows["visits"], self.rows["legal"]
-            moves = rows, seen.actions.copy(), shape(seen, self.settings.rewards), seen.last.copy()
+            rewards = self.settings.rewards.shape(seen.rewards, seen.last)
+            moves = rows, seen.actions.copy(), rewards, seen.last.copy()
             squared += _learn(*tables, *moves, self._steps, self.settings.discount)
             steps += len(rows)
         return {"td_loss": squared / max(steps, 1), "states": len(self.rows)}

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
+from actors.rewards import Rewards
 from actors.values.afterstates import Afterstates, RecordAfterstates
-from actors.values.players import AfterstatePlayer, Prizes, ValuePlayer
+from actors.values.players import AfterstatePlayer, ValuePlayer
 from games.game import Array, Game
 from learners.approximators import FunctionSettings, Steps, approximator
 from learners.exploration import Explorer
 from learners.learner import Learner, Round
-from learners.shaping import shape
 from learners.state import nest, part
 
 
@@ -34,7 +34,6 @@ class TemporalDifference(Learner):
         super().__init__(game, settings, rng)
         self.values = approximator(game, settings, rng)
         self.explorer = Explorer(game, settings.exploration, by_state=settings.kind(game) == "table")
-        self._prizes = Prizes(**settings.rewards.model_dump())
 
     @classmethod
     def refusal(cls, game: Game, settings: TdSettings) -> str | None:
@@ -58,8 +57,8 @@ class TemporalDifference(Learner):
         return {"td_loss": squared / max(steps, 1)}
 
     def policy(self) -> AfterstatePlayer:
-        cls = ValuePlayer if self._prizes == Prizes() else AfterstatePlayer
-        return cls(self.values.function(), self._prizes)
+        cls = ValuePlayer if self.settings.rewards == Rewards() else AfterstatePlayer
+        return cls(self.values.function(), self.settings.rewards)
 
     def state(self) -> dict[str, Array]:
         return nest(values=self.values.state(), explorer=self.explorer.state())
@@ -74,5 +73,6 @@ class TemporalDifference(Learner):
             # Exploring takes probability from the best moves, but never leaves another above a uniform share.
             strayed = seen.chances * seen.legal.sum(axis=1) < 1 - 1e-9
             skipped = np.roll(strayed, -1) & ~seen.last
-        known = self._prizes.known(after.gained, after.signs == 0)
-        return Steps(after.inputs, after.signs, known, shape(seen, self.settings.rewards), seen.last, skipped)
+        known = self.settings.rewards.known(after.gained, after.signs == 0)
+        rewards = self.settings.rewards.shape(seen.rewards, seen.last)
+        return Steps(after.inputs, after.signs, known, rewards, seen.last, skipped)

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from actors.rewards import Rewards
 from games.game import Game
 from learners.exploration import Exploration
 from learners.learner import Settings
-from learners.shaping import Rewards
 
 
 class ValueSettings(Settings):
-    """A learner hands `exploration` to an `Explorer`, `rewards` to `shape`, and `seated` to its `Request`."""
+    """A learner hands `exploration` to an `Explorer` and `seated` to its `Request`."""
 
     exploration: Exploration = Exploration(start=0.1, end=0.1)
     rewards: Rewards = Rewards()

@@ -1,12 +1,13 @@
 """Players that move to the afterstate of highest value: the position that a move makes, before any reply."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from actors.frozen import Frozen, Storable
 from actors.player import Greedy, Player
+from actors.rewards import Rewards
 from actors.rollout import Episodes, Soloist
 from actors.search.alpha_beta import search
 from actors.search.evaluation import AfterstateEvaluator
@@ -21,31 +22,10 @@ from games.rules import CHANCE, TERMINAL
 _FUNCTIONS: dict[str, type[ValueFunction]] = {cls.kind: cls for cls in (TableValues, NTuples, NetworkValues)}
 
 
-class Prizes(NamedTuple):
-    """The rewards that values were learned in. A player needs them to weigh a move that pays at once."""
-
-    win: float | None = None
-    draw: float | None = None
-    loss: float | None = None
-    step: float = 0.0
-    log2: bool = False
-
-    def known(self, gained: Array, over: Array) -> Array:
-        """[batch]: the part of a move's value that is not learned, given the payoff that it `gained`.
-
-        An unfinished game counts as a draw, so that a function that gives 0 knows nothing either way.
-        """
-        rewards = np.sign(gained) * np.log2(np.maximum(np.abs(gained), 1)) if self.log2 else gained
-        if (self.win, self.draw, self.loss) != (None, None, None):
-            paid = np.array([self.loss, self.draw, self.win], float)[np.sign(gained).astype(np.int64) + 1]
-            rewards = np.where(over, np.where(np.isnan(paid), rewards, paid), rewards + (self.draw or 0.0))
-        return rewards + self.step
-
-
 @dataclass(frozen=True, eq=False)
 class AfterstatePlayer(Greedy, Storable):
     function: ValueFunction
-    prizes: Prizes
+    rewards: Rewards  # that it learned, by which it weighs a move that pays at once
 
     def action_values(self, game: Game, states: States) -> Array:
         values = np.zeros((len(states), game.actions))
@@ -61,18 +41,18 @@ class AfterstatePlayer(Greedy, Storable):
 
     def freeze(self) -> Frozen:
         settings, tensors = self.function.pack()
-        settings |= {"function": self.function.kind, "prizes": self.prizes._asdict()}
+        settings |= {"function": self.function.kind, "prizes": self.rewards.model_dump()}
         return Frozen("shaped-afterstates", settings, tensors)
 
     @classmethod
     def thaw(cls, frozen: Frozen) -> Self:
         function = _FUNCTIONS[frozen.settings["function"]].unpack(frozen.settings, frozen.tensors)
-        return cls(function, Prizes(**frozen.settings["prizes"]))
+        return cls(function, Rewards(**frozen.settings["prizes"]))
 
     def _worth(self, game: Game, states: States, before: Array, signs: Array) -> Array:
         """[batch]: what reaching each state is worth to the seat of `signs`, from a payoff of `before`."""
         turns = game.turn(states)
-        values = self.prizes.known((game.payoff(states) - before) * signs, turns == TERMINAL)
+        values = self.rewards.known((game.payoff(states) - before) * signs, turns == TERMINAL)
         if (judged := self.function.judges(game, turns)).any():
             ahead = self.function(self.function.read(game, states[judged]))
             values[judged] += (signs * signs_of(turns))[judged] * ahead
@@ -99,7 +79,7 @@ class AfterstatePlayer(Greedy, Storable):
 class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, Soloist):
     """Its values are in the game's own payoffs, so they can also judge the leaves of a search."""
 
-    prizes: Prizes = Prizes()  # noqa: RUF009 (a tuple)
+    rewards: Rewards = Rewards()  # noqa: RUF009 (frozen)
     depth: int = 1
 
     @property

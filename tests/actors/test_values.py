@@ -9,6 +9,7 @@ from actors.jobs import Job
 from actors.networks.architecture import Architecture, read_weights
 from actors.networks.policy import NetworkPolicy
 from actors.player import Noisy, Uniform
+from actors.rewards import Rewards
 from actors.rollout import play
 from actors.search.alpha_beta import search
 from actors.search.evaluation import WIN, Evaluator
@@ -17,7 +18,7 @@ from actors.values import ntuples
 from actors.values.afterstates import RecordAfterstates
 from actors.values.functions import NetworkValues, TableValues
 from actors.values.ntuples import NTuples
-from actors.values.players import AfterstatePlayer, Prizes, ValuePlayer
+from actors.values.players import AfterstatePlayer, ValuePlayer
 from games import CHANCE, TERMINAL, UserError, load_game
 
 GAMES = Path(__file__).parents[1] / "support/search_games.py"
@@ -129,7 +130,7 @@ def test_a_search_of_2048_starts_from_the_greedy_values():
 def test_with_nothing_learned_it_takes_a_win_and_is_otherwise_uniform():
     game = load_game("tic_tac_toe")
     states = np.concatenate([game.replay([4]), game.replay([0, 3, 1, 4, 8])])
-    for player in (ValuePlayer(BLANK), AfterstatePlayer(BLANK, Prizes(win=1, draw=0.5, loss=0))):
+    for player in (ValuePlayer(BLANK), AfterstatePlayer(BLANK, Rewards(win=1, draw=0.5, loss=0))):
         unseen, winning = player.probabilities(game, states)
         assert unseen.tolist() == [1 / 8] * 4 + [0] + [1 / 8] * 4 and winning[5] == 1
     assert set(player.action_values(game, states)[1, [2, 5, 6, 7]]) == {0.5, 1}
@@ -165,7 +166,7 @@ def test_only_values_in_the_games_own_payoffs_can_be_searched():
         with pytest.raises(ValueError, match=message):
             player.varied(game, depth=depth)
 
-    shaped = AfterstatePlayer(BLANK, Prizes(step=-1)).freeze().thaw()
+    shaped = AfterstatePlayer(BLANK, Rewards(step=-1)).freeze().thaw()
     assert not isinstance(shaped, Evaluator)
     with pytest.raises(ValueError, match="shaped rewards"):
         shaped.varied(game, depth=2)

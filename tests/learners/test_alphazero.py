@@ -71,9 +71,9 @@ def test_it_starts_from_a_member_with_the_same_network_only():
     pupil.start_from(member)
     assert pupil.policy().freeze().hash() == member.freeze().hash()
     np.testing.assert_equal(pupil.network.policy().weights, member.weights)
-    with pytest.raises(UserError, match=r"hidden is \[16\] there and \[8\] here"):
+    with pytest.raises(UserError, match=r"hidden \[16\], not \[8\]"):
         build(AlphaZero, game, network={"hidden": 8}).start_from(member)
-    with pytest.raises(UserError, match="this one is a table"):
+    with pytest.raises(UserError, match="that member is a table"):
         pupil.start_from(Table(np.zeros(0, np.uint64), np.zeros((0, 9))))
 
 

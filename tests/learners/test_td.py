@@ -6,15 +6,14 @@ import pytest
 from actors.jobs import Job
 from actors.minimax import action_values
 from actors.player import Uniform
+from actors.rewards import Rewards
 from actors.table import Table
 from actors.values.afterstates import RecordAfterstates
 from actors.values.functions import TableValues
-from actors.values.players import Prizes
 from games import UserError, load_game
 from learners import approximators
 from learners.approximators import Steps
 from learners.bootstrap import Bootstrap
-from learners.shaping import Rewards, shape
 from learners.td import TemporalDifference
 from tests.support.sparring import Sparring, build
 
@@ -97,8 +96,9 @@ def test_a_player_weighs_what_a_move_pays_at_once_as_its_learner_does(name, rewa
     after = Job(player, player, 50, RecordAfterstates(TableValues), (0, 1), (0,)).run(game).record
     over = after.signs == 0
     paid = over if game.players == 2 else ~over
-    known = Prizes(**rewards).known(after.gained, over)
-    assert paid.any() and known[paid].tolist() == shape(after.seen, Rewards(**rewards))[paid].tolist()
+    known = Rewards(**rewards).known(after.gained, over)
+    shaped = Rewards(**rewards).shape(after.seen.rewards, after.seen.last)
+    assert paid.any() and known[paid].tolist() == shaped[paid].tolist()
 
 
 def test_one_seat_learns_only_its_own_afterstates():
