@@ -24,7 +24,7 @@ _MOST_LEVELS = 1000
 class Searched(NamedTuple):
     values: Array  # [roots]
     best: Array  # bool [roots, actions] the moves that have the root's value
-    leaves: States  # [roots] where best play ends; with chance, by its lowest outcomes
+    leaves: States  # [roots, actions] where best play ends after each legal move; by chance's lowest outcomes
     inner: States  # [nodes] every node that was expanded, the roots included
     inner_values: Array  # [nodes]
 
@@ -86,13 +86,15 @@ def _back_up(game: Game, levels: list[_Level], roots: Array, function: ValueFunc
         mean = np.add.reduceat(moves.chances * below, starts)
         values[parents] = np.where(turns[parents] == CHANCE, mean, greatest)
         best = np.flatnonzero((below == values[moves.rows]) | (turns[moves.rows] == CHANCE))
-        leaves, principal = states.copy(), leaves[children[best[np.searchsorted(best, starts)]]]
-        leaves[parents] = principal
+        deeper, leaves = leaves, states.copy()
+        leaves[parents] = deeper[children[best[np.searchsorted(best, starts)]]]
         inner.append(states[parents])
         inner_values.append(values[parents])
     chosen = np.zeros((len(values), game.actions), bool)
     chosen[moves.rows[best], moves.moves[best]] = True
-    return Searched(values[roots], chosen[roots], leaves[roots], *map(np.concatenate, (inner, inner_values)))
+    ends = np.repeat(states[:, None], game.actions, axis=1)
+    ends[moves.rows, moves.moves] = deeper[children]
+    return Searched(values[roots], chosen[roots], ends[roots], *map(np.concatenate, (inner, inner_values)))
 
 
 def _distinct(keys: Array) -> tuple[Array, Array]:

@@ -53,5 +53,9 @@ def targets(
     if method == "treestrap":
         return searched.inner, searched.inner_values
     following = np.where(np.isnan(results), np.roll(searched.values, -1), results)
-    kept = searched.best[np.arange(len(actions)), actions]  # an exploratory move says nothing of best play
-    return (roots if method == "td_root" else searched.leaves)[kept], following[kept]
+    played = (
+        np.arange(len(actions)),
+        actions,
+    )  # of moves that tie, only this one's line leads to what followed
+    kept = searched.best[played]  # an exploratory move says nothing of best play
+    return (roots if method == "td_root" else searched.leaves[played])[kept], following[kept]

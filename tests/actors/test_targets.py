@@ -26,7 +26,7 @@ def table(game, values):
     return TableValues(keys[order], (signs * list(values.values()))[order].astype(np.float32))
 
 
-def taught(method, moves, depth, seats=(True, True), copies=1):
+def taught(method, moves, depth, seats=(True, True), copies=1, believed=BELIEVED):
     """[(moves, the first seat's target)] from a game of ThreeLevels."""
     game = load_game(f"{GAMES}:ThreeLevels")
     states = np.concatenate([game.replay(moves[:ply]) for ply in range(3)] * copies)
@@ -34,7 +34,7 @@ def taught(method, moves, depth, seats=(True, True), copies=1):
     played = Episodes(
         np.zeros(copies), finals, first, states, game.turn(states), np.tile(moves, copies), None
     )
-    found = RecordTargets(table(game, BELIEVED), depth, method).record(
+    found = RecordTargets(table(game, believed), depth, method).record(
         game, played, np.array([seats] * copies)
     )
     lines = {TableValues.read(game, game.replay(line))[0]: line for line in BELIEVED}
@@ -54,6 +54,12 @@ def test_td_root_moves_each_root_towards_the_next_search():
 def test_td_leaf_moves_each_principal_leaf_and_never_a_finished_game():
     assert taught("td_leaf", (1, 1, 1), 2) == [((1, 1), -4)]
     assert taught("td_leaf", (0, 0, 0), 1) == [((0,), 1), ((0, 0), 7)]
+
+
+def test_of_moves_that_tie_td_leaf_teaches_the_leaf_of_the_one_played():
+    blank = dict.fromkeys(BELIEVED, 0)
+    assert taught("td_leaf", (1, 1, 1), 1, believed=blank) == [((1,), 0), ((1, 1), -4)]
+    assert taught("td_leaf", (1, 1, 1), 2, believed=blank) == [((1, 0), -4)]
 
 
 def test_treestrap_moves_every_searched_node_towards_its_own_value():
@@ -100,7 +106,9 @@ def test_the_search_equals_the_textbook_recursion(options, widest, monkeypatch):
     for position, found in zip(game.origins(searched.inner), searched.inner_values, strict=True):
         assert any(found == pytest.approx(value(position.state, depth)) for depth in (1, 2))
     if not game.stochastic:
-        assert [value(leaf.state, 0) for leaf in game.origins(searched.leaves)] == searched.values.tolist()
+        rows, moves = np.nonzero(searched.best)
+        leaves = game.origins(searched.leaves[rows, moves])
+        assert [value(leaf.state, 0) for leaf in leaves] == searched.values[rows].tolist()
 
 
 def test_a_search_that_cannot_end_or_fit_is_refused(monkeypatch):
