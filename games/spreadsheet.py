@@ -14,6 +14,8 @@ MAX_SIDE = 500
 _DELIMITERS = "\t;|, "  # the earlier wins a tie
 _MISSING = re.compile(r"(?i)[-+]?(nan|inf(inity)?|∞)|#?n/?a|null|#\S*[!?]|#+|[-?]|=.+")
 _RULE = re.compile(r"[-:=+]{3,}|```\w*")
+_LISTS = re.compile(r"\s*+\[\s*+(\[[^][]*+\][\s,]*+)++\]\s*+")  # as JSON, Python and numpy print one
+_PAIR = re.compile(r"\(?[-+\u2212]?[\d.]+ ?[,;] ?[-+\u2212]?[\d.]+\)?")
 _NOTE = re.compile(r"#|//|.*:|\S+ \S+ \S")
 _CORNER = re.compile(
     r"(?i).*(\\|/|\bvs\b).*|(strateg(y|ies)|action|bid|move|payoff|row|name|label|index|id)s?"
@@ -48,6 +50,9 @@ def parse_payoffs(text: str) -> Payoffs:
     """Raises ValueError, naming the line and the value, where the text is no matrix or could be two."""
     if "\0" in text:
         raise ValueError("this is not a text file; save the sheet as CSV")
+    if _LISTS.fullmatch(text):
+        lists = re.findall(r"\[([^][]*)\]", text)
+        text = "\n".join(",".join(row.replace(",", " ").split()) for row in lists)
     declared = re.match(r'"?sep=(.)"?\n', text)
     delimiter = declared[1] if declared else _delimiter(text)
     header, body = _find_table(_rows(text[declared.end() - 1 :] if declared else text, delimiter))
@@ -189,7 +194,8 @@ def _numbers(cells: list[Row], delimiter: str) -> list[list[float]]:
                     f"line {cell.line}: payoff {column} of {len(row)} is missing; write 0 for none"
                 )
             if not cell.readings:
-                raise ValueError(f"{cell} is not a number")
+                fix = "; of a pair of payoffs, keep the first" if _PAIR.fullmatch(cell.text) else ""
+                raise ValueError(f"{cell} is not a number{fix}")
     # `1,5` or `0.25` shows the decimal mark of the whole file.
     shown = {mark for row in cells for cell in row if len(cell.readings) == 1 for mark in cell.readings}
 
