@@ -12,7 +12,8 @@ from league.records import Manifest
 
 Setup = dict[str, Any]
 
-_DERIVED = ("lower_bound.games", ".timeout")  # their defaults follow other settings, so labels avoid them
+# Their defaults follow other settings, so labels avoid them.
+_DERIVED = ("lower_bound.games", "lower_bound.scoring_games", ".timeout")
 
 
 @dataclass(frozen=True)

@@ -164,11 +164,11 @@ def test_groups_are_labelled_by_what_differs(write, compared):
 
 
 def test_a_default_that_follows_another_setting_is_named_only_if_it_must_be(write, compared):
-    write([0.5], rounds=1, lower_bound={"games": 10})
-    write([0.5], rounds=2, lower_bound={"games": 20})
+    write([0.5], rounds=1, lower_bound={"games": 10, "scoring_games": 5})
+    write([0.5], rounds=2, lower_bound={"games": 20, "scoring_games": 10})
     assert compared()["groups"][1]["label"] == "rounds=2"
-    write([0.5], rounds=2, lower_bound={"games": 7})
-    assert compared()["groups"][1]["label"] == "lower_bound.games=20 rounds=2"
+    write([0.5], rounds=2, lower_bound={"games": 7, "scoring_games": 10})
+    assert compared()["groups"][1]["label"] == "lower_bound.games=20 lower_bound.scoring_games=10 rounds=2"
 
 
 def test_each_game_gets_its_own_table_panel_and_metric(write, cli, tmp_path):
