@@ -14,6 +14,13 @@ from games.user_code import UserCode
 _CELLS = "Cells are numbered row by row from the top left."
 _POKER = "Chance deals the first seat's card, then the second's"
 
+_WRITTEN = (  # what `games.describe` does
+    "a string as it is, and anything else in Python's notation, but with a list or an array as a tuple, "
+    "(1, 'a'); a named tuple without its fields' names, Board(3, 0); a dataclass or other object with its "
+    "fields in alphabetical order, State(board=(0, 1), turn=0); an enum as its name; and the items of a set "
+    "or a dict sorted as text, {10, 9}"
+)
+
 
 class Encoding(NamedTuple):
     """Everything counts from 0, and the mover is the player who is to move."""
@@ -29,7 +36,7 @@ def describe_actions(game: Game) -> str:
 
 
 def describe_key(game: Game) -> dict[str, Any]:
-    return {"key": _encoding(game).key, "source": _methods(game, "information", "describe")}
+    return {"key": _encoding(game).key, "source": _method(game, "information") or _method(game, "describe")}
 
 
 def describe_hash(game: Game) -> str:
@@ -56,7 +63,7 @@ def describe_observation(game: Game) -> dict[str, Any]:
     for size, meaning in _encoding(game).inputs:
         fields.append({"start": start, "size": size, "meaning": meaning})
         start += size
-    return {"size": game.observation_size, "fields": fields, "source": _methods(game, "observe")}
+    return {"size": game.observation_size, "fields": fields, "source": _method(game, "observe")}
 
 
 def _uncompiled(game: Game) -> Game:
@@ -73,8 +80,8 @@ def _encoding(game: Game) -> Encoding:
     return _FAMILIES[game.name.partition(":")[0]](rules, game)
 
 
-def _methods(game: Game, *names: str) -> str | None:
-    """The source of these methods of a user's game; the rest of their file stays their own."""
+def _method(game: Game, name: str) -> str | None:
+    """The source of one method of a user's game; the rest of their file stays their own."""
     text = game.identity.source
     if text is None or not UserCode.is_reference(game.name):
         return None
@@ -84,7 +91,7 @@ def _methods(game: Game, *names: str) -> str | None:
         for cls in ast.walk(ast.parse(text))
         if isinstance(cls, ast.ClassDef) and cls.name == wanted
         for method in cls.body
-        if isinstance(method, ast.FunctionDef) and method.name in names
+        if isinstance(method, ast.FunctionDef) and method.name == name
     ]
     return "\n\n".join(found) or None
 
@@ -93,7 +100,7 @@ def _users(game: Game) -> Encoding:
     source = _uncompiled(game)
     rules = source.rules if isinstance(source, Interpreted) else source
     told = "information(state, seat)" if hasattr(rules, "information") else "the state"
-    key = f"{told}: a string as it is, and anything else as in (1, 'a') or Board(3, 0), with no field's name"
+    key = f"{told}: {_WRITTEN}"
     if not hasattr(rules, "information") and hasattr(rules, "describe"):
         key = "describe(state)"
     return Encoding(

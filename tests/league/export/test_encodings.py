@@ -1,12 +1,15 @@
 """The descriptions of inputs, against encoders that follow their words and know only the key's text."""
 
 import re
+from collections import namedtuple
+from dataclasses import make_dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from games.builtin import CATALOGUE
+from games.describe import describe
 from games.loading import load_game
 from league.export.encodings import describe_actions, describe_hash, describe_key, describe_observation
 from league.export.manual import some_positions
@@ -135,7 +138,21 @@ def test_a_users_game_gives_its_own_method_and_no_more():
     game = load_game(f"{EXAMPLES}/dots_and_boxes.py:DotsAndBoxes", 0)
     source = describe_observation(game)["source"]
     assert source.startswith("def observe") and "def play" not in source
-    assert "Board(3, 0)" in describe_key(game)["key"] and game.names(game.start(1)) == ["Board(0, 0, 0)"]
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        [1, "a"],
+        namedtuple("Board", "lines boxes")(3, 0),
+        make_dataclass("State", ["turn", "board"])(0, np.array([0, 1])),
+        {9, 10},
+    ],
+    ids=["list", "named tuple", "dataclass", "set"],
+)
+def test_the_examples_of_a_users_keys_are_what_such_states_give(state):
+    game = load_game(f"{EXAMPLES}/dots_and_boxes.py:DotsAndBoxes", 0)
+    assert f", {describe(state)}" in describe_key(game)["key"]
 
 
 def test_a_game_without_observations_lists_its_one_hot_states(tmp_path):
