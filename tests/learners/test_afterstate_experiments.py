@@ -26,8 +26,13 @@ def test_a_perfect_teacher_shows_fewer_positions_and_leaves_its_pupil_exploitabl
     assert noisy_losses == pytest.approx([0, 0, 0])
 
 
-def test_plain_td_beats_td_leaf_with_the_games_that_each_plays_in_equal_time(example):
+@pytest.mark.parametrize(
+    "games",
+    [{"TD": 13_000, "TD-Leaf": 4000}, {"TreeStrap": 3000, "TD": 3000}],
+    ids=["plain TD beats TD-Leaf in equal time", "TreeStrap beats plain TD in equal games"],
+)
+def test_search_costs_time_and_saves_games(example, games):
     script = example("search_bootstrapping")
-    td, leaf = (script.train(name, 0, games=n)[0].player for name, n in (("TD", 13_000), ("TD-Leaf", 4000)))
-    [match] = play_matches(script.GAME, [(td, leaf)], LocalPool(script.GAME), Sampling(games_per_job=400))
+    pair = tuple(script.train(method, 0, games=count)[0].player for method, count in games.items())
+    [match] = play_matches(script.GAME, [pair], LocalPool(script.GAME), Sampling(games_per_job=400))
     assert match.score_interval[0] > 0.5
