@@ -48,7 +48,7 @@ class ValueFunction(ABC):
 
 def signs_of(turns: Array) -> Array:
     """int8 [batch]: what turns a function's values into the first seat's, and back."""
-    return 1 - 2 * (turns == 1).astype(np.int8)
+    return np.asarray(1 - 2 * (turns == 1).astype(np.int8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +69,9 @@ class TableValues(ValueFunction):
         keys, rolling = np.empty(len(states), np.uint64), game.turn(states) == CHANCE
         keys[~rolling] = game.keys(states[~rolling])
         if isinstance(game, Compiled):  # whose numbers for its nodes would not last
-            game, states = game.source, game.origins(states[rolling])
+            keys[rolling] = game.source.positions(game.origins(states[rolling]))
         else:
-            states = states[rolling]
-        keys[rolling] = game.positions(states)
+            keys[rolling] = game.positions(states[rolling])
         return keys
 
     def __call__(self, inputs: Array) -> Array:

@@ -58,7 +58,7 @@ class NTuples(ValueFunction):
     def read(game: Game, states: States) -> Array:
         """uint8 [batch, columns]: a column for each cell, and with two players one for the seat to move."""
         if isinstance(game, Compiled):
-            game, states = game.source, game.origins(states)
+            return NTuples.read(game.source, game.origins(states))
         if isinstance(game, TwentyFortyEight):
             return np.minimum(game.tiles(states), _TILES - 1)
         assert isinstance(game, Lines)
