@@ -125,6 +125,14 @@ class JobServer(JobSubmissionClient):
                 )
             time.sleep(0.1)
 
+    def _upload_working_dir_if_needed(self, runtime_env: dict[str, Any]) -> None:
+        """It goes as modules, which are unpacked once.
+
+        Each node unpacks a working directory afresh, deleting it under the driver if they share a machine.
+        """
+        super()._upload_working_dir_if_needed(runtime_env)
+        runtime_env["py_modules"] = [runtime_env.pop("working_dir"), *runtime_env["py_modules"]]
+
     def _do_request(self, method: str, endpoint: str, **options: Any) -> requests.Response:
         try:
             timeout = _TIMEOUT if method == "GET" else 4 * _TIMEOUT

@@ -66,7 +66,8 @@ def check_portable(plan: Plan) -> None:
 def entrypoint() -> str:
     """The head's `python` runs it: that of our virtual environment, if the head has one at the same path."""
     ours = f'PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH" ' * (sys.prefix != sys.base_prefix)
-    return f"{ours}exec python -m cluster.supervisor"
+    # The safe path leaves out the folder that Ray was started in, whose modules could hide ours.
+    return f"{ours}PYTHONSAFEPATH=1 exec python -m cluster.supervisor"
 
 
 @contextlib.contextmanager

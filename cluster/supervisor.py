@@ -6,6 +6,7 @@ Until the check has passed it uses only the standard library, since anything els
 from __future__ import annotations
 
 import json
+import os
 import pkgutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 ORDER_PACKAGE = "selfplay_job"  # uploaded beside the code, holding order.json
@@ -95,6 +97,7 @@ def main() -> int:
         _say("\n  ".join([f"error: the head's Python, {sys.executable}, needs:", *problems]))
         _say("Install these on every node, and start Ray with that environment's `python` first on PATH")
         return USER_ERROR
+    os.chdir(Path(__file__).parent.parent)  # the uploaded code, and not wherever Ray was started
     return supervise([sys.executable, "-X", "faulthandler", "-m", "cluster.job"], order["restarts"])
 
 

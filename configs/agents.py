@@ -17,6 +17,7 @@ from games.errors import UserError
 from games.game import Game
 from games.guard import guard
 from games.user_code import UserCode
+from league.players import is_built
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
@@ -174,6 +175,8 @@ def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, taught: bool) -
 
 
 def _started(agent: AgentPlan, text: str, game: Game, references: References) -> AgentPlan:
+    if is_built(text):
+        raise UserError(f"a learner starts from a member, such as runs/a@latest, and {text} is a baseline")
     name, member = references.member(text, game)
     if name not in references.sources or not isinstance(member, Storable):
         raise UserError(

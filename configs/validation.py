@@ -39,7 +39,7 @@ def _complaint(error: Mapping[str, Any]) -> str:
         .partition(", got a")[0]
         .replace("valid integer", "whole number")
     )
-    return text if isinstance(error["input"], dict) else f"{text}, not {error['input']!r}"
+    return text if isinstance(error["input"], dict | bool) else f"{text}, not {error['input']!r}"
 
 
 def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:

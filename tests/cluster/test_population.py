@@ -178,6 +178,7 @@ def test_an_agent_takes_what_it_leaves_out_from_main():
         (["agents.a={role: main, learner.step_size: 7}"], "agents.a.learner.step_size"),
         (["game=2048", "agents.a.role=main_exploiter"], "nobody to exploit"),
         (["lower_bound.learner=xfp"], "lower_bound.learner: xfp cannot exploit"),
+        (["start=minimax"], "minimax is a baseline"),
         (["cluster.learner_actors=true"], "needs Ray"),
         (["league.matchmaking=pfsp"], "'prioritised', 'balanced' or 'nash'"),
     ],

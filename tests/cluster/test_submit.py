@@ -3,6 +3,7 @@
 import shutil
 import signal
 import urllib.request
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support import processes
 from tests.support.commands import document, hashes, selfplay, start
 from tests.support.ray_cluster import RayCluster
 from tests.support.s3_server import SECRET, s3_server
+from tests.support.small_runs import train
 from tests.support.waiting import until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -118,6 +120,32 @@ def test_a_job_outlives_ctrl_c_and_a_crash_and_then_stops_and_resumes(cluster, l
     assert resumed.returncode == 0 and "resuming" in resumed.stderr
     selfplay("train", *SMALL, "actors=0", length, "--out", tmp_path / "local")
     assert hashes(run.location) == hashes(tmp_path / "local")
+
+
+@pytest.mark.slow
+def test_a_league_with_a_guest_outlives_a_node_that_shares_the_heads_machine(cluster, laptop, tmp_path):
+    run, guest = Run(tmp_path / "run"), train(tmp_path / "guest", "game=kuhn_poker")
+    roles = "agents.hunter.role=main_exploiter", "agents.scout.role=league_exploiter"
+    league = *SMALL[:-1], *roles, f"league.guests={guest.location}", "generations=8"
+    where = "actors=1:2", "cluster.learner_actors=true", "--address", cluster.url, "--out", run.location
+    (cluster.home / "cluster.py").write_text("raise SystemExit('shadowed')")  # where Ray was started
+    with ExitStack() as stack:
+        stack.callback((node := cluster.add_node()).kill)
+        job = selfplay("submit", *league, *where, "--restarts=0", "--no-follow", **laptop)
+        assert job.returncode == 0, job.stderr
+        following = stack.enter_context(start("logs", run.location, **laptop))
+        until(lambda: run.count() >= 2 or following.poll() is not None, 400)
+        node.kill()
+        log = following.communicate(timeout=400)[0]
+    assert following.returncode == 0 and "was lost" in log and "MLflow at" not in log, log
+    local = train(tmp_path / "local", *league)
+    assert [r.members for r in run.generations()] == [r.members for r in local.generations()]
+    note = run.note("mlflow")
+    by_path, by_name = (
+        selfplay("evaluate", champion, env={"MLFLOW_TRACKING_URI": note["uri"]}).stdout.splitlines()[1:]
+        for champion in (run.location, note["model"])
+    )
+    assert by_path == by_name and any(line.startswith("minimax") for line in by_path)
 
 
 @pytest.mark.slow
