@@ -29,17 +29,15 @@ _HEAD_START = 1_000_000  # games of a small game, which one core plays in less t
 class Observer(Protocol):
     """Told of progress."""
 
-    def round_done(self) -> None: ...
-
-    def generation_done(self, record: Generation) -> None: ...
-
-
-class _Nobody:
     def round_done(self) -> None:
-        pass
+        return
 
     def generation_done(self, record: Generation) -> None:
-        pass
+        return
+
+
+class _Nobody(Observer):
+    pass
 
 
 def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer | None = None) -> None:
