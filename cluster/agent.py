@@ -12,10 +12,10 @@ import numpy as np
 
 from actors.frozen import Frozen
 from actors.jobs import Batch, Pending, Pool, Request, split
-from cluster.host import Host, LocalHost
+from cluster.host import Host, LocalHost, Origin
 from configs.plan import AgentPlan
 from games.errors import UserError
-from games.game import Array, Game
+from games.game import Game
 from league.matchmaking import Opponent
 from learners.learner import Round
 
@@ -89,9 +89,9 @@ class Agent:
         source = "the exact game tree" if local.learner.exact else "sampled games"
         self.lag, self.measured = local.learner.lag, f"{local.learner.measured}, learned from {source}"
 
-    def begin(self, born: int, state: dict[str, Array] | None) -> None:
-        """Go on with a learner that was born before that round, in `state` or else new."""
-        self.host.begin(self.seed(Stream.WEIGHTS, born), state)
+    def begin(self, born: int, origin: Origin) -> None:
+        """Go on with a learner that was born before that round."""
+        self.host.begin(self.seed(Stream.WEIGHTS, born), origin)
         self._born = born
         self._under_way: deque[list[Pending]] = deque()
         self._learning: list[Callable[[], dict[str, float]]] = []

@@ -12,14 +12,17 @@ from configs.plan import AgentPlan
 from games.game import Array, Game
 from learners.learner import Learner, Round
 
+Origin = dict[str, Array] | Storable | None
+"""What a learner begins with: a saved state, a player's weights, or else the agent's own start."""
+
 
 class LearnerLost(Exception):
     """Its process is gone, with all that it learned since the last generation."""
 
 
 class Host(Protocol):
-    def begin(self, seed: tuple[int, ...], state: dict[str, Array] | None) -> None:
-        """Make a new learner: in that state, or else as the agent starts."""
+    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
+        """Make a new learner."""
 
     def requests(self, round: Round) -> list[Request]: ...
 
@@ -38,13 +41,13 @@ class LocalHost:
         self._game, self._own = game, own
         self._rounds: deque[Round] = deque()  # `requests` and `update` draw from one generator
 
-    def begin(self, seed: tuple[int, ...], state: dict[str, Array] | None) -> None:
+    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
         self._rounds.clear()
         self.learner = self._own.learner(self._game, self._own.settings, np.random.default_rng(seed))
-        if state is not None:
-            self.learner.restore(state)
-        elif self._own.start is not None:
-            self.learner.start_from(self._own.start)
+        if isinstance(origin, dict):
+            self.learner.restore(origin)
+        elif member := origin or self._own.start:
+            self.learner.start_from(member)
 
     def requests(self, round: Round) -> list[Request]:
         self._rounds.append(round)

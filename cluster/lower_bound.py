@@ -1,17 +1,21 @@
 """A lower bound on exploitability: what a fresh learner comes to win from a frozen member."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from actors.frozen import Storable
 from actors.jobs import Pool, Request, split
 from actors.player import Player, Uniform
 from actors.recorders import RecordResults, RecordTrajectories, Results
 from cluster.agent import Agent, Arena, Stream
+from configs.agents import check_start
 from configs.plan import AgentPlan, Plan
+from games.errors import UserError
 from games.game import Array, Game
 from league.intervals import mean_interval, score_interval
 from league.matchmaking import Opponent
@@ -27,12 +31,18 @@ _STEADY: dict[str, Any] = {"step_size": 2e-5, "step_decay": 0.95, "exploration":
 
 
 def lower_bound(
-    plan: Plan, member: Player, pool: Pool, seed: tuple[int, ...], after_round: Callable[[], None]
+    plan: Plan,
+    maker: AgentPlan,
+    member: Player,
+    pool: Pool,
+    seed: tuple[int, ...],
+    after_round: Callable[[], None],
 ) -> LowerBound:
-    settings, jobs = plan.config.lower_bound, plan.config.jobs
+    """`maker` is the agent that the member was frozen from."""
+    settings = plan.config.lower_bound
     assert settings.games and settings.scoring_games
-    size = min(max(settings.games // (_ROUNDS * jobs), 2), _LARGEST_JOB)
-    own = replace(plan.exploiter or _suitable(plan), jobs=jobs, games_per_job=size)
+    own = _exploiter(plan, maker, member, settings.games)
+    jobs, size = own.jobs, own.games_per_job
     exploiter, arena = Agent(plan.game, own, seed, 0), Arena(pool)
     for index in range(max(settings.games // (jobs * size), 1)):
         exploiter.start_round(index, lambda rng: Opponent("member", member), arena)
@@ -71,13 +81,30 @@ def _summarise(game: Game, results: list[Results], training_games: int) -> Lower
     )
 
 
-def _suitable(plan: Plan) -> AgentPlan:
-    """Q-learning where play keeps coming back to the same states, and otherwise PPO."""
-    player = Uniform()
-    [probe] = split(plan.game, Request(player, player, _PROBE, RecordTrajectories()), [player], _PROBE, (0,))
-    seen = probe.run(plan.game).record
-    early = seen.games < _PROBE // 2
-    new = ~np.isin(seen.keys[~early], seen.keys[early])
-    tabular = not plan.game.observation_size or new.mean() <= _NEW_TO_A_TABLE
+def _exploiter(plan: Plan, maker: AgentPlan, member: Player, budget: int) -> AgentPlan:
+    """The one named; else a table, where that can hold the game; else the member's own learner, or PPO."""
+    jobs = plan.config.jobs
+    rounds: dict[str, Any] = {
+        "jobs": jobs,
+        "games_per_job": min(max(budget // (_ROUNDS * jobs), 2), _LARGEST_JOB),
+    }
+    if plan.exploiter:
+        return replace(plan.exploiter, **rounds)
+    tabular = not plan.game.observation_size or _recurs(plan.game)
+    if not tabular and isinstance(member, Storable) and not maker.learner.required_mix(maker.settings):
+        # It starts as the member's equal: from scratch it may lose every game, and so learn nothing.
+        with suppress(UserError):
+            check_start(maker, plan.game, member, "its member")
+            own = maker.on_cpu() if plan.config.cluster.learner_actors else maker
+            return replace(own, start=member, games_per_job=min(own.games_per_job, -(-budget // own.jobs)))
     learner = find_learner("q_learning" if tabular else "ppo")
-    return AgentPlan("exploiter", learner, learner.Settings(**_STEADY if tabular else {}))
+    return AgentPlan("exploiter", learner, learner.Settings(**_STEADY if tabular else {}), **rounds)
+
+
+def _recurs(game: Game) -> bool:
+    """Whether random play keeps coming back to the same states."""
+    player = Uniform()
+    [probe] = split(game, Request(player, player, _PROBE, RecordTrajectories()), [player], _PROBE, (0,))
+    seen = probe.run(game).record
+    early = seen.games < _PROBE // 2
+    return bool(np.isin(seen.keys[~early], seen.keys[early], invert=True).mean() <= _NEW_TO_A_TABLE)

@@ -99,7 +99,8 @@ class Population:
         frozen = set(names)
         for agent in self.exploiters:
             if agent.name in frozen:
-                agent.begin(generation * self._rounds, None)
+                model = next((main for main in self.mains if main.name == agent.own.start_name), None)
+                agent.begin(generation * self._rounds, model.host.policy() if model else None)
 
     def _opponent(
         self,

@@ -9,7 +9,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
-from cluster.host import LearnerLost, LocalHost
+from cluster.host import LearnerLost, LocalHost, Origin
 from configs.plan import AgentPlan, Plan, restore_plan
 from games.errors import UserError
 from games.game import Array
@@ -39,14 +39,14 @@ class RayHost:
         self._gpus = plan.config.cluster.learner_gpus if wants_gpu else 0
         self._spawn()
 
-    def begin(self, seed: tuple[int, ...], state: dict[str, Array] | None) -> None:
+    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
         try:
             self._await_place()
-            self._call("begin", seed, state)
+            self._call("begin", seed, origin)
         except LearnerLost:  # it has nothing to lose, so a new one will do
             self._spawn()
             self._await_place()
-            self._call("begin", seed, state)
+            self._call("begin", seed, origin)
 
     def requests(self, round: Round) -> list[Request]:
         return list(self._call("requests", round))

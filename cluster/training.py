@@ -151,7 +151,7 @@ class Training:
         if not due or (measurable(game, newcomer.player) and not settings.always):
             return newcomer
         seed = agent.seed(Stream.LOWER_BOUND, generation)
-        bound = lower_bound(self._plan, newcomer.player, arena.pool, seed, after_round)
+        bound = lower_bound(self._plan, agent.own, newcomer.player, arena.pool, seed, after_round)
         return newcomer._replace(member=replace(newcomer.member, lower_bound=bound))
 
     def _replay(self, record: Generation, arena: Arena, after_round: Callable[[], None]) -> None:

@@ -54,7 +54,7 @@ class AgentPlan:
     threshold: float = THRESHOLD
     timeout: int = 0
     start: Storable | None = None
-    start_name: str | None = None
+    start_name: str | None = None  # of that member or, for an exploiter, of the main agent to start from
 
     def on_cpu(self) -> "AgentPlan":
         if not hasattr(self.settings, "device"):
@@ -86,7 +86,30 @@ def plan_agents(
                     continue  # it would only repeat main's mistakes
                 given = given.model_copy(update={"learner": merge(config.learner, given.learner)})
             planned.append(_agent(name, given, config, game, references, taught, here))
-    return [agent for agent in planned if agent]
+    sound = {agent.name: agent for agent in planned if agent}
+    for name, given in config.agents.items():
+        with references.noting(f"agents.{name}.start"):
+            if game and _follows(given, config) and name in sound and given.start in sound:
+                sound[name] = replace(sound[name], start_name=given.start)
+                check_start(sound[name], game, _build(sound[given.start], game).policy(), given.start)
+    return list(sound.values())
+
+
+def check_start(agent: AgentPlan, game: Game, member: Storable, name: str) -> None:
+    try:
+        _build(agent, game).start_from(member)
+    except UserError as error:
+        raise UserError(f"{agent.learner_name} cannot start from {name}: {error}") from None
+
+
+def _follows(given: AgentSettings, config: RunConfig) -> bool:
+    """Whether it is an exploiter whose `start` is one of this run's main agents."""
+    mains = [MAIN, *(name for name, other in config.agents.items() if other.role == "main")]
+    return given.role != "main" and given.start in mains
+
+
+def _build(agent: AgentPlan, game: Game) -> Learner:
+    return agent.learner(game, agent.on_cpu().settings, np.random.default_rng(0))
 
 
 def plan_exploiter(
@@ -152,7 +175,7 @@ def _agent(
     with references.noting(f"{prefix or 'league.'}mix"):
         agent = replace(agent, mix=_mix(agent, given.mix, config, taught))
     with references.noting(f"{prefix}start"):
-        if given.start and game:
+        if given.start and game and not _follows(given, config):
             agent = _started(agent, given.start, game, references)
     return agent
 
@@ -182,10 +205,7 @@ def _started(agent: AgentPlan, text: str, game: Game, references: References) ->
         raise UserError(
             f"a learner starts from a member as it was frozen, so leave the options out of {name}"
         )
-    try:
-        agent.learner(game, agent.on_cpu().settings, np.random.default_rng(0)).start_from(member)
-    except UserError as error:
-        raise UserError(f"{agent.learner_name} cannot start from {name}: {error}") from None
+    check_start(agent, game, member, name)
     return replace(agent, start=member, start_name=name)
 
 

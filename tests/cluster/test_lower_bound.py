@@ -15,7 +15,8 @@ from tests.support.small_runs import train
 
 def bound_of(game, player, games, scoring_games, seed=0):
     settings = f"game={game.name}", f"lower_bound.games={games}", f"lower_bound.scoring_games={scoring_games}"
-    return lower_bound(read_plan(None, settings), player, LocalPool(game), (seed,), lambda: None)
+    plan = read_plan(None, settings)
+    return lower_bound(plan, plan.agents[0], player, LocalPool(game), (seed,), lambda: None)
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,10 @@ def test_a_run_bounds_on_schedule_only_what_it_cannot_measure_and_trains_the_sam
     assert sampled[1].lower_bound.training_games == 800 and sampled[1].exploitability is None
     both = members("both", due, "lower_bound.always=true")
     assert both[3].lower_bound and [m.hash for m in both] == [m.hash for m in exact]
+
+
+def test_in_a_large_game_the_exploiter_starts_as_the_members_equal(tmp_path):
+    settings = "game=connect_four", "learner=td", "league.baselines=[]", "league.rating_games=2", "rounds=10"
+    run = train(tmp_path / "run", *settings, "generations=1", "lower_bound={every: 1, games: 2000}")
+    bound = run.generations()[0].members[0].lower_bound
+    assert bound.training_games == 2000 and bound.payoff >= 0

@@ -200,3 +200,13 @@ def test_several_agents_can_learn_a_single_player_game(tmp_path):
     more_than_a_slate = "agents.b.role=main", "generations=14", "league.matchmaking=prioritised"
     run = train(tmp_path / "run", *settings, *more_than_a_slate)
     assert np.isfinite([[member.score for member in record.members] for record in run.generations()]).all()
+
+
+def test_an_exploiter_can_start_afresh_from_the_main_agent(tmp_path):
+    run = train(tmp_path / "run", "agents.hunter={role: main_exploiter, start: main, timeout: 400}")
+    states = run.newest_states(2)[1]
+    hunter, main = (dict(zip(states[a]["keys"], states[a]["values"].tolist(), strict=True)) for a in states)
+    assert len(main) > 100 and hunter == main
+    assert read_plan(run.location).agents[1].start_name == "main"
+    with pytest.raises(UserError, match=r"agents\.b\.start: ppo cannot start from main"):
+        read_plan(None, ["agents.b={role: main_exploiter, start: main, learner: ppo}"])
