@@ -239,8 +239,9 @@ def _play_greedily(
     chances: Array,
 ) -> int:
     """Play game i to its end, noting its steps in the last three arrays, and return how many it took."""
-    after, lookups = np.empty((4, 4), np.uint64), np.empty(len(offsets), np.int32)
-    slid, best = after.view(np.uint8), np.empty(4, np.int64)
+    after, lookups = np.empty((4, 4), np.uint64), np.empty((4, len(offsets)), np.int32)
+    slid, fetched = after.view(np.uint8), np.empty(lookups.shape, np.float32)
+    points, actions, best = np.empty(4, np.int64), np.empty(4, np.int64), np.empty(4, np.int64)
     for step in range(len(moves)):
         for word in range(4):
             states[step, word] = games[i, word]
@@ -249,30 +250,35 @@ def _play_greedily(
             tiles[i, outcome >> 1], moves[step], chances[step] = 1 + (outcome & 1), outcome, 1.0
             games[i, _DUE] -= np.uint64(1)
             continue
-        top, ties = -np.inf, 0
+        count = 0
         for action in range(4):
-            after[action, 0], after[action, 1] = games[i, 0], games[i, 1]
-            points = _slide(slid, action, action)
-            if after[action, 0] == games[i, 0] and after[action, 1] == games[i, 1]:
-                continue
-            after[action, _SCORE], after[action, _DUE] = games[i, _SCORE] + np.uint64(points), 1
+            after[count, 0], after[count, 1] = games[i, 0], games[i, 1]
+            points[count], actions[count] = _slide(slid, count, action), action
+            count += (after[count, 0] != games[i, 0]) | (after[count, 1] != games[i, 1])
+        # Every lookup is known before any is fetched, so that the processor can wait for many at once.
+        for board in range(count):
             for lookup in range(len(offsets)):
                 picked = offsets[lookup]
                 for cell in range(16):
-                    picked += np.int32(min(slid[action, cell], 15)) * strides[cell, lookup]
-                lookups[lookup] = picked
+                    picked += np.int32(min(slid[board, cell], 15)) * strides[cell, lookup]
+                lookups[board, lookup] = picked
+        for board in range(count):
+            for lookup in range(len(offsets)):
+                fetched[board, lookup] = weights[np.uint32(lookups[board, lookup])]
+        top, ties = -np.inf, 0
+        for board in range(count):
             value = 0.0
             for lookup in range(len(offsets)):
-                value += weights[np.uint32(lookups[lookup])]
-            if (value := value + points) > top:
+                value += fetched[board, lookup]
+            if (value := value + points[board]) > top:
                 top, ties = value, 0
             if value == top:
-                best[ties] = action
+                best[ties] = board
                 ties += 1
         if not ties:
             break
-        action = best[int(ties * rng.random())]
-        moves[step], chances[step] = action, 1 / ties
-        for word in range(4):
-            games[i, word] = after[action, word]
+        board = best[int(ties * rng.random())]
+        moves[step], chances[step] = actions[board], 1 / ties
+        games[i, 0], games[i, 1], games[i, _DUE] = after[board, 0], after[board, 1], 1
+        games[i, _SCORE] += np.uint64(points[board])
     return step
