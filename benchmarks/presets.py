@@ -1,19 +1,23 @@
 """What each preset's last member reaches, and in what time and memory, as a user runs it.
 
-Run `python -m benchmarks.presets [PRESET ...] [--seeds 0 1 2] [--out DIR]`. Times are wall clock for the
-whole command, with Ray and a fresh MLflow store, after one generation has filled the caches. Memory is the
-peak proportional set size of all its processes.
+Run `python -m benchmarks.presets [PRESET ...] [--seeds 0 1 2] [--timed 1] [--out DIR]`. Times are wall
+clock for the whole command, with Ray and a fresh MLflow store, after one generation has filled the caches.
+Memory is the peak proportional set size of all its processes. Seeds that are not timed run side by side
+with actors=0, which gives the same members.
 """
 
 import argparse
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -99,34 +103,46 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
 }
 
 
-def measure(preset: str, seeds: list[int], out: Path) -> None:
-    reached, allowed = TARGETS[preset]
+def report(preset: str, seed: int, run: Path, cost: str = "") -> None:
+    games = last_member(run)["games"]
+    print(
+        f"{preset:<24} seed {seed}  {TARGETS[preset][0](run)}  {games:,} games  {cost}".rstrip(), flush=True
+    )
+
+
+def time_whole(preset: str, seed: int, run: Path) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         document("train", preset, *WARM_UP, "--out", scratch)
-    for seed in seeds:
-        run = out / f"{preset}-{seed}"
-        seconds, memory = timed(
-            "train", preset, f"seed={seed}", f"mlflow.uri=sqlite:///{run}.db", "--out", run
-        )
-        status = document("status", run)
-        last, split = status["generations"][-1], status["seconds_split"]
-        print(
-            f"{preset:<24} seed {seed}  {reached(run)}  {seconds:.1f} s (within {allowed})  {memory:.2f} GB  "
-            f"{last['games']:,} games  saving {split['saving'] / sum(split.values()):.1%}",
-            flush=True,
-        )
+    seconds, memory = timed("train", preset, f"seed={seed}", f"mlflow.uri=sqlite:///{run}.db", "--out", run)
+    return f"{seconds:.1f} s (within {TARGETS[preset][1]})  {memory:.2f} GB"
+
+
+def finish(preset: str, seed: int, run: Path, cost: str = "") -> None:
+    if not cost:
+        document("train", preset, f"seed={seed}", "actors=0", "mlflow.enabled=false", "--out", run)
+    report(preset, seed, run, cost)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", default=list(TARGETS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--timed", type=int, default=1, help="how many of the seeds are timed")
     parser.add_argument("--out", type=Path, help="a new folder, to keep the runs in")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         out = (options.out or Path(scratch)).resolve()
-        for preset in options.presets:
-            measure(preset, options.seeds, out)
+        costs = {}
+        for preset, seed in product(options.presets, options.seeds[: options.timed]):
+            costs[preset, seed] = time_whole(preset, seed, out / f"{preset}-{seed}")
+            print(f"{preset:<24} seed {seed}  {costs[preset, seed]}", file=sys.stderr, flush=True)
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            work = [
+                threads.submit(finish, preset, seed, out / f"{preset}-{seed}", costs.get((preset, seed), ""))
+                for preset, seed in product(options.presets, options.seeds)
+            ]
+        for each in work:
+            each.result()
         run = out / f"{options.presets[0]}-{options.seeds[0]}"
         for arguments, allowed in ((["--help"], 0.5), (["status", run], 1.5), (["standings", run], 1.5)):
             seconds = sorted(timed(*arguments)[0] for _ in range(5))[2]

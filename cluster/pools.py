@@ -1,5 +1,6 @@
 """Chooses where jobs run: in this process, on an embedded Ray, or on an existing cluster."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -8,6 +9,8 @@ from cluster.runtime import cores, ray_runtime
 from configs.run_config import ClusterSettings, actor_range
 from games.errors import UserError
 from games.game import Game
+
+log = logging.getLogger("selfplay")
 
 
 def check_actors(actors: int | str, address: str | None) -> None:
@@ -33,6 +36,7 @@ def open_pool(
         return
     if address is None:
         most = max(fewest, min(most, cores()))
+    log.info("starting %s actor%s", actors, "s" * (actors != 1))
     with ray_runtime(address, most):
         from cluster.ray_pool import RayPool
 

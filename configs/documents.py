@@ -13,6 +13,7 @@ Document = dict[str, Any]
 DEFAULT_PRESET = "tic-tac-toe"
 _PRESETS = Path(__file__).parent / "presets"
 _FILE = re.compile(r"^[^:=]+?\.py(?=:)|(?<=^matrix:file=).+")  # the path in a reference to a user's file
+_MEMBER = re.compile(r"(?:^|(?<=,)|(?<=, ))[^@:,= ][^@:,=]*")  # and in each of a list of members
 
 
 def presets() -> dict[str, str]:
@@ -28,7 +29,10 @@ def read_document(source: str) -> tuple[str, Document]:
     path = Path(source).expanduser()
     if not path.is_file() and not path.suffix and len(path.parts) == 1:
         raise UserError(unknown("preset", source, presets()))
-    return path.stem, _beside(tidy(read_yaml(path)), path.parent)
+    document = read_yaml(path)
+    if isinstance(agents := document.get("agents"), dict):  # one with no settings must not go unnoticed
+        document["agents"] = {name: agent or {"role": "main"} for name, agent in agents.items()}
+    return path.stem, _beside(tidy(document), path.parent)
 
 
 def override(document: Document, assignments: Sequence[str]) -> tuple[Document, list[str]]:
@@ -93,7 +97,7 @@ def tidy(document: Mapping[Any, Any]) -> Document:
     """Drop what is empty, nest dotted keys, and spell out `learner: NAME`."""
     tidied: Document = {}
     for key, value in document.items():
-        if key == "agents" and isinstance(value, dict):  # one with no settings must not go unnoticed
+        if key == "agents" and isinstance(value, dict):
             value = {name: {"role": "main"} if agent == {} else agent for name, agent in value.items()}
         if isinstance(value, dict):
             value = tidy(value)
@@ -112,13 +116,16 @@ def _nest(key: str, value: Any) -> Document:
     return {outer: _nest(inner, value) if inner else value}
 
 
-def _beside(value: Any, folder: Path) -> Any:
+def _beside(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, dict):
-        return {key: _beside(item, folder) for key, item in value.items()}
+        return {name: _beside(item, folder, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_beside(item, folder) for item in value]
-    if isinstance(value, str):
-        return _FILE.sub(
-            lambda found: str(folder / found[0]) if (folder / found[0]).is_file() else found[0], value
-        )
-    return value
+        return [_beside(item, folder, key) for item in value]
+    if not isinstance(value, str):
+        return value
+
+    def moved(found: re.Match[str]) -> str:
+        path = folder / found[0]
+        return str(path) if path.is_file() or (path / "run.json").is_file() else found[0]
+
+    return (_MEMBER if key in ("guests", "start") else _FILE).sub(moved, value)

@@ -34,9 +34,11 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     names = sorted(valid)
     if not names:
         return f"unknown {kind} {name!r}; there are none to choose from"
-    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)[0]
-    others = f" (valid: {', '.join(names)})" if 1 < len(names) <= 24 else ""
-    return f"unknown {kind} {name!r}; did you mean {nearest!r}?{others}"
+    few = len(names) <= 24  # and so listed, which is better than a wild guess
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.4 * few)
+    guess = f"; did you mean {nearest[0]!r}?" if nearest else ""
+    others = f" (valid: {', '.join(names)})" if few and names != nearest else ""
+    return f"unknown {kind} {name!r}{guess}{others}"
 
 
 def user_traceback(error: BaseException) -> str:

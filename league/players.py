@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ class Stored(NamedTuple):
 def load_players(texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None) -> Field:
     """The players, in the named game or else the one that the first stored player brings."""
     stored = {text: read_member(text) for text in texts if not is_built(text)}
-    first = next(iter(stored.values()), None)
+    valued = (found[1] for text in texts if (found := re.match(r"minimax:.*\bvalue=([^,]+)", text)))
+    first = next(chain(stored.values(), map(read_member, valued)), None)
     if first and node_budget is None:
         node_budget = first.file.node_budget
     if game_name is not None:

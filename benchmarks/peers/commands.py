@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     minibatch: int
 
 
-_LIGHT = Shape([128, 128], 1, 512)  # our preset connect-four-league
+_LIGHT = Shape([128, 128], 1, 512)  # small, as suits a CPU
 _HEAVY = Shape([512, 512], 20, 128)  # RLlib's self-play example
 
 

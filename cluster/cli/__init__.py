@@ -38,6 +38,8 @@ def as_command(work: Callable[[], object]) -> None:
     # Parallelism comes from actors; and sums must not depend on how many threads a machine offers.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # MLflow's thread may hold the interpreter for this long each time that a kernel or Ray lets it go.
+    sys.setswitchinterval(0.0002)
     show_log()
     try:
         work()

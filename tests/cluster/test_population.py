@@ -210,3 +210,17 @@ def test_an_exploiter_can_start_afresh_from_the_main_agent(tmp_path):
     assert read_plan(run.location).agents[1].start_name == "main"
     with pytest.raises(UserError, match=r"agents\.b\.start: ppo cannot start from main"):
         read_plan(None, ["agents.b={role: main_exploiter, start: main, learner: ppo}"])
+
+
+def test_a_file_names_members_beside_itself_and_loses_no_agent(tmp_path, cli):
+    folder = tmp_path / "my study"
+    train(folder / "old run")
+    (folder / "new.yaml").write_text(
+        "start: old run@1\nleague: {guests: 'old run@2, old run@3'}\nagents:\n  rival:\n"
+    )
+    plan = read_plan(str(folder / "new.yaml"))
+    assert [plan.config.start, *plan.config.league.guests] == [
+        f"{folder}/old run@main-{n}" for n in (1, 2, 3)
+    ]
+    assert [agent.name for agent in plan.agents] == ["main", "rival"]
+    assert cli("evaluate", f"minimax:depth=1,value={folder}/old run", "--json").json["game"] == "tic_tac_toe"
