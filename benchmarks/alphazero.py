@@ -25,8 +25,8 @@ from games.game import Game
 from league.matches import Sampling, play_matches
 from league.players import load_players
 from league.wrong_moves import graded, wrong_move_share
-from learners.alphazero import AlphaZero
 from learners.learner import Round
+from learners.values.alphazero import AlphaZero
 
 PRESET = yaml.safe_load(
     (Path(__file__).parents[1] / "configs/presets/connect-four-alphazero.yaml").read_text()

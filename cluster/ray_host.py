@@ -68,7 +68,8 @@ class RayHost:
     def _spawn(self) -> None:
         # It claims no CPU, since elastic actors take every one that there is.
         options: dict[str, Any] = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
-        self._actor: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(_Resident).remote()
+        actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(_Resident)
+        self._actor = actor_class.remote()
         self._placed = self._actor.__ray_ready__.remote()
         self._prepared = self._actor.prepare.remote(self._plan.manifest(), self._plan.borrowed, self._name)
 

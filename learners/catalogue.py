@@ -14,23 +14,28 @@ class Entry(NamedTuple):
 
 
 LEARNERS = {
-    "q_learning": Entry("q_learning:QLearning", "tabular Q-learning"),
-    "dqn": Entry("dqn:Dqn", "deep Q-learning, with replay and a target network"),
-    "td": Entry("td:TemporalDifference", "afterstate values by Monte Carlo, TD(0) or TD(λ)"),
-    "bootstrap": Entry("bootstrap:Bootstrap", "values from search: TD-Root, TD-Leaf or TreeStrap"),
-    "alphazero": Entry("alphazero:AlphaZero", "a policy and value network, taught by its own tree search"),
+    "q_learning": Entry("values.q_learning:QLearning", "tabular Q-learning"),
+    "dqn": Entry("values.dqn:Dqn", "deep Q-learning, with replay and a target network"),
+    "td": Entry("values.td:TemporalDifference", "afterstate values by Monte Carlo, TD(0) or TD(λ)"),
+    "bootstrap": Entry("values.bootstrap:Bootstrap", "values from search: TD-Root, TD-Leaf or TreeStrap"),
+    "alphazero": Entry(
+        "values.alphazero:AlphaZero", "a policy and value network, taught by its own tree search"
+    ),
     "fsp": Entry(
-        "fsp:FictitiousSelfPlay", "fictitious self-play: a fitted best response and an average table"
+        "responses.fsp:FictitiousSelfPlay",
+        "fictitious self-play: a fitted best response and an average table",
     ),
-    "nfsp": Entry("nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
-    "xfp": Entry("xfp:FictitiousPlay", "full-width fictitious play, on the exact tree"),
+    "nfsp": Entry("responses.nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
+    "xfp": Entry("responses.xfp:FictitiousPlay", "full-width fictitious play, on the exact tree"),
     "league_fsp": Entry(
-        "league_fsp:LeagueFictitiousPlay", "responds to a uniform draw of its past responses"
+        "responses.league_fsp:LeagueFictitiousPlay", "responds to a uniform draw of its past responses"
     ),
-    "psro": Entry("psro:Psro", "policy-space response oracles, with exact or learned responses"),
-    "minimax_q": Entry("minimax_q:MinimaxQ", "Q-learning over joint actions, for Markov games"),
-    "reinforce": Entry("reinforce:Reinforce", "REINFORCE: extra-gradient, simultaneous or alternating"),
-    "ppo": Entry("ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"),
+    "psro": Entry("responses.psro:Psro", "policy-space response oracles, with exact or learned responses"),
+    "minimax_q": Entry("values.minimax_q:MinimaxQ", "Q-learning over joint actions, for Markov games"),
+    "reinforce": Entry(
+        "gradients.reinforce:Reinforce", "REINFORCE: extra-gradient, simultaneous or alternating"
+    ),
+    "ppo": Entry("gradients.ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"),
 }
 
 

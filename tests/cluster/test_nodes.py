@@ -119,7 +119,7 @@ def test_the_driver_ends_with_the_head_and_can_resume(trial, fate):
 EXPLOITED = ("agents.hunter={role: main_exploiter, timeout: 240}",)
 WITNESS = """
 import os, pathlib
-from learners.q_learning import QLearning, QSettings
+from learners.values.q_learning import QLearning, QSettings
 
 class WitnessSettings(QSettings):
     device: str = "auto"

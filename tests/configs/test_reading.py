@@ -197,7 +197,7 @@ def test_no_time_limit_leaves_the_presets_generations():
 def test_a_learner_that_needs_baselines_is_refused_without_any(tmp_path):
     (tmp_path / "pupil.py").write_text(
         "from learners import RequiredMix\n"
-        "from learners.q_learning import QLearning\n"
+        "from learners.values.q_learning import QLearning\n"
         "class Pupil(QLearning):\n"
         "    required_mix = classmethod(lambda *_: RequiredMix('baselines', 'it imitates them'))\n"
     )

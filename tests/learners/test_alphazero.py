@@ -8,8 +8,8 @@ from games import load_game
 from games.errors import UserError
 from games.exact.response import exploitability
 from league.matches import table_of
-from learners.alphazero import AlphaZero
 from learners.muon import orthogonalise
+from learners.values.alphazero import AlphaZero
 from tests.support.sparring import Sparring, build
 
 SMALL = {"network": {"hidden": 16}, "simulations": 4, "window": 1000, "batch_size": 64}

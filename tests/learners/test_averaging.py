@@ -17,9 +17,9 @@ from games.exact.equilibrium import equilibrium
 from games.exact.outcomes import payoff_distribution
 from games.exact.response import best_response, exploitability
 from league.matches import table_of
-from learners import exact_oracle, sampled_oracle
 from learners.catalogue import find_learner
-from learners.transitions import Transitions
+from learners.responses import exact_oracle, sampled_oracle
+from learners.responses.transitions import Transitions
 from tests.support import random_games as plain
 from tests.support.small_runs import quick
 from tests.support.sparring import Sparring, build

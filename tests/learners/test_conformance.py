@@ -20,9 +20,9 @@ from games.errors import UserError
 from games.exact.response import exploitability
 from games.unmerged import Unmerged, with_recall
 from league.matches import table_of
-from learners.averaging import Averaging
 from learners.catalogue import LEARNERS, find_learner
 from learners.learner import Learner
+from learners.responses.averaging import Averaging
 from tests.support.sparring import Sparring, build, read_only
 
 

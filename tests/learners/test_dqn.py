@@ -6,8 +6,8 @@ from actors.networks.architecture import read_weights
 from actors.networks.policy import NetworkPolicy
 from games import load_game
 from games.errors import UserError
-from learners.dqn import Dqn, Remembered, huber, squared_weights, targets
-from learners.ppo import Ppo
+from learners.gradients.ppo import Ppo
+from learners.values.dqn import Dqn, Remembered, huber, squared_weights, targets
 from tests.support.sparring import Sparring, build
 
 

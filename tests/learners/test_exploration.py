@@ -7,7 +7,7 @@ from actors.player import Greedy
 from configs.plan import read_plan
 from games import load_game
 from games.errors import UserError
-from learners.exploration import Exploration, Explorer
+from learners.values.exploration import Exploration, Explorer
 
 INVERSE = {"shape": "inverse", "start": 0.6, "decay": 0.5}
 SOFTMAX = {"shape": "softmax", "sharpness": 2}

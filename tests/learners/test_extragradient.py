@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from learners.extragradient import Iterate, ascend, project
+from learners.gradients.extragradient import Iterate, ascend, project
 
 R, S = np.array([[-0.6, -0.3], [0.6, -0.3]]), np.array([[0.9, 0.5], [0.8, 0.4]])
 

@@ -8,9 +8,9 @@ from actors.table import Table, tabulate
 from games import load_game
 from games.exact.response import best_response
 from games.exact.sequence_form import realisation
-from learners.fsp import FictitiousSelfPlay
-from learners.nfsp import NeuralFictitiousSelfPlay
-from learners.nfsp_counted import distinct_rows, flatten_counts
+from learners.responses.fsp import FictitiousSelfPlay
+from learners.responses.nfsp import NeuralFictitiousSelfPlay
+from learners.responses.nfsp_counted import distinct_rows, flatten_counts
 from tests.support.sparring import Sparring, build
 
 BOTH = pytest.mark.parametrize("cls", [FictitiousSelfPlay, NeuralFictitiousSelfPlay])

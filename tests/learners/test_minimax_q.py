@@ -3,7 +3,7 @@ import pytest
 
 from games import load_game
 from games.exact.equilibrium import equilibrium
-from learners.minimax_q import MinimaxQ
+from learners.values.minimax_q import MinimaxQ
 from tests.support.sparring import Sparring, build
 
 

@@ -8,8 +8,8 @@ from actors.recorders import RecordResults
 from actors.table import tabulate
 from games import load_game
 from games.exact.response import best_response, exploitability
-from learners.nfsp import NeuralFictitiousSelfPlay as Nfsp
-from learners.nfsp_buffered import BufferedNfsp
+from learners.responses.nfsp import NeuralFictitiousSelfPlay as Nfsp
+from learners.responses.nfsp_buffered import BufferedNfsp
 from tests.support.sparring import Sparring, build, read_only
 
 

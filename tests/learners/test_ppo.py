@@ -11,8 +11,8 @@ from actors.player import Uniform
 from actors.recorders import RecordResults, RecordTrajectories
 from actors.table import tabulate
 from games import load_game
+from learners.gradients.ppo import Ppo, PpoSettings, targets
 from learners.losses import clipped_surrogate, log_softmax
-from learners.ppo import Ppo, PpoSettings, targets
 from tests.support.sparring import Sparring, build
 
 LOCK = f"{Path(__file__).parents[1] / 'support' / 'lock.py'}:Lock"

@@ -4,7 +4,7 @@ import pytest
 from actors.jobs import Job
 from actors.table import Table
 from games import load_game
-from learners.q_learning import QLearning
+from learners.values.q_learning import QLearning
 from tests.support.small_runs import train
 from tests.support.sparring import Sparring, build
 

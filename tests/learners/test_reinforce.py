@@ -7,7 +7,7 @@ from actors.decisions import merge
 from actors.table import tabulate
 from games import CHANCE, TERMINAL, load_game
 from games.exact.response import exploitability
-from learners.reinforce import Reinforce
+from learners.gradients.reinforce import Reinforce
 from tests.support.sparring import Sparring, build
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

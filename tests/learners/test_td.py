@@ -11,10 +11,10 @@ from actors.table import Table
 from actors.values.afterstates import RecordAfterstates
 from actors.values.functions import TableValues
 from games import UserError, load_game
-from learners import approximators
-from learners.approximators import Steps
-from learners.bootstrap import Bootstrap
-from learners.td import TemporalDifference
+from learners.values import approximators
+from learners.values.approximators import Steps
+from learners.values.bootstrap import Bootstrap
+from learners.values.td import TemporalDifference
 from tests.support.sparring import Sparring, build
 
 GAMES = Path(__file__).parents[1] / "support/search_games.py"

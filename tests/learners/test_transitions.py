@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 
 from actors.recorders import Counts
-from learners.transitions import Transitions, backup, visits
+from learners.responses.transitions import Transitions, backup, visits
 
 
 def counts(*rows):

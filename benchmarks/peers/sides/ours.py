@@ -16,7 +16,7 @@ from games.exact import response, saddle_point
 from games.unmerged import with_recall
 from league.run import Run
 from learners.learner import Round, Settings
-from learners.xfp import FictitiousPlay
+from learners.responses.xfp import FictitiousPlay
 
 _BATCH = 4096  # as Pgx's
 _CFR_ITERATIONS = 1000  # in a timed call, which also builds the payoff matrix

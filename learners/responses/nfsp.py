@@ -12,12 +12,12 @@ import numpy as np
 from actors.frozen import Storable
 from actors.jobs import Batch, Request
 from games.game import Array, Game
-from learners.fictitious import Fictitious
 from learners.learner import Learner, RequiredMix, Round
 from learners.network import Device, NetworkSettings
-from learners.nfsp_buffered import BufferedNfsp, BufferSettings
-from learners.nfsp_counted import CountedNfsp, CountSettings
-from learners.nfsp_networks import NetworkPair
+from learners.responses.fictitious import Fictitious
+from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
+from learners.responses.nfsp_counted import CountedNfsp, CountSettings
+from learners.responses.nfsp_networks import NetworkPair
 
 log = logging.getLogger("selfplay")
 

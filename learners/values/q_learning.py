@@ -13,12 +13,12 @@ from actors.recorders import RecordTrajectories, Trajectories
 from actors.value_table import ValueTable
 from games.game import Array, Game
 from games.jit import kernel
-from learners.exploration import Exploration, Explorer
 from learners.learner import Learner, Round
 from learners.rows import Rows
 from learners.starting import wrong_kind
 from learners.state import nest, part
-from learners.value_settings import ValueSettings
+from learners.values.exploration import Exploration, Explorer
+from learners.values.value_settings import ValueSettings
 
 _DECAYING_VISITS = 100_000
 

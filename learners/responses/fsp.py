@@ -4,7 +4,7 @@ The response is fitted Q-iteration over a replay memory, and the average is a co
 moves. It departs from the paper in three ways:
 
 - The replay memory keeps every game against past responses, not a window of games against their
-  average. `learners.fictitious` says why they agree.
+  average. `learners.responses.fictitious` says why they agree.
 - Later responses weigh more in the average, unless `recency` is 0.
 - The response is greedy, and to an average that leans towards the latest response, as in NFSP, unless
   `anticipation` is 0.
@@ -16,9 +16,9 @@ from pydantic import PositiveInt
 from actors.player import normalise
 from actors.recorders import Counts
 from actors.table import Table
-from learners.fictitious import Fictitious, FictitiousSettings
 from learners.learner import Round
-from learners.transitions import backup, visits
+from learners.responses.fictitious import Fictitious, FictitiousSettings
+from learners.responses.transitions import backup, visits
 
 
 class FspSettings(FictitiousSettings):

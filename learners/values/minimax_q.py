@@ -14,11 +14,11 @@ from games.compiled import Compiled
 from games.game import Array, Game
 from games.jit import kernel
 from games.matrix_games import solve_matrices
-from learners.exploration import Exploration, Explorer
 from learners.learner import Learner, RequiredMix, Round
 from learners.rows import Rows
 from learners.state import nest, part
-from learners.value_settings import ValueSettings
+from learners.values.exploration import Exploration, Explorer
+from learners.values.value_settings import ValueSettings
 
 _MAX_CELLS = 1 << 25
 

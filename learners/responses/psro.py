@@ -18,12 +18,12 @@ from actors.player import normalise
 from actors.recorders import RecordCounts
 from games.game import Array, Game
 from games.matrix_games import solve_matrices
-from learners import exact_oracle, sampled_oracle
-from learners.averaging import Averaging
 from learners.learner import Round, Settings
-from learners.population import Population, founders, mix
+from learners.responses import exact_oracle, sampled_oracle
+from learners.responses.averaging import Averaging
+from learners.responses.population import Population, founders, mix
+from learners.responses.transitions import Transitions
 from learners.state import nest, part
-from learners.transitions import Transitions
 
 _ROUNDING = 1e-12  # a share that the simplex leaves to a strategy outside the equilibrium
 

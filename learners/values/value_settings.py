@@ -6,8 +6,8 @@ from pydantic import Field
 
 from actors.rewards import Rewards
 from games.game import Game
-from learners.exploration import Exploration
 from learners.learner import Settings
+from learners.values.exploration import Exploration
 
 
 class ValueSettings(Settings):

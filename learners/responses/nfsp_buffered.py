@@ -25,8 +25,8 @@ from games.game import Array, Game
 from learners.learner import Learner, Round, Settings
 from learners.losses import cross_entropy, squared_error
 from learners.memories import Replay, Reservoir
-from learners.nfsp_networks import NetworkPair
 from learners.observations import unobservable
+from learners.responses.nfsp_networks import NetworkPair
 from learners.schedules import Schedule, probability
 from learners.state import nest, part
 

@@ -19,7 +19,6 @@ from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
 from actors.recorders import RecordTrajectories, Trajectories
 from games.game import Array, Game
-from learners.exploration import Exploration, Explorer
 from learners.learner import Learner, Round
 from learners.memories import Replay
 from learners.network import Device, Network, NetworkSettings
@@ -27,7 +26,8 @@ from learners.observations import unobservable
 from learners.schedules import Schedule
 from learners.starting import weights_of
 from learners.state import nest, part
-from learners.value_settings import ValueSettings
+from learners.values.exploration import Exploration, Explorer
+from learners.values.value_settings import ValueSettings
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -12,12 +12,12 @@ from actors.jobs import Batch, Request
 from actors.mixture import pure_strategies
 from actors.recorders import RecordCounts
 from games.game import Array, Game
-from learners import sampled_oracle
-from learners.averaging import Averaging
 from learners.learner import Round, Settings
-from learners.population import Population, founders, mix
+from learners.responses import sampled_oracle
+from learners.responses.averaging import Averaging
+from learners.responses.population import Population, founders, mix
+from learners.responses.transitions import Transitions
 from learners.state import nest, part
-from learners.transitions import Transitions
 
 
 class LeagueFspSettings(Settings):

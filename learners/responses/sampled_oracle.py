@@ -12,7 +12,7 @@ from actors.mixture import own_reach
 from actors.player import greedy, normalise
 from games.compiled import Compiled
 from games.game import Array
-from learners.transitions import Transitions, backup, visits
+from learners.responses.transitions import Transitions, backup, visits
 
 
 def response(game: Compiled, replay: Transitions, rng: np.random.Generator) -> Array:

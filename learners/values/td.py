@@ -14,10 +14,10 @@ from actors.rewards import Rewards
 from actors.values.afterstates import Afterstates, RecordAfterstates
 from actors.values.players import AfterstatePlayer, ValuePlayer
 from games.game import Array, Game
-from learners.approximators import FunctionSettings, Steps, approximator
-from learners.exploration import Explorer
 from learners.learner import Learner, Round
 from learners.state import nest, part
+from learners.values.approximators import FunctionSettings, Steps, approximator
+from learners.values.exploration import Explorer
 
 
 class TdSettings(FunctionSettings):

@@ -28,7 +28,7 @@ from learners.returns import lambda_returns
 from learners.rows import Rows
 from learners.schedules import Schedule
 from learners.starting import check_architecture, wrong_kind
-from learners.value_settings import ValueSettings
+from learners.values.value_settings import ValueSettings
 
 _STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache
 
@@ -282,8 +282,8 @@ def _learn(
                 history[at, 0] += error
                 history[at, 1] += abs(error)
             weights[at] += change
-            total += change
+            total += float(change)
         value = known[step] + signs[step] * (np.tanh(total) if rule.squash else total)
         later = rule.lambda_ * target + (1 - rule.lambda_) * value
-        squared += error * error
+        squared += float(error * error)
     return squared, later

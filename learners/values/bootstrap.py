@@ -17,10 +17,10 @@ from actors.values.players import ValuePlayer
 from actors.values.targets import Method, RecordTargets, Targets
 from games.compiled import Compiled
 from games.game import Array, Game
-from learners.approximators import FunctionSettings, Steps, approximator
-from learners.exploration import Explorer
 from learners.learner import Learner, Round
 from learners.state import nest, part
+from learners.values.approximators import FunctionSettings, Steps, approximator
+from learners.values.exploration import Explorer
 
 
 class BootstrapSettings(FunctionSettings):

@@ -13,8 +13,8 @@ from actors.player import normalise
 from actors.table import Table
 from games.exact.response import best_response
 from games.game import Array, Game
-from learners.averaging import Averaging
 from learners.learner import Round, Settings
+from learners.responses.averaging import Averaging
 
 
 class FictitiousPlay(Averaging):

@@ -5,7 +5,7 @@ imitating the responses. It departs from the paper in these ways:
 
 - Both memories are counts, which hold every game in a fixed space; there is no window or reservoir.
 - Games are between the response and a random player, not between mixtures of response and average.
-  `learners.fictitious` says why the memories still describe the average; `anticipation` does the work
+  `learners.responses.fictitious` says why the memories still describe the average; `anticipation` does the work
   of the paper's η. Later responses weigh more, unless `recency` is 0.
 - One pair of networks serves both seats. They learn by Adam, on distinct observations weighted by the
   square root of their counts, so that rare states are fitted too.
@@ -20,12 +20,12 @@ from actors.networks.policy import NetworkPolicy
 from actors.recorders import Counts
 from games.compiled import Compiled
 from games.game import Array, Game
-from learners.fictitious import Fictitious, FictitiousSettings
 from learners.learner import Round
 from learners.losses import cross_entropy, squared_error
-from learners.nfsp_networks import NetworkPair
+from learners.responses.fictitious import Fictitious, FictitiousSettings
+from learners.responses.nfsp_networks import NetworkPair
+from learners.responses.transitions import backup, visits
 from learners.schedules import Schedule
-from learners.transitions import backup, visits
 
 _MOST_INPUTS = 1 << 25  # numbers in the observations of all information states, which are kept in memory
 

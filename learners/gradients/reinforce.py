@@ -23,7 +23,14 @@ from actors.networks.policy import NetworkPolicy, softmax
 from actors.player import normalise
 from actors.table import Table
 from games.game import Array, Game
-from learners.extragradient import Iterate, ascend, logit_gradient, probability_gradient, project, surprise
+from learners.gradients.extragradient import (
+    Iterate,
+    ascend,
+    logit_gradient,
+    probability_gradient,
+    project,
+    surprise,
+)
 from learners.learner import Learner, RequiredMix, Round, Settings
 from learners.losses import squared_error
 from learners.network import Device, Network, NetworkSettings

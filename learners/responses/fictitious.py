@@ -26,8 +26,8 @@ from actors.table import Table
 from games.compiled import Compiled
 from games.game import Array, Game
 from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.responses.transitions import Transitions, visits
 from learners.state import nest, part
-from learners.transitions import Transitions, visits
 
 
 class FictitiousSettings(Settings):

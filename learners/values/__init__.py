@@ -1,0 +1,1 @@
+"""Learners of values: of actions, of afterstates, and from search."""
