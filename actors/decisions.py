@@ -9,7 +9,7 @@ from actors.recorders import RecordTrajectories
 from actors.rollout import Episodes
 from games.game import Array, Game
 from games.jit import kernel
-from games.numbering import Numbering
+from games.numbering import distinct
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class RecordDecisions:
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Decisions:
         seen = RecordTrajectories(states=True).record(game, episodes, recorded)
         assert seen.states is not None
-        rows, situations = _distinct(seen.keys)
+        rows, situations = distinct(seen.keys)
         keys, legal = seen.keys[rows], seen.legal[rows]
         observations = np.empty((len(rows), 0), np.float32)
         if self.observations:
@@ -65,7 +65,7 @@ def merge(records: Sequence[Decisions]) -> Decisions:
 
 
 def _deduplicate(seen: Decisions) -> Decisions:
-    rows, numbers = _distinct(seen.keys)
+    rows, numbers = distinct(seen.keys)
     if len(rows) == len(numbers):
         return seen
     return replace(
@@ -75,15 +75,6 @@ def _deduplicate(seen: Decisions) -> Decisions:
         observations=seen.observations[rows],
         situations=numbers[seen.situations],
     )
-
-
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """A row for each distinct key, and which of them each key is."""
-    numbering = Numbering()
-    numbers = numbering.add(keys)
-    rows = np.empty(numbering.size, np.int64)
-    rows[numbers] = np.arange(len(keys))
-    return rows, numbers
 
 
 @kernel

@@ -11,6 +11,7 @@ from cluster.advice import Advisor
 from cluster.pools import check_actors, open_pool
 from cluster.population import Population
 from cluster.reporter import Reporter
+from cluster.runtime import connected
 from cluster.signals import Interrupts, prompt_exit
 from cluster.training import Training
 from configs.plan import Plan
@@ -69,7 +70,7 @@ def _train(
     interrupts: Interrupts,
 ) -> None:
     config, advisor = plan.config, Advisor(training.load)
-    if address is None and training.last is None and _starts_quickly(plan):
+    if address is None and not connected() and training.last is None and _starts_quickly(plan):
         # Jobs give the same batches anywhere, so a first result need not wait for Ray and MLflow.
         def after_local_round() -> None:
             interrupts.check()

@@ -33,13 +33,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def connected() -> bool:
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
 @contextmanager
 def ray_runtime(address: str | None, cpus: int) -> Iterator[None]:
     """Be connected to Ray: the cluster at `address`, or an embedded one with `cpus` CPUs.
 
     A connection that the caller has already made is used as it is, and left open.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if connected():
         yield
         return
     if address is not None:

@@ -90,8 +90,11 @@ def plan_agents(
     for name, given in config.agents.items():
         with references.noting(f"agents.{name}.start"):
             if game and _follows(given, config) and name in sound and given.start in sound:
-                sound[name] = replace(sound[name], start_name=given.start)
-                check_start(sound[name], game, _build(sound[given.start], game).policy(), given.start)
+                own, model = sound[name], sound[given.start]
+                sound[name] = replace(own, start_name=given.start)
+                alike = (own.learner, own.settings) == (model.learner, model.settings)
+                if not alike or own.learner.start_from is Learner.start_from:  # trying it may load torch
+                    check_start(own, game, _build(model, game).policy(), given.start)
     return list(sound.values())
 
 

@@ -29,6 +29,15 @@ class Numbering:
         return numbers
 
 
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """A row for each distinct key, and which of them each key is."""
+    numbering = Numbering()
+    numbers = numbering.add(keys)
+    rows = np.empty(numbering.size, np.int64)
+    rows[numbers] = np.arange(len(keys))
+    return rows, numbers
+
+
 @kernel
 def _insert(slots: Array, known: Array, size: int, keys: Array) -> tuple[Array, int]:
     numbers = np.empty(len(keys), np.int32)

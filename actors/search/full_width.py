@@ -12,7 +12,7 @@ from actors.search.alpha_beta import MAX_DEPTH
 from actors.values.functions import ValueFunction, signs_of
 from games.errors import UserError
 from games.game import Array, Game, Moves, States
-from games.numbering import Numbering
+from games.numbering import distinct
 from games.rules import CHANCE, TERMINAL
 
 WIDEST = 1 << 20  # moves out of one level
@@ -42,7 +42,7 @@ def search_trees(game: Game, roots: States, depth: int, function: ValueFunction)
     waiting, found = np.array_split(roots, max(parts, 1))[::-1], []
     while waiting:
         part = waiting.pop()
-        firsts, copies = _distinct(game.positions(part))
+        firsts, copies = distinct(game.positions(part))
         if levels := _grow(game, part[firsts], depth, function):
             found.append(_back_up(game, levels, copies, function))
         elif len(part) > 1:
@@ -63,7 +63,7 @@ def _grow(game: Game, states: States, depth: int, function: ValueFunction) -> li
             return None
         rows = inner[rows]
         after, depths = game.step(states[rows], moves), depths[rows] - (turns[rows] >= 0)
-        firsts, children = _distinct(game.positions(after) * np.uint64(MAX_DEPTH + 1) + depths)
+        firsts, children = distinct(game.positions(after) * np.uint64(MAX_DEPTH + 1) + depths)
         levels.append(_Level(states, turns, Moves(rows, moves, chances), children))
         if not len(rows):
             return levels
@@ -95,12 +95,3 @@ def _back_up(game: Game, levels: list[_Level], roots: Array, function: ValueFunc
     ends = np.repeat(states[:, None], game.actions, axis=1)
     ends[moves.rows, moves.moves] = deeper[children]
     return Searched(values[roots], chosen[roots], ends[roots], *map(np.concatenate, (inner, inner_values)))
-
-
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """A row for each distinct key, and which of them each key is."""
-    numbering = Numbering()
-    numbers = numbering.add(keys)
-    rows = np.empty(numbering.size, np.int64)
-    rows[numbers] = np.arange(len(keys))
-    return rows, numbers

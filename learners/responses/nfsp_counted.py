@@ -5,7 +5,7 @@ imitating the responses. It departs from the paper in these ways:
 
 - Both memories are counts, which hold every game in a fixed space; there is no window or reservoir.
 - Games are between the response and a random player, not between mixtures of response and average.
-  `learners.responses.fictitious` says why the memories still describe the average; `anticipation` does the work
+  `fictitious.py` says why the memories still describe the average; `anticipation` does the work
   of the paper's η. Later responses weigh more, unless `recency` is 0.
 - One pair of networks serves both seats. They learn by Adam, on distinct observations weighted by the
   square root of their counts, so that rare states are fitted too.
