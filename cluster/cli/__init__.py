@@ -1,5 +1,7 @@
 """The `selfplay` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -40,6 +42,7 @@ def as_command(work: Callable[[], object]) -> None:
         os.environ.setdefault(name, "1")
     # MLflow's thread may hold the interpreter for this long each time that a kernel or Ray lets it go.
     sys.setswitchinterval(0.0002)
+    atexit.register(gc.freeze)  # spares a second of collecting MLflow's and torch's objects on the way out
     show_log()
     try:
         work()
