@@ -19,6 +19,8 @@ _LONGEST_TEMP_DIR = 32  # Ray appends about 70 characters, and a socket's path h
 _SETTINGS = {
     "RAY_worker_niceness": "0",
     "RAY_process_group_cleanup_enabled": "0",  # workers stay in the doomed group
+    # Batches up to this size come back in the reply, which on one machine is quicker than the object store.
+    "RAY_max_direct_call_object_size": str(4 << 20),
     "RAY_ROTATION_MAX_BYTES": str(10 << 20),  # for each log; Ray's default allows 3 GB
     "RAY_ROTATION_BACKUP_COUNT": "1",
 }

@@ -12,13 +12,14 @@ import ray
 
 from actors.player import Player
 
+_SENT_INLINE = 64 << 10  # bytes; a smaller player costs less to send to each actor than to store
 _CACHED_PLAYERS = 64  # on each actor
 _CACHED_BYTES = 128 << 20
 
 
 class Handle(NamedTuple):
     version: int  # never reused, so an actor may cache by it
-    packed: Any  # a reference to the player's bytes
+    packed: Any  # the player's bytes, or a reference to them
     size: int
 
 
@@ -30,7 +31,8 @@ class Handles:
     def of(self, player: Player) -> Handle:
         if id(player) not in self._known:
             packed = np.frombuffer(pickle.dumps(player, pickle.HIGHEST_PROTOCOL), np.uint8)
-            self._known[id(player)] = Handle(next(self._versions), ray.put(packed), len(packed))
+            sent = packed if len(packed) < _SENT_INLINE else ray.put(packed)
+            self._known[id(player)] = Handle(next(self._versions), sent, len(packed))
             weakref.finalize(player, self._known.pop, id(player))
         return self._known[id(player)]
 
