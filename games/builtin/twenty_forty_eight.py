@@ -215,12 +215,11 @@ def _play_out(states: States, tiles: Array, rng: np.random.Generator) -> States:
                 tiles[i, outcome >> 1] = 1 + (outcome & 1)
                 due -= 1
                 continue
-            action = int(4 * rng.random())
-            if _can_slide(tiles, i, action):
-                states[i, _SCORE] += np.uint64(_slide(tiles, i, action))
-                due, blocked = 1, 0
-            else:
-                blocked |= 1 << action
+            # An illegal slide changes nothing, and trying it is quicker than asking first.
+            action, upper, lower = int(4 * rng.random()), states[i, 0], states[i, 1]
+            states[i, _SCORE] += np.uint64(_slide(tiles, i, action))
+            due = int((states[i, 0] != upper) | (states[i, 1] != lower))
+            blocked = 0 if due else blocked | 1 << action
         states[i, _DUE] = 0
     return states
 
