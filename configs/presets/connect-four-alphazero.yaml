@@ -1,7 +1,7 @@
 # AlphaZero on Connect Four: a residual perceptron over counts of open lines, taught by Gumbel search
 game: connect_four
 generations: 10
-rounds: 5
+rounds: 8
 jobs: 2
 games_per_job: 512
 actors: 2
@@ -19,8 +19,8 @@ learner:
   quiet_opening: true
   value_lambda: 0.8
   value_weight: 2
-  window: 250_000
+  window: 400_000
   reuse: 4
   batch_size: 1024
-  learning_rate: {start: 8e-3, end: 1e-3, games: 50_000}
+  learning_rate: {start: 8e-3, end: 1e-3, games: 80_000}
   average_rate: 0.05
