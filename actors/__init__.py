@@ -6,10 +6,10 @@ from games.lazy import exports
 
 if TYPE_CHECKING:
     from actors.gymnasium_env import GameEnv
-    from actors.jobs import Batch, Request
-    from actors.player import Choice, Noisy, Player, Policy, Uniform
-    from actors.recorders import RecordCounts, RecordTrajectories
-    from actors.table import Table
+    from actors.players.player import Choice, Noisy, Player, Policy, Uniform
+    from actors.players.table import Table
+    from actors.rollouts.jobs import Batch, Request
+    from actors.rollouts.recorders import RecordCounts, RecordTrajectories
 
 __all__ = [
     "Batch",
@@ -27,16 +27,16 @@ __all__ = [
 __getattr__ = exports(
     __name__,
     {
-        "Batch": "jobs",
-        "Choice": "player",
+        "Batch": "rollouts.jobs",
+        "Choice": "players.player",
         "GameEnv": "gymnasium_env",
-        "Noisy": "player",
-        "Player": "player",
-        "Policy": "player",
-        "RecordCounts": "recorders",
-        "RecordTrajectories": "recorders",
-        "Request": "jobs",
-        "Table": "table",
-        "Uniform": "player",
+        "Noisy": "players.player",
+        "Player": "players.player",
+        "Policy": "players.player",
+        "RecordCounts": "rollouts.recorders",
+        "RecordTrajectories": "rollouts.recorders",
+        "Request": "rollouts.jobs",
+        "Table": "players.table",
+        "Uniform": "players.player",
     },
 )

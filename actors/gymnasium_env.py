@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from actors.baselines import load_baseline
-from actors.player import Player
+from actors.opponents.baselines import load_baseline
+from actors.players.player import Player
 from games.errors import UserError, format_moves
 from games.game import Array, Game
 from games.loading import load_game

@@ -16,15 +16,15 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from actors.jobs import Job, LocalPool, split
+from actors.rollouts.jobs import Job, LocalPool, split
 from benchmarks.graded_positions import REFERENCE
-from cluster.pools import open_pool
+from cluster.distributed.pools import open_pool
 from configs.run_config import ClusterSettings
 from games import load_game
 from games.game import Game
-from league.matches import Sampling, play_matches
+from league.evaluation.matches import Sampling, play_matches
+from league.evaluation.wrong_moves import graded, wrong_move_share
 from league.players import load_players
-from league.wrong_moves import graded, wrong_move_share
 from learners.learner import Round
 from learners.values.alphazero import AlphaZero
 

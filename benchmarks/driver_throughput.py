@@ -14,11 +14,11 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 
-from actors.jobs import Job, Pool
-from actors.player import Player, Uniform
-from actors.recorders import RecordResults
-from actors.table import Table
-from cluster.pools import open_pool
+from actors.players.player import Player, Uniform
+from actors.players.table import Table
+from actors.rollouts.jobs import Job, Pool
+from actors.rollouts.recorders import RecordResults
+from cluster.distributed.pools import open_pool
 from configs.run_config import ClusterSettings
 from games import load_game
 from tests.support.ray_cluster import RayCluster

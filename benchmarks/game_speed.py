@@ -12,12 +12,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from actors.jobs import Job
-from actors.player import Uniform
-from actors.recorders import RecordResults
-from actors.table import tabulate
+from actors.players.player import Uniform
+from actors.players.table import tabulate
+from actors.rollouts.jobs import Job
+from actors.rollouts.recorders import RecordResults
 from games import load_game
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
 from games.exact.response import exploitability
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from learners.memories import Replay, Reservoir
+from learners.common.buffers import Replay, Reservoir
 
 CAPACITY, WIDTH, BATCH, CHUNK = 1_000_000, 94, 512, 10_000
 

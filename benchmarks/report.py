@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from league.standings import Standings
+from league.rating.standings import Standings
 from tests.support.commands import selfplay
 from tests.support.invented_league import invent
 from tests.support.small_runs import train

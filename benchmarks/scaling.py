@@ -14,16 +14,16 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 
-from actors.jobs import Finished, Job, LocalPool
+from actors.rollouts.jobs import Finished, Job, LocalPool
+from cluster.distributed.runtime import ray_runtime
 from cluster.driver import drive
-from cluster.population import Population
-from cluster.runtime import ray_runtime
-from cluster.training import Training
+from cluster.training.loop import Training
+from cluster.training.population import Population
 from configs.documents import presets
 from configs.plan import read_plan
 from games.game import Game
-from league.records import Generation
-from league.run import Run
+from league.storage.records import Generation
+from league.storage.run import Run
 
 # The driver's limits, as `benchmarks.driver_throughput` measures them.
 JOBS_A_SECOND, BYTES_A_SECOND = 1500, 790e6

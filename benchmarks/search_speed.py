@@ -7,10 +7,10 @@ import time
 
 import numpy as np
 
-from actors.baselines import load_baseline
-from actors.jobs import Job
-from actors.minimax import substitute
-from actors.recorders import RecordResults
+from actors.opponents.baselines import load_baseline
+from actors.opponents.minimax import substitute
+from actors.rollouts.jobs import Job
+from actors.rollouts.recorders import RecordResults
 from games import load_game
 
 GAMES = 400

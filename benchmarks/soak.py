@@ -14,8 +14,8 @@ import psutil
 
 from cluster.driver import Observer, drive
 from configs.plan import read_plan
-from league.records import Generation
-from league.run import Run
+from league.storage.records import Generation
+from league.storage.run import Run
 
 SETTINGS = {
     "game": "kuhn_poker",

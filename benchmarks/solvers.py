@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.jobs import Job
-from actors.minimax import minimax
-from actors.player import Uniform
-from actors.recorders import RecordCounts, RecordResults, RecordTrajectories
+from actors.opponents.minimax import minimax
+from actors.players.player import Uniform
+from actors.rollouts.jobs import Job
+from actors.rollouts.recorders import RecordCounts, RecordResults, RecordTrajectories
 from benchmarks.game_speed import measure, seconds, show
 from games import Game, load_game
 from games.exact import connect_four, markov

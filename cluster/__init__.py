@@ -11,7 +11,7 @@ if (_games := find_spec("games")) and not Path(_games.origin or "games").with_na
 from games.lazy import exports
 
 if TYPE_CHECKING:
-    from cluster.api import train
+    from cluster.api.training import train
 
 __all__ = ["train"]
 __getattr__ = exports(__name__, {"train": "api"})

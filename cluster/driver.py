@@ -6,21 +6,21 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Protocol
 
-from actors.jobs import LocalPool
-from cluster.advice import Advisor
-from cluster.pools import check_actors, open_pool
-from cluster.population import Population
-from cluster.reporter import Reporter
-from cluster.runtime import connected
+from actors.rollouts.jobs import LocalPool
+from cluster.distributed.pools import check_actors, learner_hosts, open_pool
+from cluster.distributed.runtime import connected
 from cluster.signals import Interrupts, prompt_exit
-from cluster.training import Training
+from cluster.training.advice import Advisor
+from cluster.training.loop import Training
+from cluster.training.population import Population
+from cluster.training.reporter import Reporter
 from configs.plan import Plan
 from configs.run_config import actor_range
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.loading import describe_speed
-from league.records import Generation, Manifest
-from league.run import Run
+from league.storage.records import Generation, Manifest
+from league.storage.run import Run
 
 log = logging.getLogger("selfplay")
 
@@ -89,7 +89,7 @@ def _train(
             observer.round_done()
 
         reporter.count_actors(pool.actors)
-        for record in training.generations(pool, after_round):
+        for record in training.generations(pool, after_round, learner_hosts(plan)):
             observer.generation_done(record)
             if address is not None or pool.actors > 2:  # the default two on one's own machine cost nothing
                 advisor.consider(record)

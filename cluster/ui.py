@@ -13,9 +13,9 @@ import time
 
 from cluster.signals import Interrupts
 from games.errors import UserError
-from league.publisher import sync
-from league.run import Run
+from league.storage.run import Run
 from league.tracking import QUIET, links, server_of
+from league.tracking.publisher import sync
 
 log = logging.getLogger("selfplay")
 

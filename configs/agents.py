@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from actors.baselines import BASELINES
-from actors.frozen import Storable
+from actors.opponents.baselines import BASELINES
+from actors.players.frozen import Storable
 from actors.settings import Settings
 from configs.documents import Document, merge
 from configs.references import References
@@ -15,8 +15,8 @@ from configs.run_config import AgentSettings, Role, RunConfig
 from configs.validation import validate
 from games.errors import UserError
 from games.game import Game
-from games.guard import guard
-from games.user_code import UserCode
+from games.plugins.guard import guard
+from games.plugins.user_code import UserCode
 from league.players import is_built
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner

@@ -8,21 +8,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.baselines import default_baselines
-from actors.player import Player
+from actors.opponents.baselines import default_baselines
+from actors.players.player import Player
 from configs.agents import AgentPlan as AgentPlan
 from configs.agents import plan_agents, plan_exploiter
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
 from configs.references import References
 from configs.run_config import RunConfig, actor_range
 from configs.validation import validate
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
-from league.members import MemberFile
-from league.records import Manifest
-from league.run import Run
 from league.secrets import redact
+from league.storage.members import MemberFile
+from league.storage.records import Manifest
+from league.storage.run import Run
 
 DEFAULT_GENERATIONS = 20
 
@@ -53,6 +53,11 @@ class Plan:
 
 def is_run(source: str | None) -> bool:
     return source is not None and ("://" in source or (Path(source).expanduser() / "run.json").is_file())
+
+
+def run_location(source: str | None, plan: Plan) -> str:
+    """Where the plan that was read from `source` trains, unless it is told."""
+    return source if source and is_run(source) else plan.default_out()
 
 
 def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = True) -> Plan:

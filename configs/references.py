@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from actors.baselines import load_baseline
-from actors.player import Player
+from actors.opponents.baselines import load_baseline
+from actors.players.player import Player
 from configs.documents import Document
 from configs.run_config import RunConfig
 from games.errors import UserError
 from games.game import Game
 from games.loading import load_game, restore_game
-from games.user_code import UserCode
-from league.members import MemberFile
+from games.plugins.user_code import UserCode
 from league.players import Entrant, Stored, is_built, read_member, thaw
-from league.records import Manifest
-from learners.network import module_name
+from league.storage.members import MemberFile
+from league.storage.records import Manifest
+from learners.common.network_settings import module_name
 
 
 class References:

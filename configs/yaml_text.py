@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from games.errors import UserError
-from games.text_files import read_text
+from games.parsing.text_files import read_text
 
 MAX_BYTES = 1 << 20
 _TAG = "tag:yaml.org,2002:"

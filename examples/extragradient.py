@@ -15,7 +15,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from cluster.driver import drive
 from configs.plan import read_plan
-from league.run import Run
+from league.storage.run import Run
 
 HERE = Path(__file__).parent
 GAMES = {

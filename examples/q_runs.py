@@ -8,9 +8,9 @@ import numpy as np
 from cluster.driver import drive
 from configs.plan import read_plan
 from games.exact.response import exploitability
-from league.matches import exact_match, table_of
+from league.evaluation.matches import exact_match, table_of
 from league.players import load_players
-from league.run import Run
+from league.storage.run import Run
 
 ROUNDS = 50
 

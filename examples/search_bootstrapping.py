@@ -9,11 +9,11 @@ from itertools import count
 
 import numpy as np
 
-from actors.baselines import load_baseline
-from actors.jobs import Job, LocalPool
+from actors.opponents.baselines import load_baseline
+from actors.rollouts.jobs import Job, LocalPool
 from games import load_game
-from league.arena import arena
-from league.matches import Sampling
+from league.evaluation.arena import arena
+from league.evaluation.matches import Sampling
 from league.players import Entrant
 from learners.catalogue import find_learner
 from learners.learner import Round

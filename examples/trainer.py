@@ -11,9 +11,9 @@ import numpy as np
 from runs import history
 
 from actors import Uniform
-from actors.minimax import Perfect
+from actors.opponents.minimax import Perfect
 from games import load_game
-from league.matches import exact_match
+from league.evaluation.matches import exact_match
 from league.players import load_entrant
 
 TEACHERS = ("random", "itself", "minimax:noise=0.1", "minimax")

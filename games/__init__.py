@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from games.compatibility import forward_moved_modules
 from games.errors import UserError
 from games.lazy import exports
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
@@ -12,3 +13,5 @@ if TYPE_CHECKING:
 
 __all__ = ["CHANCE", "SIMULTANEOUS", "TERMINAL", "Game", "Rules", "UserError", "load_game"]
 __getattr__ = exports(__name__, {"Game": "game", "load_game": "loading"})
+
+forward_moved_modules()  # every other package imports this one first

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from games.audit import Audit
-from games.compiled import Compiled
+from games.backends.interpreted import Interpreted
+from games.compilation.compiled import Compiled
 from games.errors import RulesError
 from games.exact.equilibrium import equilibrium
 from games.exact.outcomes import payoff_distribution
 from games.game import Game
-from games.interpreted import Interpreted
 from games.loading import default_budget, describe_speed, load_game, load_rules, start_audit
-from games.user_code import UserCode
+from games.plugins.user_code import UserCode
+from games.validation.audit import Audit
 
 _SURVEY = 20_000  # positions examined in a game that is past the budget
 _SURVEY_OF_BROKEN = 100_000

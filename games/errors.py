@@ -1,12 +1,13 @@
 """Mistakes that a user can put right. The command line prints them without a traceback."""
 
 import difflib
+import os
 import traceback
 from collections.abc import Iterable
-from pathlib import Path
 
-_PROJECT = Path(__file__).resolve().parent.parent
-_OWN = tuple(str(_PROJECT / name / "_")[:-1] for name in ("actors", "cluster", "games", "league", "learners"))
+from games.installation import PACKAGES, SOURCE_ROOT
+
+_OWN = tuple(f"{SOURCE_ROOT / package}{os.sep}" for package in PACKAGES)
 
 
 class UserError(Exception):

@@ -1,6 +1,5 @@
 """What makes two games the same game, and all that is needed to build one again."""
 
-import hashlib
 from dataclasses import dataclass
 
 
@@ -20,8 +19,3 @@ class Identity:
 
     def __str__(self) -> str:
         return f"{self.name} (rules {(self.digest or self.fingerprint)[:8]})"
-
-
-def hash_text(text: str) -> int:
-    """64 bits that are the same in every process and release: tables store them."""
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")

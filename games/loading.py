@@ -10,21 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from games.audit import Audit
+from games.backends.interpreted import Interpreted
+from games.backends.openspiel import open_game
 from games.builtin import CATALOGUE
 from games.builtin.matrix import read_matrix
-from games.cache import cached, digest
-from games.compiled import Compiled
-from games.compiler import compile_game
+from games.common.cache import cached
+from games.common.hashing import digest
+from games.compilation.compiled import Compiled
+from games.compilation.compiler import compile_game
+from games.compilation.tree import Tree
+from games.compilation.tree_size import far_exceeds
 from games.errors import UserError, unknown
 from games.game import Array, Game
 from games.identity import Identity
-from games.interpreted import Interpreted
-from games.options import build, parse_options
-from games.probe import probe
-from games.tree import Tree
-from games.tree_size import far_exceeds
-from games.user_code import UserCode
+from games.plugins.options import build, parse_options
+from games.plugins.user_code import UserCode
+from games.validation.audit import Audit
+from games.validation.probe import probe
 
 PYTHON_BUDGET = 1_000_000
 NATIVE_BUDGET = 20_000_000
@@ -93,8 +95,6 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
     family, _, options = name.partition(":")
     family = family.strip()
     if family == "openspiel":
-        from games.openspiel import open_game
-
         return *open_game(options), None
     if family == "matrix":
         return read_matrix(options, source)

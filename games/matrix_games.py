@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from games.common.jit import kernel
 from games.game import Array
-from games.jit import kernel
 
 _TINY = 1e-11
 _TRUSTED = 1e-9  # the duality gap, as a share of the payoffs' range, past which HiGHS takes over

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 # A script's folder comes first on Python's path, and these names are common ones.
 if _hiding := [
     f"{found.origin} hides selfplay-league's `{name}`"
-    for name, ours in (("games", "lazy.py"), ("actors", "frozen.py"))
+    for name, ours in (("games", "lazy.py"), ("actors", "gymnasium_env.py"))
     if (found := find_spec(name)) and not Path(found.origin or name).with_name(ours).exists()
 ]:
     raise ImportError(f"{_hiding[0]}; rename it, or run `python -P`")
@@ -15,7 +15,8 @@ if _hiding := [
 from games.lazy import exports
 
 if TYPE_CHECKING:
-    from league.api import LoadedPlayer, Move, StandingsRow, load_player, read_standings
+    from league.api.players import LoadedPlayer, Move, load_player
+    from league.api.standings import StandingsRow, read_standings
 
 __all__ = ["LoadedPlayer", "Move", "StandingsRow", "load_player", "read_standings"]
 __getattr__ = exports(__name__, dict.fromkeys(__all__, "api"))

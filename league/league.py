@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.jobs import Pool
-from actors.player import Player, Uniform
+from actors.players.player import Player, Uniform
+from actors.rollouts.jobs import Pool
 from games.game import Game
-from league.elo import ANCHOR
-from league.matches import Sampling, play_matches
+from league.evaluation.matches import Sampling, play_matches
+from league.evaluation.measures import Gauge
 from league.matchmaking import SLATE, Matchmaker, chances
-from league.measures import Gauge
-from league.panel import Panel
-from league.records import Member, Pairing
+from league.rating.elo import ANCHOR
+from league.rating.panel import Panel
+from league.rating.standings import Standings
 from league.settings import LeagueSettings, Matchmaking, Mix
-from league.standings import Standings
+from league.storage.records import Member, Pairing
 
 
 class Newcomer(NamedTuple):

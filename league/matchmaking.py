@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.player import Player
+from actors.players.player import Player
 from games.game import Array
-from league.elo import POINTS
-from league.records import Member
+from league.rating.elo import POINTS
+from league.rating.standings import Standings
 from league.settings import Matchmaking, Mix
-from league.standings import Standings
+from league.storage.records import Member
 
 SLATE = 24  # the most members that an agent meets in one generation, so that few have to be loaded
 

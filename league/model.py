@@ -1,52 +1,17 @@
-"""A member as an MLflow model: its own file, beside the text that tells `mlflow.pyfunc` to load it here.
+"""What `mlflow.pyfunc` loads. Every registered model names this module, so it can never move."""
 
-Written directly, since MLflow's `log_model` takes seconds to find out what is known already.
-"""
-
-import platform
 from collections.abc import Mapping
-from importlib.metadata import version
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
-from actors.history import meeting
+from actors.players.history import meeting
 from games.errors import UserError
 from games.game import Array
-from games.moves import parse_moves
-from league.analysis import choices, decision
-from league.members import MemberFile
+from games.parsing.moves import parse_moves
+from league.evaluation.analysis import choices, decision
 from league.players import load_players
-
-MEMBER = "member.safetensors"
-
-
-def save_model(member: MemberFile, folder: Path) -> None:
-    python = platform.python_version()
-    flavor = {
-        "loader_module": __name__,
-        "data": MEMBER,
-        "python_version": python,
-        "env": {"virtualenv": "python_env.yaml"},
-    }
-    documents = {
-        "MLmodel": {
-            "flavors": {"python_function": flavor},
-            "metadata": {"member": member.name, "game": member.game.name},
-        },
-        "python_env.yaml": {
-            "python": python,
-            "build_dependencies": ["pip"],
-            "dependencies": ["-r requirements.txt"],
-        },
-    }
-    for name, document in documents.items():
-        (folder / name).write_text(yaml.safe_dump(document))
-    (folder / "requirements.txt").write_text(f"selfplay-league=={version('selfplay-league')}\n")
-    (folder / MEMBER).write_bytes(member.pack())
 
 
 class Model:

@@ -7,20 +7,20 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from actors.baselines import BASELINES, is_baseline, load_baseline
-from actors.history import ByHistory
-from actors.player import Noisy, Player, Policy
-from actors.user_bot import build_bot
+from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
+from actors.opponents.user_bot import build_bot
+from actors.players.history import ByHistory
+from actors.players.player import Noisy, Player, Policy
 from games.errors import UserError, unknown
 from games.game import Game
 from games.loading import load_game, restore_game
-from games.options import build, parse_options
-from games.user_code import UserCode
-from league.members import MemberFile
-from league.run import Run
-from league.standings import Standings
-from league.store import locate_file
-from league.tracking.registry import fetch
+from games.plugins.options import build, parse_options
+from games.plugins.user_code import UserCode
+from league.mlflow.registry import fetch
+from league.rating.standings import Standings
+from league.storage.locations import locate_file
+from league.storage.members import MemberFile
+from league.storage.run import Run
 
 
 class Entrant(NamedTuple):

@@ -6,9 +6,10 @@ from games.lazy import exports
 from learners.learner import Learner, RequiredMix, Round, Settings
 
 if TYPE_CHECKING:
-    from learners.network import Device, Network, NetworkSettings
-    from learners.rows import Rows
-    from learners.schedules import Schedule
+    from learners.common.network import Device, Network
+    from learners.common.network_settings import NetworkSettings
+    from learners.common.rows import Rows
+    from learners.common.schedules import Schedule
 
 __all__ = [
     "Device",
@@ -24,10 +25,10 @@ __all__ = [
 __getattr__ = exports(
     __name__,
     {
-        "Device": "network",
-        "Network": "network",
-        "NetworkSettings": "network",
-        "Rows": "rows",
-        "Schedule": "schedules",
+        "Device": "common.network",
+        "Network": "common.network",
+        "NetworkSettings": "common.network_settings",
+        "Rows": "common.rows",
+        "Schedule": "common.schedules",
     },
 )

@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import NamedTuple
 
 from games.errors import UserError, unknown
-from games.user_code import UserCode
+from games.plugins.user_code import UserCode
 from learners.learner import Learner
+from learners.user_learner import load_learner
 
 
 class Entry(NamedTuple):
@@ -42,8 +43,6 @@ LEARNERS = {
 def find_learner(name: str, source: str | None = None) -> type[Learner]:
     """`source` stands in for the file of a user's learner."""
     if UserCode.is_reference(name):
-        from learners.user_learner import load_learner
-
         return load_learner(UserCode.read(name, source))
     if name not in LEARNERS:
         raise UserError(unknown("learner", name, LEARNERS))

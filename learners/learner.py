@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
 from actors.settings import Settings as Settings
 from games.errors import UserError
 from games.game import Array, Game

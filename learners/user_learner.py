@@ -9,18 +9,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
 from actors.networks.policy import NetworkPolicy
-from actors.player import Noisy, Player, Policy
-from actors.recorders import RecordCounts
-from actors.shipped import Shipped, ShippedPlayer, ShippedPolicy, ShippedRecorder
-from actors.table import Table
-from games.compiled import Compiled
+from actors.players.frozen import Storable
+from actors.players.player import Noisy, Player, Policy
+from actors.players.table import Table
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.pickled import Shipped, ShippedPlayer, ShippedPolicy, ShippedRecorder
+from actors.rollouts.recorders import RecordCounts
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
-from games.guard import guard
-from games.user_code import UserCode
+from games.plugins.guard import guard
+from games.plugins.user_code import UserCode
 from learners.learner import Learner, RequiredMix, Round, Settings
 
 _METRIC = re.compile(r"\w+([ ./-]\w+)*")  # names that MLflow takes

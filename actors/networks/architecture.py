@@ -1,15 +1,11 @@
-"""A network's shape as plain data, and its weights as numpy arrays."""
+"""A network's shape as plain data."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from games.game import Array
-from games.user_code import UserCode
-
-if TYPE_CHECKING:
-    from torch import nn
+from games.plugins.user_code import UserCode
 
 
 @dataclass(frozen=True)
@@ -71,31 +67,3 @@ class Architecture:
         lines = InARow(**fields["lines"]) if "lines" in fields else None
         parts = {"hidden": tuple(fields["hidden"]), "module": module, "board": board, "lines": lines}
         return cls(**{**fields, **parts})
-
-    def build(self, seed: int = 0) -> "nn.Module":
-        """On the CPU, with weights that depend on `seed` alone. Torch's own generator is left as it was."""
-        import torch
-
-        from actors.networks.layers import stack
-        from actors.networks.user_module import UserModule
-
-        torch.set_num_threads(1)  # sums split over threads round differently, so runs would not repeat
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            if self.module is None:
-                return stack(self)
-            return UserModule(self.module, self.inputs, self.outputs)
-
-
-def read_weights(module: "nn.Module") -> dict[str, Array]:
-    """Copies, which later training does not change."""
-    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
-
-
-def write_weights(module: "nn.Module", weights: Mapping[str, Array]) -> None:
-    import torch
-
-    for name, tensor in module.state_dict().items():  # several times faster than `load_state_dict`
-        if tensor.shape != weights[name].shape:
-            raise ValueError(f"{name} has shape {list(tensor.shape)}, not {list(weights[name].shape)}")
-        tensor.copy_(torch.tensor(weights[name]))

@@ -8,7 +8,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from actors.networks.architecture import Architecture, write_weights
+from actors.networks.architecture import Architecture
+from actors.networks.layers import build_module
+from actors.networks.weights import write_weights
 from games.game import Array
 
 _BLOCK = 32  # rows. bfloat16 kernels are generated for each size of batch, so sizes are rounded up
@@ -28,11 +30,12 @@ def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
 
 class Inference:
     def __init__(self, architecture: Architecture, weights: Mapping[str, Array], bfloat16: bool) -> None:
-        self._bfloat16, spare = bfloat16, _spare[architecture, bfloat16]
+        self._bfloat16 = bfloat16 = bfloat16 and suits_bfloat16(architecture)
+        spare = _spare[architecture, bfloat16]
         try:
             self._module = spare.pop()
         except IndexError:
-            self._module = architecture.build().eval()
+            self._module = build_module(architecture).eval()
             if bfloat16:
                 self._module.bfloat16()
         write_weights(self._module, weights)

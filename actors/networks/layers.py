@@ -1,14 +1,13 @@
 """The torch module behind an `Architecture`. Importing this imports torch."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
+import torch
 from torch import Tensor, nn
 
+from actors.networks.architecture import Architecture, Board
 from actors.networks.line_features import LineFeatures
-
-if TYPE_CHECKING:
-    from actors.networks.architecture import Architecture, Board
+from actors.networks.user_module import UserModule
 
 
 class Residual(nn.Sequential):
@@ -25,7 +24,7 @@ class Planes(nn.Module):
     The convolutions that follow keep that layout, in which they are fastest.
     """
 
-    def __init__(self, board: "Board") -> None:
+    def __init__(self, board: Board) -> None:
         super().__init__()
         self.shape = board.planes, board.rows, board.columns
 
@@ -40,7 +39,17 @@ class Cells(nn.Module):
         return planes.permute(0, 2, 3, 1).flatten(1)
 
 
-def stack(architecture: "Architecture") -> nn.Sequential:
+def build_module(architecture: Architecture, seed: int = 0) -> nn.Module:
+    """On the CPU, with weights that depend on `seed` alone. Torch's own generator is left as it was."""
+    torch.set_num_threads(1)  # sums split over threads round differently, so runs would not repeat
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if architecture.module is None:
+            return _stack(architecture)
+        return UserModule(architecture.module, architecture.inputs, architecture.outputs)
+
+
+def _stack(architecture: Architecture) -> nn.Sequential:
     def norm(width: int) -> list[nn.Module]:
         return [nn.LayerNorm(width)] if architecture.layer_norm else []
 
@@ -62,7 +71,7 @@ def stack(architecture: "Architecture") -> nn.Sequential:
     return nn.Sequential(*layers, nn.Linear(width, architecture.outputs))
 
 
-def _convolutions(board: "Board") -> list[nn.Module]:
+def _convolutions(board: Board) -> list[nn.Module]:
     def convolution(planes: int = board.channels) -> nn.Module:
         return nn.Conv2d(planes, board.channels, 3, padding=1)
 

@@ -1,15 +1,11 @@
 """A fixed first layer for games of k in a row, which a small network is slow to learn. It imports torch."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from games.builtin.lines import Lines
-
-if TYPE_CHECKING:
-    from actors.networks.architecture import InARow
+from actors.networks.architecture import InARow
+from games.builtin.mnk import Lines
 
 _WEIGHTS = (2, 1 / 2, 1 / 8)  # of the sums over lines that lack at most 1, 2 and 3 stones: all come near 1
 _HEIGHTS = 3  # how many of a column's next free cells are singled out
@@ -29,7 +25,7 @@ class LineFeatures(nn.Module):
     beneath: Tensor  # [cells, cells] 1 where the first is the second, or under it
     columns: Tensor  # [cells, columns]
 
-    def __init__(self, board: "InARow") -> None:
+    def __init__(self, board: InARow) -> None:
         super().__init__()
         self.gravity, self.cells, k = board.gravity, board.rows * board.columns, board.k
         members = np.eye(self.cells)[Lines(board.rows, board.columns, k, board.gravity).windows].sum(axis=1)

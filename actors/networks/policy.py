@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from actors.frozen import Frozen, Storable
 from actors.networks.architecture import Architecture
-from actors.player import Policy, greedy, normalise
+from actors.players.frozen import Frozen, Storable
+from actors.players.player import Policy, greedy, normalise
 from games.game import Array, Game, States
 
 if TYPE_CHECKING:
@@ -45,15 +45,16 @@ class NetworkPolicy(Policy, Storable):
 
     @cached_property
     def _precise(self) -> "Inference":
-        from actors.networks.inference import Inference
-
-        return Inference(self.architecture, self.weights, bfloat16=False)
+        return self._inference(bfloat16=False)
 
     @cached_property
     def _rough(self) -> "Inference":
-        from actors.networks.inference import Inference, suits_bfloat16
+        return self._inference(bfloat16=True)
 
-        return Inference(self.architecture, self.weights, suits_bfloat16(self.architecture))
+    def _inference(self, bfloat16: bool) -> "Inference":
+        from actors.networks.inference import Inference  # an actor that is sent tables never loads torch
+
+        return Inference(self.architecture, self.weights, bfloat16)
 
 
 def softmax(logits: Array, legal: Array) -> Array:

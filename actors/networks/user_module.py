@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from games.errors import UserError
-from games.guard import guard
-from games.options import build, parse_options
-from games.user_code import UserCode
+from games.plugins.guard import guard
+from games.plugins.options import build, parse_options
+from games.plugins.user_code import UserCode
 
 _PROBE = 5  # rows
 

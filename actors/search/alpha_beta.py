@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from actors.search.evaluation import Evaluator, final_values, leaf_values
-from games.compiled import Compiled
+from games.backends.interpreted import Interpreted
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game, States
-from games.interpreted import Interpreted
 from games.rules import CHANCE, TERMINAL
 
 MAX_DEPTH = 100

@@ -11,12 +11,11 @@ from functools import lru_cache
 import numpy as np
 
 from actors.search.alpha_beta import MAX_DEPTH
-from actors.search.evaluation import source_of
 from actors.search.uct import NODES_AT_ONCE
-from games.builtin.lines import Lines
-from games.compiled import Compiled
+from games.backends.interpreted import Interpreted
+from games.builtin.mnk import Lines
+from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game
-from games.interpreted import Interpreted
 from games.rules import TERMINAL
 
 LONGEST_GAME = 20.0  # seconds; an evaluation's 400 games then take over two hours

@@ -6,10 +6,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from actors.values.functions import ValueFunction
-from games.builtin.lines import Lines
-from games.compiled import Compiled
+from games.backends.interpreted import Interpreted
+from games.builtin.mnk import Lines
+from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
-from games.interpreted import Interpreted
 from games.rules import CHANCE, TERMINAL
 
 WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN + 1
@@ -45,10 +45,6 @@ def leaf_values(game: Game, states: States, evaluator: Evaluator | None) -> Arra
     """[batch] of unfinished games, by the evaluator or else by the game's own evaluation."""
     values = evaluate(game, states) if evaluator is None else _expected(game, states, evaluator)
     return np.clip(values, -WIN / 2, WIN / 2)
-
-
-def source_of(game: Game) -> Game:
-    return game.source if isinstance(game, Compiled) else game
 
 
 def has_evaluation(game: Game) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 
 from actors.search.alpha_beta import MAX_DEPTH
 from actors.values.functions import ValueFunction, signs_of
+from games.common.numbering import distinct
 from games.errors import UserError
 from games.game import Array, Game, Moves, States
-from games.numbering import distinct
 from games.rules import CHANCE, TERMINAL
 
 WIDEST = 1 << 20  # moves out of one level

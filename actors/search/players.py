@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actors.player import Policy, normalise
+from actors.players.player import Policy, normalise
 from actors.search import cost
 from actors.search.alpha_beta import MAX_DEPTH, search
-from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, decisive, source_of
-from actors.search.lines import search_lines
+from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, decisive
+from actors.search.mnk import search_lines
 from actors.search.uct import NODES_AT_ONCE, UCT
 from actors.values.ntuples import NTuples
-from games.builtin.lines import Lines
-from games.compiled import Compiled
+from games.builtin.mnk import Lines
+from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 
 _BOARDS_AT_ONCE = 1 << 10

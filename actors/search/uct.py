@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.player import Choice, Player
+from actors.players.player import Choice, Player
+from games.common.jit import kernel
 from games.game import Array, Game, States
-from games.jit import kernel
 from games.rules import CHANCE, TERMINAL
 
 NODES_AT_ONCE = 1 << 21

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from actors.recorders import RecordTrajectories, Trajectories
-from actors.rollout import Episodes
+from actors.rollouts.episodes import Episodes
+from actors.rollouts.recorders import RecordTrajectories, Trajectories
 from actors.values.functions import ValueFunction, signs_of
 from games.game import Array, Game, States
 from games.rules import CHANCE

@@ -8,9 +8,9 @@ import numpy as np
 
 from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy
-from actors.value_table import look_up
+from actors.players.value_table import look_up
 from games.builtin.twenty_forty_eight import TwentyFortyEight
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
 

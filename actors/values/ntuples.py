@@ -11,13 +11,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from actors.search.evaluation import source_of
 from actors.values.functions import ValueFunction
-from games.builtin.lines import Lines
+from games.builtin.mnk import Lines
 from games.builtin.twenty_forty_eight import TwentyFortyEight
-from games.compiled import Compiled
+from games.common.jit import kernel
+from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
-from games.jit import kernel
 
 Tuples = Sequence[Sequence[int]]
 """Cells are numbered row by row from the top left."""

@@ -1,6 +1,6 @@
 """Goofspiel (Ross 1971) with hidden bids (Lanctot 2013), numbered as in OpenSpiel."""
 
-from games.options import require_range
+from games.plugins.options import require_range
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
 
 Bids = tuple[tuple[int, int], ...]  # both players' cards in each round so far

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from games.errors import UserError
+from games.parsing.spreadsheet import parse_payoffs
+from games.parsing.text_files import read_text
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
-from games.spreadsheet import parse_payoffs
-from games.text_files import read_text
 
 Chosen = tuple[int, ...]  # empty, then the row and the column
 

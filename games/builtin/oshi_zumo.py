@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from games.options import require_range
+from games.plugins.options import require_range
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
 
 

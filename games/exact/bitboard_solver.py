@@ -7,8 +7,8 @@ from 1 at the bottom where they are called odd or even, as in Allis (1988).
 
 import numpy as np
 
+from games.common.jit import kernel
 from games.game import Array
-from games.jit import kernel
 
 ROWS, COLUMNS = 6, 7
 BOOK_PLY = 12

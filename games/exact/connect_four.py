@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from games.builtin.lines import Lines
+from games.builtin.mnk import Lines
 from games.errors import UserError
 from games.exact.bitboard_solver import BOOK_PLY, COLUMNS, ROWS, solve_actions, solve_positions
 from games.game import Array, Game, States

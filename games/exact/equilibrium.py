@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from games.cache import cached
-from games.compiled import Compiled
+from games.common.cache import cached
+from games.compilation.compiled import Compiled
 from games.exact import markov
 from games.exact.response import best_response
 from games.game import Array, States

@@ -6,11 +6,11 @@ on a cyclic graph repeated sweeps converge to the one fixed point.
 
 import numpy as np
 
+from games.common.jit import kernel
+from games.compilation.tree import Tree
 from games.game import Array
-from games.jit import kernel
 from games.matrix_games import solve_matrices
 from games.rules import CHANCE, TERMINAL
-from games.tree import Tree
 
 _SETTLED = 1e-14  # of the largest payoff
 _SIMPLEX_FLOOR = 1e-12  # its rounding keeps the change from one sweep to the next about this large

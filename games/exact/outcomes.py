@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from games.compiled import Compiled
+from games.common.jit import kernel
+from games.compilation.compiled import Compiled
+from games.compilation.tree import Tree
 from games.game import Array
-from games.jit import kernel
 from games.rules import CHANCE, TERMINAL
-from games.tree import Tree
 
 
 def payoff_distribution(game: Compiled, first: Array, second: Array) -> Array:

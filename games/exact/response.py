@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
+from games.compilation.tables import check_table
 from games.exact import markov, sequence_form
 from games.game import Array
-from games.tables import check_table
 
 
 class BestResponse(NamedTuple):

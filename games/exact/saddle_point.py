@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from games.common.jit import kernel
+from games.compilation.sequences import SequenceForm
 from games.exact.sequence_form import behaviour
 from games.game import Array
-from games.jit import kernel
-from games.sequences import SequenceForm
 
 _REPORT_SECONDS = 10
 

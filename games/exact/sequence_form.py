@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from games.common.jit import kernel
+from games.compilation.sequences import SequenceForm
 from games.game import Array
-from games.jit import kernel
-from games.sequences import SequenceForm
 
 
 @kernel

@@ -3,18 +3,18 @@
 import ast
 from typing import Any, NamedTuple
 
-from games.builtin.lines import Lines
+from games.backends.interpreted import Interpreted
+from games.backends.native import Native
+from games.builtin.mnk import Lines
 from games.builtin.twenty_forty_eight import EXPONENTS
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled, source_of
 from games.game import Game
-from games.interpreted import Interpreted
-from games.native import Native
-from games.user_code import UserCode
+from games.plugins.user_code import UserCode
 
 _CELLS = "Cells are numbered row by row from the top left."
 _POKER = "Chance deals the first seat's card, then the second's"
 
-_WRITTEN = (  # what `games.describe` does
+_WRITTEN = (  # what `games.backends.describe` does
     "a string as it is, and anything else in Python's notation, but with a list or an array as a tuple, "
     "(1, 'a'); a named tuple without its fields' names, Board(3, 0); a dataclass or other object with its "
     "fields in alphabetical order, State(board=(0, 1), turn=0); an enum as its name; and the items of a set "
@@ -40,7 +40,7 @@ def describe_key(game: Game) -> dict[str, Any]:
 
 
 def describe_hash(game: Game) -> str:
-    if not isinstance(_uncompiled(game), Native):
+    if not isinstance(source_of(game), Native):
         return (
             "BLAKE2b, with a digest of 8 bytes, of the UTF-8 text SEAT|KEY, read as a little-endian number. "
             "Write it as 16 hexadecimal digits."
@@ -66,12 +66,8 @@ def describe_observation(game: Game) -> dict[str, Any]:
     return {"size": game.observation_size, "fields": fields, "source": _method(game, "observe")}
 
 
-def _uncompiled(game: Game) -> Game:
-    return game.source if isinstance(game, Compiled) else game
-
-
 def _encoding(game: Game) -> Encoding:
-    source = _uncompiled(game)
+    source = source_of(game)
     if isinstance(source, Lines):
         return _lines(source)
     if UserCode.is_reference(game.name):
@@ -97,7 +93,7 @@ def _method(game: Game, name: str) -> str | None:
 
 
 def _users(game: Game) -> Encoding:
-    source = _uncompiled(game)
+    source = source_of(game)
     rules = source.rules if isinstance(source, Interpreted) else source
     told = "information(state, seat)" if hasattr(rules, "information") else "the state"
     key = f"{told}: {_WRITTEN}"

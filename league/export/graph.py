@@ -8,9 +8,10 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from actors.networks.architecture import write_weights
+from actors.networks.layers import build_module
 from actors.networks.policy import NetworkPolicy
 from actors.networks.user_module import UserModule
+from actors.networks.weights import write_weights
 from games.errors import UserError
 from games.game import Array
 
@@ -23,7 +24,7 @@ log = logging.getLogger("selfplay")
 class _Playing(nn.Module):
     def __init__(self, network: NetworkPolicy, noise: float, actions: int) -> None:
         super().__init__()
-        module = network.architecture.build()
+        module = build_module(network.architecture)
         write_weights(module, network.weights)
         self.scorer = module.own if isinstance(module, UserModule) else module
         self.greedy, self.noise, self.actions = network.greedy, noise, actions

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actors.player import Noisy, Player
+from actors.players.player import Noisy, Player
 from games.game import Array, Game, States
 from games.rules import TERMINAL
 from league.export.encodings import describe_actions
-from league.formats import FORMAT
+from league.storage.formats import FORMAT
 
 TESTS = 32
 _GAMES, _LONGEST = 32, 400

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from actors.history import ByHistory
 from actors.networks.policy import NetworkPolicy
-from actors.player import Player, Policy
-from actors.table import Table
-from games.compiled import Compiled
+from actors.players.history import ByHistory
+from actors.players.player import Player, Policy
+from actors.players.table import Table
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.export.encodings import describe_observation

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from actors.history import ByHistory, meeting
-from actors.player import Policy, normalise
-from actors.table import Table
-from games.compiled import Compiled
+from actors.players.history import ByHistory, meeting
+from actors.players.player import Policy, normalise
+from actors.players.table import Table
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
+from league.evaluation.matches import measurable, table_of
 from league.export.encodings import describe_hash, describe_key
 from league.export.manual import TESTS, heading, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
-from league.matches import measurable, table_of
 from league.players import Entrant
 
 MAX_STATES = 2_000_000

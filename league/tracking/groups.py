@@ -3,7 +3,7 @@
 import hashlib
 import threading
 
-from league.tracking.client import Client
+from league.mlflow.client import Client
 
 PARENT = "mlflow.parentRunId"
 

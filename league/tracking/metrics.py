@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from league.elo import ANCHOR
-from league.records import Generation, Member, Pairing
-from league.reports import minimax_first
+from league.rating.elo import ANCHOR
+from league.reporting.tables import minimax_first
+from league.storage.records import Generation, Member, Pairing
 
 # Keys for each agent. With its 7 ratings and the run's own 9, that makes 58 at most.
 _QUOTAS = {"results": 26, "training": 16}

@@ -12,16 +12,18 @@ from pathlib import Path
 import yaml
 
 from games.errors import UserError
-from league.records import Generation
-from league.reports import escape_markdown, headline, run_name, standings_markdown
-from league.run import Run
+from league.mlflow.client import SQLITE, connect, describe, error_code, log_metrics, log_settings
+from league.mlflow.registry import ALIAS, model_name, register
+from league.rating.standings import Standings
+from league.reporting.html.report import report
+from league.reporting.markdown import escape_markdown, standings_markdown
+from league.reporting.tables import headline, run_name
 from league.secrets import HIDDEN, redact
-from league.standings import Standings
-from league.store import LocalStore
-from league.tracking.client import SQLITE, connect, describe, error_code, log_metrics, log_settings
+from league.storage.local import LocalStore
+from league.storage.records import Generation
+from league.storage.run import Run
 from league.tracking.groups import PARENT, find_parent, settle_parent
 from league.tracking.metrics import Metrics, key
-from league.tracking.registry import ALIAS, model_name, register
 
 log = logging.getLogger("selfplay")
 
@@ -123,8 +125,6 @@ class Tracker:
 
     def publish_pages(self, replay: bool) -> None:
         """The configuration, once, and the standings and the report as `publish_metrics` last saw them."""
-        from league.page import report
-
         if not self._described:
             self._describe()
         if (champion := self._standings.champion()) is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.decisions import Decisions
+from actors.rollouts.decisions import Decisions
 from games.game import Array
 
 

@@ -17,20 +17,28 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from actors.decisions import Decisions, RecordDecisions, merge
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
+from actors.networks.weights import read_weights, write_weights
+from actors.players.frozen import Storable
+from actors.rollouts.decisions import Decisions, RecordDecisions, merge
+from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
+from learners.common.losses import (
+    clipped_surrogate,
+    divergence,
+    entropy,
+    log_barrier,
+    log_softmax,
+    squared_error,
+)
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.observations import unobservable
+from learners.common.returns import lambda_returns, largest_return
+from learners.common.schedules import Schedule
+from learners.common.starting import weights_of
+from learners.common.state import nest, part
 from learners.learner import Learner, Round, Settings
-from learners.losses import clipped_surrogate, divergence, entropy, log_barrier, log_softmax, squared_error
-from learners.network import Device, Network, NetworkSettings
-from learners.observations import unobservable
-from learners.returns import lambda_returns, largest_return
-from learners.schedules import Schedule
-from learners.starting import weights_of
-from learners.state import nest, part
 
 if TYPE_CHECKING:
     from torch import Tensor

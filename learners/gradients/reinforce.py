@@ -16,13 +16,22 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat
 
-from actors.decisions import Decisions, RecordDecisions, merge
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
 from actors.networks.policy import NetworkPolicy, softmax
-from actors.player import normalise
-from actors.table import Table
+from actors.players.frozen import Storable
+from actors.players.player import normalise
+from actors.players.table import Table
+from actors.rollouts.decisions import Decisions, RecordDecisions, merge
+from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
+from games.lazy import Deferred
+from learners.common.losses import squared_error
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.observations import unobservable
+from learners.common.returns import largest_return, sampled_returns
+from learners.common.rows import Rows
+from learners.common.schedules import Schedule, probability
+from learners.common.state import nest, part
 from learners.gradients.extragradient import (
     Iterate,
     ascend,
@@ -32,16 +41,11 @@ from learners.gradients.extragradient import (
     surprise,
 )
 from learners.learner import Learner, RequiredMix, Round, Settings
-from learners.losses import squared_error
-from learners.network import Device, Network, NetworkSettings
-from learners.observations import unobservable
-from learners.returns import largest_return, sampled_returns
-from learners.rows import Rows
-from learners.schedules import Schedule, probability
-from learners.state import nest, part
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    import torch
+else:
+    torch = Deferred("torch")
 
 _BASELINE_MEMORY = 0.5  # the share of a table's earlier visits that its baseline keeps at each update
 
@@ -201,8 +205,6 @@ class NetworkModel:
 
     def gradient(self, seen: Decisions, advantages: Array, weights: Array, entropy: float) -> Array:
         """[parameters], at the probe. `weights` are [situations]."""
-        import torch
-
         self._load(self.iterate.probe)
         logits = self.actor(self.actor.tensor(seen.observations))
         policy = softmax(logits.detach().cpu().numpy(), seen.legal)
@@ -227,5 +229,5 @@ class NetworkModel:
             rest = rest[weight.numel() :]
 
 
-def _flatten(tensors: Iterable["Tensor"]) -> Array:
+def _flatten(tensors: Iterable["torch.Tensor"]) -> Array:
     return np.concatenate([tensor.detach().cpu().numpy().ravel() for tensor in tensors])

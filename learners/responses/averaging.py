@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from actors.frozen import Storable
-from actors.history import ByHistory, keeps_history
-from actors.mixture import Mixture
-from actors.player import Uniform
-from actors.table import Table
+from actors.players.frozen import Storable
+from actors.players.history import ByHistory, keeps_history
+from actors.players.mixture import Mixture
+from actors.players.player import Uniform
+from actors.players.table import Table
+from games.compilation.unmerged import lacks_recall, with_recall
 from games.game import Game
-from games.unmerged import lacks_recall, with_recall
 from learners.learner import Learner, RequiredMix
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from actors.player import Noisy, Policy
-from actors.table import tabulate
-from games.compiled import Compiled
+from actors.players.player import Noisy, Policy
+from actors.players.table import tabulate
+from games.compilation.compiled import Compiled
 from games.exact import sequence_form
 from games.exact.response import best_response
 from games.game import Array

@@ -19,15 +19,15 @@ from typing import Any
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from actors.jobs import Batch, Request
-from actors.player import Uniform, greedy
-from actors.recorders import Counts, RecordCounts
-from actors.table import Table
-from games.compiled import Compiled
+from actors.players.player import Uniform, greedy
+from actors.players.table import Table
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import Counts, RecordCounts
+from games.compilation.compiled import Compiled
 from games.game import Array, Game
+from learners.common.state import nest, part
 from learners.learner import Learner, RequiredMix, Round, Settings
 from learners.responses.transitions import Transitions, visits
-from learners.state import nest, part
 
 
 class FictitiousSettings(Settings):

@@ -13,9 +13,9 @@ moves. It departs from the paper in three ways:
 import numpy as np
 from pydantic import PositiveInt
 
-from actors.player import normalise
-from actors.recorders import Counts
-from actors.table import Table
+from actors.players.player import normalise
+from actors.players.table import Table
+from actors.rollouts.recorders import Counts
 from learners.learner import Round
 from learners.responses.fictitious import Fictitious, FictitiousSettings
 from learners.responses.transitions import backup, visits

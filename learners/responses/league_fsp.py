@@ -7,17 +7,17 @@ draw nears an equilibrium; the responses do not. The first of them is a random p
 import numpy as np
 from pydantic import Field
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.mixture import pure_strategies
-from actors.recorders import RecordCounts
+from actors.players.frozen import Storable
+from actors.players.mixture import pure_strategies
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import RecordCounts
 from games.game import Array, Game
+from learners.common.state import nest, part
 from learners.learner import Round, Settings
 from learners.responses import sampled_oracle
 from learners.responses.averaging import Averaging
-from learners.responses.population import Population, founders, mix
+from learners.responses.strategies import Population, founders, mix
 from learners.responses.transitions import Transitions
-from learners.state import nest, part
 
 
 class LeagueFspSettings(Settings):

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
+from learners.common.network import Device
+from learners.common.network_settings import NetworkSettings
 from learners.learner import Learner, RequiredMix, Round
-from learners.network import Device, NetworkSettings
 from learners.responses.fictitious import Fictitious
 from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
 from learners.responses.nfsp_counted import CountedNfsp, CountSettings

@@ -15,20 +15,20 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
-from actors.both_seats import RecordBothSeats
-from actors.jobs import Batch, Request
-from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
-from actors.player import Noisy
-from actors.recorders import Trajectories
+from actors.networks.weights import read_weights, write_weights
+from actors.players.player import Noisy
+from actors.rollouts.both_seats import RecordBothSeats
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import Trajectories
 from games.game import Array, Game
+from learners.common.buffers import Replay, Reservoir
+from learners.common.losses import cross_entropy, squared_error
+from learners.common.observations import unobservable
+from learners.common.schedules import Schedule, probability
+from learners.common.state import nest, part
 from learners.learner import Learner, Round, Settings
-from learners.losses import cross_entropy, squared_error
-from learners.memories import Replay, Reservoir
-from learners.observations import unobservable
 from learners.responses.nfsp_networks import NetworkPair
-from learners.schedules import Schedule, probability
-from learners.state import nest, part
 
 # A remembered decision is a row: the observation, the legal mask, and then these.
 _ACTION, _REWARD, _LAST = -3, -2, -1

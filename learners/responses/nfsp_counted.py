@@ -17,15 +17,15 @@ import numpy as np
 from pydantic import PositiveInt
 
 from actors.networks.policy import NetworkPolicy
-from actors.recorders import Counts
-from games.compiled import Compiled
+from actors.rollouts.recorders import Counts
+from games.compilation.compiled import Compiled
 from games.game import Array, Game
+from learners.common.losses import cross_entropy, squared_error
+from learners.common.schedules import Schedule
 from learners.learner import Round
-from learners.losses import cross_entropy, squared_error
 from learners.responses.fictitious import Fictitious, FictitiousSettings
 from learners.responses.nfsp_networks import NetworkPair
 from learners.responses.transitions import backup, visits
-from learners.schedules import Schedule
 
 _MOST_INPUTS = 1 << 25  # numbers in the observations of all information states, which are kept in memory
 

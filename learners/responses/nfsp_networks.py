@@ -3,8 +3,9 @@
 import numpy as np
 
 from games.game import Array, Game
-from learners.network import Device, Network, NetworkSettings
-from learners.state import nest, part
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.state import nest, part
 
 
 class NetworkPair:

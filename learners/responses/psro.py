@@ -11,19 +11,19 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.mixture import Mixture, pure_strategies
-from actors.player import normalise
-from actors.recorders import RecordCounts
+from actors.players.frozen import Storable
+from actors.players.mixture import Mixture, pure_strategies
+from actors.players.player import normalise
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import RecordCounts
 from games.game import Array, Game
 from games.matrix_games import solve_matrices
+from learners.common.state import nest, part
 from learners.learner import Round, Settings
 from learners.responses import exact_oracle, sampled_oracle
 from learners.responses.averaging import Averaging
-from learners.responses.population import Population, founders, mix
+from learners.responses.strategies import Population, founders, mix
 from learners.responses.transitions import Transitions
-from learners.state import nest, part
 
 _ROUNDING = 1e-12  # a share that the simplex leaves to a strategy outside the equilibrium
 

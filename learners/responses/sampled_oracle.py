@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from actors.jobs import Batch
-from actors.mixture import own_reach
-from actors.player import greedy, normalise
-from games.compiled import Compiled
+from actors.players.mixture import own_reach
+from actors.players.player import greedy, normalise
+from actors.rollouts.jobs import Batch
+from games.compilation.compiled import Compiled
 from games.game import Array
 from learners.responses.transitions import Transitions, backup, visits
 

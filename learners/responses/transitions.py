@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from actors.recorders import Counts
+from actors.rollouts.recorders import Counts
 from games.game import Array
-from learners.rows import Rows
+from learners.common.rows import Rows
 
 
 class Transitions:

@@ -6,11 +6,11 @@ the sum of all realisation plans, which gives the paper's update with no roundin
 
 import numpy as np
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.mixture import own_reach
-from actors.player import normalise
-from actors.table import Table
+from actors.players.frozen import Storable
+from actors.players.mixture import own_reach
+from actors.players.player import normalise
+from actors.players.table import Table
+from actors.rollouts.jobs import Batch, Request
 from games.exact.response import best_response
 from games.game import Array, Game
 from learners.learner import Round, Settings

@@ -12,20 +12,21 @@ from copy import deepcopy
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.networks.architecture import read_weights, write_weights
-from actors.search.guided import PolicyValue, too_costly, unsearchable
-from actors.search.self_play import Exploring, Openings, RecordSearches, SearchTargets
+from actors.alphazero.players import PolicyValue, too_costly, unsearchable
+from actors.alphazero.self_play import Exploring, Openings, RecordSearches, SearchTargets
+from actors.networks.weights import read_weights, write_weights
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
+from learners.common.buffers import Replay
+from learners.common.losses import cross_entropy
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.observations import unobservable
+from learners.common.schedules import Schedule
+from learners.common.starting import check_architecture, wrong_kind
+from learners.common.state import nest, part
 from learners.learner import Learner, Round, Settings
-from learners.losses import cross_entropy
-from learners.memories import Replay
-from learners.network import Device, Network, NetworkSettings
-from learners.observations import unobservable
-from learners.schedules import Schedule
-from learners.starting import check_architecture, wrong_kind
-from learners.state import nest, part
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
 

@@ -7,27 +7,27 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import PositiveInt
 
-from actors.frozen import Storable
-from actors.networks.architecture import write_weights
-from actors.rewards import Rewards
-from actors.search.evaluation import source_of
+from actors.networks.weights import write_weights
+from actors.players.frozen import Storable
+from actors.search.afterstate_players import AfterstatePlayer
 from actors.search.players import unseen
 from actors.values import ntuples
 from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
-from actors.values.players import AfterstatePlayer
-from games.builtin.lines import Lines
-from games.compiled import Compiled
+from actors.values.rewards import Rewards
+from games.builtin.mnk import Lines
+from games.common.jit import kernel
+from games.compilation.compiled import Compiled, source_of
 from games.errors import UserError
 from games.game import Array, Game
-from games.jit import kernel
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.observations import unobservable
+from learners.common.returns import lambda_returns
+from learners.common.rows import Rows
+from learners.common.schedules import Schedule
+from learners.common.starting import check_architecture, wrong_kind
 from learners.learner import Round
-from learners.network import Device, Network, NetworkSettings
-from learners.observations import unobservable
-from learners.returns import lambda_returns
-from learners.rows import Rows
-from learners.schedules import Schedule
-from learners.starting import check_architecture, wrong_kind
 from learners.values.value_settings import ValueSettings
 
 _STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache

@@ -7,18 +7,18 @@ the paper in learning from a round of games at once, in random order, and in exp
 import numpy as np
 from pydantic import Field
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.rewards import Rewards
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
 from actors.search import cost
+from actors.search.afterstate_players import ValuePlayer
 from actors.search.alpha_beta import MAX_DEPTH
 from actors.search.full_width import WIDEST
-from actors.values.players import ValuePlayer
-from actors.values.targets import Method, RecordTargets, Targets
-from games.compiled import Compiled
+from actors.search.targets import Method, RecordTargets, Targets
+from actors.values.rewards import Rewards
+from games.compilation.compiled import Compiled
 from games.game import Array, Game
+from learners.common.state import nest, part
 from learners.learner import Learner, Round
-from learners.state import nest, part
 from learners.values.approximators import FunctionSettings, Steps, approximator
 from learners.values.exploration import Explorer
 

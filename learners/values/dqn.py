@@ -12,25 +12,30 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from actors.explorers import QNetwork
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.networks.architecture import read_weights, write_weights
 from actors.networks.policy import NetworkPolicy
-from actors.recorders import RecordTrajectories, Trajectories
+from actors.networks.weights import read_weights, write_weights
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import RecordTrajectories, Trajectories
+from actors.values.explorers import QNetwork
 from games.game import Array, Game
+from games.lazy import Deferred
+from learners.common.buffers import Replay
+from learners.common.network import Device, Network
+from learners.common.network_settings import NetworkSettings
+from learners.common.observations import unobservable
+from learners.common.schedules import Schedule
+from learners.common.starting import weights_of
+from learners.common.state import nest, part
 from learners.learner import Learner, Round
-from learners.memories import Replay
-from learners.network import Device, Network, NetworkSettings
-from learners.observations import unobservable
-from learners.schedules import Schedule
-from learners.starting import weights_of
-from learners.state import nest, part
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
 
 if TYPE_CHECKING:
+    import torch
     from torch import Tensor
+else:
+    torch = Deferred("torch")
 
 
 class DqnSettings(ValueSettings):
@@ -75,9 +80,7 @@ def targets(rewards: Array, last: Array, ahead: Array, legal: Array, discount: f
 
 def huber(values: "Tensor", actions: "Tensor", wanted: "Tensor") -> "Tensor":
     """The mean Huber loss between `values` [batch, actions] of the `actions` taken and `wanted` [batch]."""
-    from torch.nn.functional import huber_loss
-
-    return huber_loss(values.gather(1, actions[:, None])[:, 0], wanted)
+    return torch.nn.functional.huber_loss(values.gather(1, actions[:, None])[:, 0], wanted)
 
 
 def squared_weights(parameters: Iterable["Tensor"]) -> "Tensor | int":

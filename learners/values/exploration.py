@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from actors.explorers import Boltzmann, InverseNoisy, Taken
-from actors.player import Greedy, Noisy, Policy
+from actors.players.player import Greedy, Noisy, Policy
+from actors.values.explorers import Boltzmann, InverseNoisy, Taken
 from games.game import Array, Game
-from learners.rows import Rows
-from learners.schedules import Schedule
+from learners.common.rows import Rows
+from learners.common.schedules import Schedule
 
 _COUNTED = {"inverse": "decay", "softmax": "sharpness"}  # the shapes that count actions, and their settings
 

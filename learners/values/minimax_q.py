@@ -7,16 +7,16 @@ and not after every move, and in a step size that falls with the visits to each 
 import numpy as np
 from pydantic import Field
 
-from actors.jobs import Batch, Request
-from actors.recorders import RecordTrajectories, Trajectories
-from actors.table import Table
-from games.compiled import Compiled
+from actors.players.table import Table
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import RecordTrajectories, Trajectories
+from games.common.jit import kernel
+from games.compilation.compiled import Compiled
 from games.game import Array, Game
-from games.jit import kernel
 from games.matrix_games import solve_matrices
+from learners.common.rows import Rows
+from learners.common.state import nest, part
 from learners.learner import Learner, RequiredMix, Round
-from learners.rows import Rows
-from learners.state import nest, part
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
 

@@ -7,16 +7,16 @@ move in one pass.
 import numpy as np
 from pydantic import Field
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.recorders import RecordTrajectories, Trajectories
-from actors.value_table import ValueTable
+from actors.players.frozen import Storable
+from actors.players.value_table import ValueTable
+from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.recorders import RecordTrajectories, Trajectories
+from games.common.jit import kernel
 from games.game import Array, Game
-from games.jit import kernel
+from learners.common.rows import Rows
+from learners.common.starting import wrong_kind
+from learners.common.state import nest, part
 from learners.learner import Learner, Round
-from learners.rows import Rows
-from learners.starting import wrong_kind
-from learners.state import nest, part
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
 

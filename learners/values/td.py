@@ -8,14 +8,14 @@ by temporal coherence (Beal and Smith 1999).
 import numpy as np
 from pydantic import Field
 
-from actors.frozen import Storable
-from actors.jobs import Batch, Request
-from actors.rewards import Rewards
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
+from actors.search.afterstate_players import AfterstatePlayer, ValuePlayer
 from actors.values.afterstates import Afterstates, RecordAfterstates
-from actors.values.players import AfterstatePlayer, ValuePlayer
+from actors.values.rewards import Rewards
 from games.game import Array, Game
+from learners.common.state import nest, part
 from learners.learner import Learner, Round
-from learners.state import nest, part
 from learners.values.approximators import FunctionSettings, Steps, approximator
 from learners.values.exploration import Explorer
 

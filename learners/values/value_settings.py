@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from actors.rewards import Rewards
+from actors.values.rewards import Rewards
 from games.game import Game
 from learners.learner import Settings
 from learners.values.exploration import Exploration

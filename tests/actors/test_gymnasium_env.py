@@ -5,7 +5,7 @@ from gymnasium.utils.env_checker import check_env
 
 from actors import GameEnv
 from actors.gymnasium_env import PATIENCE
-from actors.player import Choice, Player
+from actors.players.player import Choice, Player
 from games import UserError, load_game
 
 

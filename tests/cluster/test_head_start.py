@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from actors.jobs import LocalPool
+from actors.rollouts.jobs import LocalPool
 from cluster import driver
-from league.run import Run
+from league.storage.run import Run
 from tests.support.small_runs import train
 
 LEAGUE = ("game=kuhn_poker", "agents.hunter={role: main_exploiter, timeout: 400}")

@@ -6,9 +6,9 @@ import signal
 import pytest
 from typer.testing import CliRunner
 
-from cluster.cli import app
+from cluster.cli.app import app
 from games.errors import UserError
-from league.run import Run
+from league.storage.run import Run
 from tests.support.commands import selfplay, start
 from tests.support.s3_server import s3_server
 from tests.support.small_runs import quick, train

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from league.publisher import sync
+from league.tracking.publisher import sync
 from tests.support.commands import selfplay
 from tests.support.mlflow_server import complete, tracked
 from tests.support.trials import also_on_two_nodes, hook, undisturbed

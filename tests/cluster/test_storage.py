@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from league.standings import Standings
+from league.rating.standings import Standings
 from tests.support.trials import Trial, also_on_two_nodes, undisturbed
 
 

@@ -13,11 +13,12 @@ import typer
 import yaml
 from packaging.specifiers import SpecifierSet
 
-from cluster.cli import app
-from cluster.cli.training import split_arguments
-from cluster.submission import check_portable, cluster_location
+from cluster.cli.app import app
+from cluster.cli.options import split_arguments
+from cluster.submission.upload import check_portable
 from configs.plan import read_plan
 from configs.run_config import actor_range
+from league.storage.locations import cluster_location
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

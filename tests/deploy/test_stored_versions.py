@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from actors.frozen import KINDS
+from actors.players.frozen import KINDS
 from league import load_player
-from league.members import MemberFile
-from league.run import Run
+from league.storage.members import MemberFile
+from league.storage.run import Run
 
 STORED = Path(__file__).parents[1] / "data/stored"
 MEMBERS = sorted(STORED.glob("*/members/*.safetensors"))

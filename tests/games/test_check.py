@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from games import UserError, load_game
-from games.audit import kind
 from games.check import check_game
 from games.errors import RulesError
 from games.loading import load_rules
+from games.validation.audit import kind
 
 BUGGY = Path(__file__).parent.parent / "support" / "buggy_games.py"
 
@@ -64,7 +64,7 @@ def short_searches(monkeypatch):
     monkeypatch.setattr("games.check._SURVEY", 2000)
     monkeypatch.setattr("games.check._SURVEY_OF_BROKEN", 2000)
     monkeypatch.setattr("games.check._TIMING", 0.02)
-    monkeypatch.setattr("games.interpreted.MAX_MOVES", 500)
+    monkeypatch.setattr("games.backends.interpreted.MAX_MOVES", 500)
 
 
 @pytest.mark.parametrize(("name", "words", "moves"), FINDINGS, ids=[finding[0] for finding in FINDINGS])

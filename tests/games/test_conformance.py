@@ -8,7 +8,7 @@ import pytest
 
 from games import CHANCE, TERMINAL, load_game
 from games.builtin import CATALOGUE
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
 from games.loading import restore_game
 
 ROOT = Path(__file__).parent.parent.parent

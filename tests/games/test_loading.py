@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from games import UserError, load_game
-from games.compiled import Compiled
-from games.describe import describe
+from games.backends.describe import describe
+from games.compilation.compiled import Compiled
+from games.compilation.tree_size import far_exceeds
 from games.loading import restore_game
-from games.tree_size import far_exceeds
 
 SOURCE = (Path(__file__).parent.parent.parent / "examples" / "minefield.py").read_text()
 

@@ -3,12 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from actors.baselines import default_baselines, load_baseline
-from actors.jobs import LocalPool
+from actors.opponents.baselines import default_baselines, load_baseline
+from actors.rollouts.jobs import LocalPool
 from games import load_game
 from league.league import League, Newcomer
-from league.records import Member
 from league.settings import LeagueSettings, Mix
+from league.storage.records import Member
 
 
 def league_of(players, name="tic_tac_toe", hashes=None, **settings):

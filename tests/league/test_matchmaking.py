@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from league.matchmaking import SLATE, Matchmaker, chances
-from league.records import Member, Pairing
+from league.rating.standings import Standings
 from league.settings import Mix
-from league.standings import Standings
+from league.storage.records import Member, Pairing
 
 SCORES = np.array([0.9, 0.2, 0.6, 0.5])  # of main-4, the last against itself
 

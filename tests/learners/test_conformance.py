@@ -12,14 +12,14 @@ import pytest
 import yaml
 from safetensors.numpy import load, save
 
-from actors.frozen import Frozen, Storable
-from actors.history import meeting
-from actors.player import Uniform
+from actors.players.frozen import Frozen, Storable
+from actors.players.history import meeting
+from actors.players.player import Uniform
 from games import load_game
+from games.compilation.unmerged import Unmerged, with_recall
 from games.errors import UserError
 from games.exact.response import exploitability
-from games.unmerged import Unmerged, with_recall
-from league.matches import table_of
+from league.evaluation.matches import table_of
 from learners.catalogue import LEARNERS, find_learner
 from learners.learner import Learner
 from learners.responses.averaging import Averaging

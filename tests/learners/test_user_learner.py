@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from actors.table import tabulate
+from actors.players.table import tabulate
 from configs.plan import read_plan
 from games import UserError, load_game
 from games.exact.response import exploitability
-from league.run import Run
+from league.storage.run import Run
 from learners.catalogue import LEARNERS, find_learner
 from tests.support.commands import document, hashes, selfplay
 from tests.support.sparring import Sparring, build, read_only

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from league.records import LowerBound, Member, Pairing
+from league.storage.records import LowerBound, Member, Pairing
 
 ROLES = {"main": "main", "hunter": "main_exploiter", "raider": "league_exploiter"}
 

@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from games import CHANCE, SIMULTANEOUS, TERMINAL, load_game
-from games.compiler import compile_game
-from games.describe import describe
-from games.interpreted import Interpreted
+from games.backends.describe import describe
+from games.backends.interpreted import Interpreted
+from games.compilation.compiler import compile_game
 
 
 class Open:

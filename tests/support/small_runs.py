@@ -2,7 +2,7 @@
 
 from cluster.driver import drive
 from configs.plan import read_plan
-from league.run import Run
+from league.storage.run import Run
 
 QUICK = ("actors=0", "rounds=2", "jobs=2", "games_per_job=100", "generations=3", "mlflow.enabled=false")
 

@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from actors.jobs import split
+from actors.rollouts.jobs import split
 from learners.learner import Round
 
 

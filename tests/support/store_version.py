@@ -16,8 +16,8 @@ import numpy as np
 from games.loading import load_game
 from games.rules import TERMINAL
 from league import load_player, read_standings
-from league.members import MemberFile
-from league.store import LOCK
+from league.storage.members import MemberFile
+from league.storage.store import LOCK
 from tests.support.small_runs import train
 
 STORED = Path(__file__).parents[1] / "data/stored"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from league import reports
-from league.run import Run
+from league.reporting.status import status_document
+from league.storage.run import Run
 from tests.support import commands, processes
 from tests.support.waiting import until
 
@@ -94,7 +94,7 @@ class Trial:
         return processes.family(self.process.pid)
 
     def status(self):
-        return reports.status(self.run)
+        return status_document(self.run)
 
     def hashes(self):
         return [member.hash for record in self.run.generations() for member in record.members]

@@ -5,16 +5,16 @@ import tempfile
 
 import numpy as np
 
-from actors.jobs import Job
-from actors.player import Uniform
-from actors.recorders import RecordResults
-from actors.table import tabulate
+from actors.players.player import Uniform
+from actors.players.table import tabulate
+from actors.rollouts.jobs import Job
+from actors.rollouts.recorders import RecordResults
 from benchmarks.peers.sides import fastest, timed
 from games import load_game
-from games.compiled import Compiled
+from games.compilation.compiled import Compiled
+from games.compilation.unmerged import with_recall
 from games.exact import response, saddle_point
-from games.unmerged import with_recall
-from league.run import Run
+from league.storage.run import Run
 from learners.learner import Round, Settings
 from learners.responses.xfp import FictitiousPlay
 

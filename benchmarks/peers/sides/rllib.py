@@ -14,7 +14,7 @@ from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
 from ray.rllib.examples.rl_modules.classes.random_rlm import RandomRLModule
 from ray.tune.registry import register_env
 
-from cluster.embedded import embedded_ray
+from cluster.distributed.embedded import embedded_ray
 
 _RUNNERS = 2
 _GAMES_AT_ONCE = 32  # in each runner; its example's one game at a time is slower

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from actors.minimax import action_values
+from actors.opponents.minimax import action_values
 from games import load_game
 from tests.support.commands import document
 from tests.support.small_runs import train

@@ -60,7 +60,9 @@ def test_standings_agree_with_status_and_evaluate(cli, run):
 def test_standings_fit_an_ordinary_terminal_and_are_whole_elsewhere(cli, run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     assert "vs minimax:noise=0.25" in cli("standings", run).out.splitlines()[0]
-    monkeypatch.setattr("cluster.cli.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True)))
+    monkeypatch.setattr(
+        "cluster.cli.commands.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True))
+    )
     header, *rows, note = cli("standings", run).out.splitlines()
     assert max(map(len, [header, *rows])) <= 80 and header.endswith("Exploitability  vs minimax")
     assert note.startswith("Too wide for this terminal: ") and "vs minimax:noise=0.25" in note

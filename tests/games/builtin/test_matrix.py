@@ -4,9 +4,9 @@ import pytest
 from games import UserError, load_game
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.loading import load_rules, restore_game
-from games.numerals import readings
-from games.spreadsheet import MAX_SIDE, parse_payoffs
-from games.text_files import MAX_BYTES
+from games.parsing.numerals import readings
+from games.parsing.spreadsheet import MAX_SIDE, parse_payoffs
+from games.parsing.text_files import MAX_BYTES
 
 ENTRIES = [[0, -1.5, 2000], [0.25, 3, -4]]
 CLEAN = ",a,b,c\nup,0,-1.5,2000\ndown,0.25,3,-4\n"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from games import CHANCE, TERMINAL, UserError, load_game
-from games.compiled import Compiled
-from games.compiler import _surely_exceeds
+from games.compilation.compiled import Compiled
+from games.compilation.compiler import _surely_exceeds
 from games.exact.equilibrium import equilibrium
 from games.exact.outcomes import payoff_distribution
 from games.exact.response import exploitability

@@ -31,7 +31,7 @@ class Tree:
 @pytest.fixture(autouse=True)
 def nothing_remembered(monkeypatch):
     monkeypatch.setattr(solver, "cached", lambda kind, key, compute: compute())
-    monkeypatch.setattr("games.compiled.Compiled.memo", lambda game, compute: compute(game))
+    monkeypatch.setattr("games.compilation.compiled.Compiled.memo", lambda game, compute: compute(game))
 
 
 def played(game):

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from games.backends.describe import describe
 from games.builtin import CATALOGUE
-from games.describe import describe
 from games.loading import load_game
 from league.export.encodings import describe_actions, describe_hash, describe_key, describe_observation
 from league.export.manual import some_positions

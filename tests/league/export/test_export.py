@@ -10,14 +10,16 @@ import numpy as np
 import onnx
 import pytest
 
-from actors.networks.architecture import Architecture, Board, read_weights
+from actors.alphazero.players import PolicyValue
+from actors.networks.architecture import Architecture, Board
+from actors.networks.layers import build_module
 from actors.networks.policy import NetworkPolicy
-from actors.search.guided import PolicyValue
-from actors.table import Table
+from actors.networks.weights import read_weights
+from actors.players.table import Table
 from games.loading import load_game
-from games.user_code import UserCode
-from league.members import MemberFile
+from games.plugins.user_code import UserCode
 from league.players import load_players
+from league.storage.members import MemberFile
 from tests.support.small_runs import train
 
 ROOT = Path(__file__).parents[3]
@@ -44,7 +46,7 @@ def member(tmp_path):
 
 def network(game, kind=NetworkPolicy, *options, **shape):
     architecture = Architecture(game.observation_size, game.actions + 1, (16,), **shape)
-    weights = {name: 3 * array for name, array in read_weights(architecture.build(seed=1)).items()}
+    weights = {name: 3 * array for name, array in read_weights(build_module(architecture, seed=1)).items()}
     return kind(architecture, weights, *options)
 
 

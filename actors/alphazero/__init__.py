@@ -1,0 +1,1 @@
+"""Tree search guided by a policy and value network, and the games that teach the network."""

@@ -1,0 +1,104 @@
+"""A network with a policy and a value, and the players that search with one."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from actors.alphazero.gumbel import EDGES_AT_ONCE, Budget, Found, search
+from actors.networks.architecture import Architecture
+from actors.networks.policy import NetworkPolicy
+from actors.players.frozen import Frozen
+from actors.players.player import Player, Policy
+from actors.search import cost
+from actors.search.players import once_each, unseen
+from games.errors import UserError
+from games.game import Array, Game, States
+
+_VALUE_SCALE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyValue(NetworkPolicy):
+    """Plays its best-scored move. After the scores comes one output whose tanh is the mover's value."""
+
+    greedy: bool = True
+    unit: float = 1.0  # the payoff that a value of 1 stands for
+
+    def values(self, game: Game, states: States) -> Array:
+        """float64 [batch]: the first seat's expected final payoff."""
+        own = self._guide(game, False, states)[:, -1].astype(np.float64)
+        return np.asarray(self.unit * own * (1 - 2 * game.turn(states)))
+
+    def search(
+        self,
+        game: Game,
+        states: States,
+        simulations: int,
+        value_scale: float = _VALUE_SCALE,
+        noise: Array | None = None,
+        bfloat16: bool = False,
+    ) -> Found:
+        guide = partial(self._guide, game, bfloat16)
+        return search(game, states, guide, Budget(simulations, value_scale, self.unit), noise)
+
+    def varied(self, game: Game, simulations: int = 0) -> Player:
+        if simulations < 0:
+            raise ValueError(f"simulations must be 0, for no search, or more, not {simulations}")
+        if simulations and (reason := unsearchable(game) or too_costly(game, self.architecture, simulations)):
+            raise ValueError(reason)
+        return Searching(self, simulations) if simulations else self
+
+    def freeze(self) -> Frozen:
+        settings = {"architecture": self.architecture.to_json(), "unit": self.unit}
+        return Frozen("policy-value", settings, self.weights)
+
+    @classmethod
+    def thaw(cls, frozen: Frozen) -> Self:
+        architecture = Architecture.from_json(frozen.settings["architecture"])
+        return cls(architecture, frozen.tensors, unit=frozen.settings["unit"])
+
+    def _guide(self, game: Game, bfloat16: bool, states: States) -> Array:
+        if not len(states):
+            return np.empty((0, game.actions + 1), np.float32)
+        outputs = self.outputs(game.observe(states), bfloat16)
+        if not np.isfinite(outputs).all():  # the tree's kernels would index by them
+            raise UserError("the network's outputs are not finite; train it again with a smaller step size")
+        outputs[:, -1] = np.tanh(outputs[:, -1])
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Searching(Policy):
+    """Plays the best move that its search finds. Nothing is random, so it can be measured exactly."""
+
+    network: PolicyValue
+    simulations: int
+
+    @property
+    def costly(self) -> bool:
+        return True
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        return np.eye(game.actions).take(once_each(game, states, self._best), axis=0)
+
+    def _best(self, game: Game, states: States) -> Array:
+        return self.network.search(game, states, self.simulations).actions
+
+
+def unsearchable(game: Game) -> str | None:
+    """Why the tree search cannot play this game, if it cannot."""
+    if secret := unseen(game):
+        return f"tree search would reveal the {secret} of {game.name}"
+    if game.stochastic:
+        return f"this tree search has no chance nodes, and {game.name} has chance moves"
+    return None
+
+
+def too_costly(game: Game, architecture: Architecture, simulations: int) -> str | None:
+    """Why a search of this size is refused, if it is."""
+    most = min(cost.most_guided(game, architecture.multiplications), EDGES_AT_ONCE // game.actions - 1)
+    if simulations <= most:
+        return None
+    return f"simulations={simulations} would run for hours in {game.name}; use simulations={most} or fewer"

@@ -1,0 +1,138 @@
+"""AlphaZero's games: a player that explores as it searches, and the record of what its searches found."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.alphazero.gumbel import wins_at_once
+from actors.alphazero.players import PolicyValue
+from actors.players.player import Choice, Player
+from actors.rollouts.episodes import Episodes
+from games.common.jit import kernel
+from games.game import Array, Game, States
+from games.rules import TERMINAL
+
+_SEARCH = -1  # in place of a move, where a line ends
+_TRIES = 8  # for each move of a line
+
+
+class Openings(NamedTuple):
+    """A book of random lines, each of 0 to `longest` moves. It is drawn where it is used.
+
+    Players see positions and not how many moves led to them, so a book is what lets an opening end.
+    """
+
+    lines: int
+    longest: int
+    seed: int
+    quiet: bool = False  # no move leaves a win in one, so that long lines end in games that are still open
+
+    def moves(self, game: Game, states: States, rng: np.random.Generator) -> Array:
+        """[batch]: the next move of a line through each state; `_SEARCH` if it ends, or there is none."""
+        book, moves = _book(game, self)
+        positions = game.positions(states)
+        first, end = book.searchsorted(positions), book.searchsorted(positions, "right")
+        drawn = first + (rng.random(len(states)) * (end - first)).astype(np.int64)
+        return np.where(first < end, moves.take(drawn, mode="clip"), _SEARCH)
+
+
+@lru_cache(maxsize=4)
+def _book(game: Game, openings: Openings) -> tuple[Array, Array]:
+    """Every position of every line, ascending, and the move made there."""
+    rng = np.random.default_rng(openings.seed)
+    states, left = game.start(openings.lines), rng.integers(openings.longest + 1, size=openings.lines)
+    plies = []
+    while len(states):
+        moves = np.full(len(states), _SEARCH)
+        moves[left > 0] = _random_moves(game, states[left > 0], openings.quiet, rng)
+        plies.append((game.positions(states), moves))
+        going = moves != _SEARCH
+        states, left = game.step(states[going], moves[going]), left[going] - 1
+    positions, moves = map(np.concatenate, zip(*plies, strict=True))
+    order = np.argsort(positions, kind="stable")
+    return positions[order], moves[order]
+
+
+def _random_moves(game: Game, states: States, quiet: bool, rng: np.random.Generator) -> Array:
+    """[batch]: a random move that does not end the game; `_SEARCH` if no fit one is found."""
+    moves, untried, rows = np.full(len(states), _SEARCH), game.legal(states), np.arange(len(states))
+    for _ in range(_TRIES):
+        rows = rows[untried[rows].any(axis=1)]
+        tried = (untried[rows] * (1 + rng.random((len(rows), game.actions)))).argmax(axis=1)
+        untried[rows, tried] = False
+        after = game.step(states[rows], tried)
+        fit = game.turn(after) != TERMINAL
+        if quiet:
+            fit[fit] = ~wins_at_once(game, after[fit], game.legal(after[fit]))
+        moves[rows[fit]], rows = tried[fit], rows[~fit]
+    return moves
+
+
+@dataclass(frozen=True, eq=False)
+class Exploring(Player):
+    """Follows the book, and out of it samples a move by Gumbel search, noting the policy and value found."""
+
+    network: PolicyValue
+    simulations: int
+    value_scale: float
+    openings: Openings
+    bfloat16: bool
+
+    def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        actions = self.openings.moves(game, states, rng)
+        policies, values = (
+            np.zeros((len(states), game.actions), np.float32),
+            np.zeros(len(states), np.float32),
+        )
+        if len(rows := np.flatnonzero(actions == _SEARCH)):
+            noise = rng.gumbel(size=(len(rows), game.actions))
+            found = self.network.search(
+                game, states[rows], self.simulations, self.value_scale, noise, self.bfloat16
+            )
+            actions[rows], policies[rows], values[rows] = found.actions, found.policies, found.values
+        notes = {"policy": policies, "value": values * self.network.unit}
+        return Choice(actions, np.full(len(states), np.nan), notes)
+
+
+class SearchTargets(NamedTuple):
+    states: States  # [searches]
+    policies: Array  # float32 [searches, actions]
+    values: Array  # [searches] for the mover, in the game's payoffs
+    largest: float  # payoff of any of the games, in size
+
+
+@dataclass(frozen=True)
+class RecordSearches:
+    """The searches of an `Exploring` player. A value target is the λ-return of its later searches' values."""
+
+    value_lambda: float  # 1 for the result of the game; 0 for the search's own value
+
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> SearchTargets:
+        turns, payoffs = episodes.turns, game.payoff(episodes.finals)
+        policies = episodes.notes.get("policy", np.zeros((len(turns), game.actions), np.float32))
+        own = recorded[np.repeat(np.arange(len(payoffs)), np.diff(episodes.first)), turns]
+        searched, signs = own & policies.any(axis=1), 1.0 - 2 * turns
+        values = signs * episodes.notes.get("value", 0)
+        returns = signs * _returns(
+            episodes.first, values, searched, own & ~searched, payoffs, self.value_lambda
+        )
+        return SearchTargets(
+            episodes.states[searched], policies[searched], returns[searched], np.abs(payoffs).max()
+        )
+
+
+@kernel
+def _returns(
+    first: Array, values: Array, searched: Array, booked: Array, payoffs: Array, weight: float
+) -> Array:
+    """[steps], all for the first seat. What follows a move from the book says nothing of what came before."""
+    returns = np.zeros(len(values))
+    for game, later in enumerate(payoffs):
+        cut = False
+        for step in range(first[game + 1] - 1, first[game] - 1, -1):
+            if searched[step]:
+                returns[step] = later = values[step] + (0 if cut else weight) * (later - values[step])
+            cut = booked[step] or (cut and not searched[step])
+    return returns

@@ -1,0 +1,1 @@
+"""The fixed opponents: minimax, scripted bots and users' own."""

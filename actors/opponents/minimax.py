@@ -1,0 +1,97 @@
+"""Perfect play where it is within reach, and depth-limited search anywhere that nothing is hidden."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from actors.players.player import Noisy, Policy, greedy, normalise
+from actors.search import cost
+from actors.search.evaluation import Evaluator, has_evaluation
+from actors.search.players import depth_limited, lowest, once_each, unseen
+from games.compilation.compiled import Compiled
+from games.errors import unknown
+from games.exact import connect_four, markov
+from games.exact.equilibrium import equilibrium, perfect_play
+from games.game import Array, Game, States
+
+_TIES = ("random", "first")
+_SUBSTITUTE_SECONDS = 60 / 400  # a game
+_USEFUL_SIMULATIONS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Perfect(Policy):
+    """Uniformly random among the best moves; with hidden or simultaneous moves, an equilibrium.
+
+    With `first` it takes the lowest-numbered best move, unless all are sure to lose.
+    """
+
+    first: bool = False
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        if isinstance(game, Compiled) and not self.first:
+            return perfect_play(game, states)
+        values = action_values(game, states)
+        assert values is not None
+        legal, top = np.isfinite(values), values.max(axis=1, keepdims=True)
+        if isinstance(game, Compiled):
+            worst = np.array([game.payoffs.min(), -game.payoffs.max()])[game.turn(states), None]
+            return lowest(
+                perfect_play(game, states) > 0, legal, lost=(top < 0) & np.isclose(top, worst, 1e-11, 0)
+            )
+        best = greedy(values, legal)
+        return lowest(best, legal, lost=top < 0) if self.first else normalise(best)
+
+
+def minimax(
+    game: Game,
+    depth: int | None = None,
+    noise: float = 0.0,
+    ties: str = "random",
+    value: Evaluator | None = None,
+) -> Policy:
+    """Perfect, unless `depth` limits it; then `value` may replace the game's evaluation at the leaves."""
+    if not 0 <= noise <= 1:
+        raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
+    if ties not in _TIES:
+        raise ValueError(unknown("value of ties", ties, _TIES))
+    if depth is None and value is not None:
+        raise ValueError("value judges the positions where a search stops, so give a depth too")
+    first = ties == "first"
+    policy = _perfect(game, first) if depth is None else depth_limited(game, depth, first, value)
+    return Noisy(policy, noise) if noise else policy
+
+
+def can_solve(game: Game) -> bool:
+    """Whether `action_values` has answers: nothing is unseen, and the game is compiled or Connect Four."""
+    return not unseen(game) and (isinstance(game, Compiled) or connect_four.solves(game))
+
+
+def action_values(game: Game, states: States) -> Array | None:
+    """float64 [batch, actions]: the mover's payoff with perfect play after each action; -inf if illegal."""
+    if not can_solve(game):
+        return None
+    if isinstance(game, Compiled):
+        return markov.child_values(game.tree, equilibrium(game).values, states.astype(np.int32))
+    return once_each(game, states, connect_four.action_values)
+
+
+def substitute(game: Game) -> str:
+    """The strongest baseline short of perfect play that gets through 400 games in about a minute."""
+    if unseen(game):
+        return "random"
+    simulations = cost.most_simulations(game, _SUBSTITUTE_SECONDS)
+    if not has_evaluation(game) and simulations >= _USEFUL_SIMULATIONS:
+        return f"mcts:simulations={simulations}"
+    depth = cost.deepest(game, _SUBSTITUTE_SECONDS)
+    return f"minimax:depth={depth}" if depth else "random"
+
+
+def _perfect(game: Game, first: bool) -> Perfect:
+    if connect_four.solves(game):
+        connect_four.require_book()
+    elif not isinstance(game, Compiled):
+        raise ValueError(f"{game.name} is too large for perfect play; use {substitute(game)}")
+    elif first and (secret := unseen(game)):
+        raise ValueError(f"with the {secret} of {game.name}, perfect play must mix its moves; leave out ties")
+    return Perfect(first)

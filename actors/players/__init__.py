@@ -1,0 +1,1 @@
+"""The interface of a player, tabular players, and how players are stored."""

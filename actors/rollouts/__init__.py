@@ -1,0 +1,1 @@
+"""Plays batches of games as jobs, and records what learners need of them."""

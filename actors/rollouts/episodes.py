@@ -1,0 +1,162 @@
+"""Plays a batch of games between two players."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from actors.players.player import Player, Policy
+from actors.players.table import tabulate
+from games.common.jit import kernel
+from games.compilation.compiled import Compiled
+from games.compilation.tree import Tree
+from games.game import Array, Game, States
+from games.rules import CHANCE, TERMINAL
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """Every move of some games, chance's included. Game g's steps are `first[g]` to `first[g + 1]`."""
+
+    seats: Array  # [games] the player's; the opponent has the other
+    finals: States  # [games]
+    first: Array  # [games + 1]
+    states: States  # [steps] before the move
+    turns: Array  # int8 [steps]
+    moves: Array  # [steps]
+    chances: Array  # [steps] the probability of a player's action
+    notes: Mapping[str, Array] = field(default_factory=dict)  # [steps, ...] zero where none was made
+
+
+class Soloist(ABC):
+    """A player with a quicker way through some single-player games than one move at a time."""
+
+    @abstractmethod
+    def play_alone(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
+        """Games as `act` would play them, or None if it has no quicker way through this game."""
+
+
+def play(
+    game: Game, player: Player, opponent: Player, starts: States, seats: Array, rng: np.random.Generator
+) -> Episodes:
+    """One game from each of `starts`, with `player` in the seat that `seats` gives it."""
+    if isinstance(player, Soloist) and (episodes := player.play_alone(game, starts, rng)):
+        return episodes
+    if (
+        isinstance(game, Compiled)
+        and game.small
+        and isinstance(player, Policy)
+        and isinstance(opponent, Policy)
+    ):
+        tables = tabulate(game, player), tabulate(game, opponent)
+        return Episodes(seats, *_play_tables(game.tree, *tables, starts.copy(), seats.astype(np.int8), rng))
+    return _play_in_step(game, player, opponent, starts, seats, rng)
+
+
+def _play_in_step(
+    game: Game, player: Player, opponent: Player, states: States, seats: Array, rng: np.random.Generator
+) -> Episodes:
+    """All games advance together, so each player chooses for many at once."""
+    finals, live = states.copy(), np.arange(len(states))
+    plies = [(live[:0], states[:0], np.zeros(0, np.int8), live[:0], np.zeros(0))]
+    noted: list[tuple[Array, Mapping[str, Array]]] = []
+    steps = 0
+    while True:
+        turns = game.turn(states)
+        if (over := turns == TERMINAL).any():
+            finals[live[over]] = states[over]
+            states, live, turns = states[~over], live[~over], turns[~over]
+        if not len(live):
+            break
+        moves, chances = np.empty(len(live), np.int64), np.ones(len(live))
+        if (rolling := turns == CHANCE).any():
+            moves[rolling] = game.roll(states[rolling], rng)
+        own = ~rolling if opponent is player else turns == seats[live]
+        for mover, rows in ((player, np.flatnonzero(own)), (opponent, np.flatnonzero(~own & ~rolling))):
+            if len(rows):
+                moves[rows], chances[rows], notes = mover.act(game, states[rows], rng)
+                if notes:
+                    noted.append((steps + rows, notes))
+        plies.append((live, states, turns, moves, chances))
+        steps += len(live)
+        states = game.step(states, moves)
+    owners, *columns = map(np.concatenate, zip(*plies, strict=True))
+    order = np.argsort(owners, kind="stable")
+    first = np.searchsorted(owners[order], np.arange(len(seats) + 1))
+    states, turns, moves, chances = (column[order] for column in columns)
+    by_game = {name: column[order] for name, column in _gather(noted, steps).items()}
+    return Episodes(seats, finals, first, states, turns, moves, chances, by_game)
+
+
+def _gather(noted: list[tuple[Array, Mapping[str, Array]]], steps: int) -> dict[str, Array]:
+    columns: dict[str, Array] = {}
+    for rows, notes in noted:
+        for name, values in notes.items():
+            if name not in columns:
+                columns[name] = np.zeros((steps, *values.shape[1:]), values.dtype)
+            columns[name][rows] = values
+    return columns
+
+
+@kernel
+def _play_tables(
+    tree: Tree, player: Array, opponent: Array, nodes: Array, seats: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    first, edges = np.zeros(len(nodes) + 1, np.int64), np.empty(10 * len(nodes), np.int64)
+    starts, done = nodes.copy(), 0
+    while done < len(nodes):
+        done = _walk(tree, player, opponent, nodes, seats, rng, first, edges, done)
+        if done < len(nodes):
+            edges = np.concatenate((edges, edges))
+    states, turns = np.empty(first[-1], np.int32), np.empty(first[-1], np.int8)
+    moves, chances = np.empty(first[-1], np.int32), np.ones(first[-1])
+    for game, node in enumerate(starts):
+        for step in range(first[game], first[game + 1]):
+            states[step], turns[step], moves[step] = node, tree.turn[node], tree.move[edges[step]]
+            if turns[step] >= 0:
+                info, move = tree.info[node], moves[step]
+                chances[step] = player[info, move] if turns[step] == seats[game] else opponent[info, move]
+            node = tree.child[edges[step]]
+    return nodes, first, states, turns, moves, chances
+
+
+@kernel
+def _walk(
+    tree: Tree,
+    player: Array,
+    opponent: Array,
+    nodes: Array,
+    seats: Array,
+    rng: np.random.Generator,
+    first: Array,
+    edges: Array,
+    done: int,
+) -> int:
+    """Play on from game `done` until `edges` is full, and return how many games are over."""
+    step = max(first[done], first[done + 1])
+    for game in range(done, len(nodes)):
+        node = nodes[game]
+        while tree.turn[node] != TERMINAL:
+            if step == len(edges):
+                nodes[game], first[game + 1] = node, step
+                return game
+            turn, info, draw = tree.turn[node], tree.info[node], rng.random()
+            for edge in range(tree.first[node], tree.first[node + 1]):
+                if turn == CHANCE:
+                    share = tree.chance[edge]
+                else:
+                    share = (
+                        player[info, tree.move[edge]]
+                        if turn == seats[game]
+                        else opponent[info, tree.move[edge]]
+                    )
+                if share > 0:  # rounding must never leave the draw on an impossible move
+                    edges[step] = edge
+                    draw -= share
+                    if draw < 0:
+                        break
+            node = tree.child[edges[step]]
+            step += 1
+        nodes[game], first[game + 1] = node, step
+    return len(nodes)

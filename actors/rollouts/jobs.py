@@ -1,0 +1,133 @@
+"""The unit of work that an actor is given."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from actors.players.history import ByHistory, meeting
+from actors.players.player import Player
+from actors.players.table import portable
+from actors.rollouts.episodes import play
+from actors.rollouts.recorders import Recorder
+from games.compilation.unmerged import Unmerged
+from games.game import Game, States
+
+
+@dataclass(frozen=True)
+class Request:
+    """Games that somebody wants played.
+
+    The player takes `seats` in turn, and its decisions are recorded. When it is its own opponent,
+    so is every decision made in those seats. A player that goes `ByHistory` is recorded in the
+    unmerged game.
+    """
+
+    player: Player
+    opponent: Player | None  # None leaves the choice to the league
+    games: int
+    recorder: Recorder
+    seats: tuple[int, ...] = (0, 1)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What came of one job."""
+
+    record: Any  # the recorder's
+    games: int
+    moves: int
+    payoff: float  # the player's total
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Job:
+    """A pure function of its fields and the game: it gives the same batch wherever it is run."""
+
+    player: Player
+    opponent: Player
+    games: int
+    recorder: Recorder
+    seats: tuple[int, ...]
+    seed: tuple[int, ...]
+    starts: States | None = None  # [games] where play begins if not at the start, in the players' `meeting`
+
+    def run(self, game: Game) -> Batch:
+        began = time.perf_counter()
+        seats = np.resize(np.array(self.seats if game.players == 2 else (0,), np.int8), self.games)
+        game, (player, opponent) = meeting(game, self.player, self.opponent)
+        starts = game.start(self.games) if self.starts is None else self.starts
+        episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed))
+        if isinstance(game, Unmerged) and not isinstance(self.player, ByHistory):
+            episodes = replace(
+                episodes, states=game.nodes[episodes.states], finals=game.nodes[episodes.finals]
+            )
+            game = game.merged
+        recorded = np.stack([seats == 0, seats == 1], axis=1)
+        if self.opponent is self.player:
+            recorded[:, self.seats] = True
+        record = self.recorder.record(game, episodes, recorded)
+        payoff = float((game.payoff(episodes.finals) * (1 - 2 * seats)).sum())
+        return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began)
+
+
+def split(
+    game: Game, request: Request, opponents: Iterable[Player], games_per_job: int, seed: tuple[int, ...]
+) -> list[Job]:
+    """A request as jobs, each against the next of `opponents`."""
+    player, seats = portable(game, request.player), request.seats
+    return [
+        Job(
+            player,
+            portable(game, opponent),
+            min(games_per_job, request.games - start),
+            request.recorder,
+            seats[start % len(seats) :] + seats[: start % len(seats)],
+            (*seed, index),
+        )
+        for index, (start, opponent) in enumerate(
+            zip(range(0, request.games, games_per_job), opponents, strict=False)
+        )
+    ]
+
+
+class Pending(Protocol):
+    def result(self) -> list[Batch]:
+        """Wait for the batches, which come in the order of their jobs."""
+
+
+class Pool(Protocol):
+    """Somewhere to run one game's jobs."""
+
+    @property
+    def actors(self) -> int:
+        """How many are alive."""
+
+    @property
+    def redone(self) -> int:
+        """How many jobs were lost and run again."""
+
+    def submit(self, jobs: Sequence[Job]) -> Pending: ...
+
+
+@dataclass(frozen=True)
+class Finished:
+    batches: list[Batch]
+
+    def result(self) -> list[Batch]:
+        return self.batches
+
+
+@dataclass(frozen=True)
+class LocalPool:
+    """Runs jobs at once, in this process."""
+
+    game: Game
+    actors: int = 0
+    redone: int = 0
+
+    def submit(self, jobs: Sequence[Job]) -> Finished:
+        return Finished([job.run(self.game) for job in jobs])

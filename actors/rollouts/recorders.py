@@ -1,0 +1,143 @@
+"""What is kept of the games that a job plays. Rewards are the game's own, for the seat that acted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from actors.rollouts.episodes import Episodes
+from games.common.jit import kernel
+from games.common.numbering import Numbering
+from games.compilation.compiled import Compiled
+from games.compilation.tree import Tree
+from games.game import Array, Game, States
+
+
+class Recorder(Protocol):
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> Any:
+        """`recorded` is bool [games, 2]: the seats whose decisions are wanted."""
+
+
+@dataclass(frozen=True)
+class Results:
+    seats: Array  # [games] the player's
+    payoffs: Array  # [games] the player's
+    first: Array  # [games + 1] game g's moves are `first[g]` to `first[g + 1]`
+    moves: Array  # [steps] chance's included, from where the job started each game
+
+
+@dataclass(frozen=True)
+class RecordResults:
+    """How each game went, for rating and evaluating."""
+
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> Results:
+        payoffs = game.payoff(episodes.finals) * (1 - 2 * episodes.seats) + 0.0
+        return Results(episodes.seats, payoffs, episodes.first, episodes.moves.astype(np.int32))
+
+
+@dataclass(frozen=True)
+class RecordFinals:
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> States:
+        return episodes.finals
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Transitions from one of a seat's decisions to its next, with equal ones merged."""
+
+    infos: Array  # [rows] information state
+    actions: Array  # [rows]
+    successors: Array  # [rows] the seat's next information state; -1 at the end of the game
+    counts: Array  # [rows]
+    rewards: Array  # [rows] summed over the count
+
+
+@dataclass(frozen=True)
+class RecordCounts:
+    """For compiled games: its size depends on the game, not on how many were played."""
+
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> Counts:
+        assert isinstance(game, Compiled)
+        e = episodes
+        codes, rewards = _transitions(
+            game.tree, e.first, e.states, e.moves.astype(np.int32), e.finals, recorded
+        )
+        numbering = Numbering()
+        rows = numbering.add(codes)
+        choices, successors = np.divmod(numbering.keys.astype(np.int64), len(game.tree.keys) + 1)
+        infos, actions = np.divmod(choices, game.actions)
+        return Counts(infos, actions, successors - 1, np.bincount(rows), np.bincount(rows, rewards))
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """Decisions in order, one seat of one game after another."""
+
+    games: Array  # [steps] which of the job's games
+    seats: Array  # [steps]
+    keys: Array  # [steps] information state
+    legal: Array  # bool [steps, actions]
+    actions: Array  # [steps]
+    chances: Array  # [steps] the action's probability under the player who took it
+    others: Array  # [steps] the other seat's half of a simultaneous move; -1 at any other move
+    rewards: Array  # [steps] won between this decision and the seat's next
+    last: Array  # bool [steps] the seat's last decision; otherwise the next row is its next
+    observations: Array | None  # float32 [steps, observation_size]
+    states: States | None  # [steps]
+    notes: Mapping[str, Array]  # [steps, ...] from the player's `Choice`
+
+
+@dataclass(frozen=True)
+class RecordTrajectories:
+    observations: bool = False
+    states: bool = False
+
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> Trajectories:
+        owners = np.repeat(np.arange(len(episodes.seats)), np.diff(episodes.first))
+        steps = np.flatnonzero((episodes.turns >= 0) & recorded[owners, np.maximum(episodes.turns, 0)])
+        steps = steps[np.argsort(2 * owners[steps] + episodes.turns[steps], kind="stable")]
+        owners, seats, states = owners[steps], episodes.turns[steps], episodes.states[steps]
+        last = np.diff(2 * owners + seats, append=-1) != 0
+        before = game.payoff(states)
+        after = np.where(last, game.payoff(episodes.finals)[owners], np.roll(before, -1))
+        others = np.full(len(episodes.moves), -1, np.int32)
+        halves = np.flatnonzero(game.joint(episodes.states))
+        others[halves], others[halves + 1] = episodes.moves[halves + 1], episodes.moves[halves]
+        return Trajectories(
+            games=owners.astype(np.int32),
+            seats=seats,
+            keys=game.keys(states),
+            legal=game.legal(states),
+            actions=episodes.moves[steps].astype(np.int32),
+            chances=episodes.chances[steps],
+            others=others[steps],
+            rewards=(after - before) * (1 - 2 * seats) + 0.0,
+            last=last,
+            observations=game.observe(states) if self.observations else None,
+            states=states if self.states else None,
+            notes={name: column[steps] for name, column in episodes.notes.items()},
+        )
+
+
+@kernel
+def _transitions(
+    tree: Tree, first: Array, states: Array, moves: Array, finals: Array, recorded: Array
+) -> tuple[Array, Array]:
+    """Each recorded transition as one number, and its reward."""
+    codes, rewards, count = np.empty(len(states), np.uint64), np.empty(len(states)), 0
+    successor, later = np.empty(2, np.int64), np.empty(2)
+    for game, final in enumerate(finals):
+        successor[0] = successor[1] = -1
+        later[0] = later[1] = tree.payoff[final]
+        for step in range(first[game + 1] - 1, first[game] - 1, -1):
+            node = states[step]
+            seat, info = tree.turn[node], np.int64(tree.info[node])
+            if seat >= 0 and recorded[game, seat]:
+                codes[count] = (
+                    (info * tree.legal.shape[1] + moves[step]) * (len(tree.keys) + 1) + successor[seat] + 1
+                )
+                rewards[count] = (later[seat] - tree.payoff[node]) * (1 - 2 * seat)
+                successor[seat], later[seat] = info, tree.payoff[node]
+                count += 1
+    return codes[:count], rewards[:count]

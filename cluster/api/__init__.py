@@ -1,0 +1,5 @@
+"""The Python API for training and measuring."""
+
+from games.lazy import exports
+
+__getattr__ = exports(__name__, {"train": "training"})

@@ -1,0 +1,1 @@
+"""Each command's arguments and help. They import nothing slow, so that help and `status` answer at once."""

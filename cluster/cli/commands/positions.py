@@ -1,0 +1,51 @@
+"""Commands about single positions: `solve`, `analyze` and `play`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from cluster.cli.options import BudgetOption, GameOption, Json, PlayerArgument, SeedOption
+
+
+def solve(
+    game: Annotated[str, typer.Option("--game", show_default=False)],
+    moves: Annotated[str, typer.Option(help="The position: 3,3,4, or 334 with at most ten actions.")] = "",
+    node_budget: BudgetOption = None,
+    json: Json = False,
+) -> None:
+    """The exact value of a game or a position, and of each move."""
+    from cluster.cli.handlers.positions import run_solve
+
+    run_solve(game, moves, node_budget, json)
+
+
+def analyze(
+    player: PlayerArgument,
+    game: GameOption = None,
+    seed: SeedOption = 0,
+    node_budget: BudgetOption = None,
+    json: Json = False,
+) -> None:
+    """A player's moves in the positions on standard input: one a line, with - for the start."""
+    from cluster.cli.handlers.positions import run_analyze
+
+    run_analyze(player, game, seed, node_budget, json)
+
+
+class Seat(StrEnum):
+    FIRST = "first"
+    SECOND = "second"
+
+
+def play(
+    player: PlayerArgument,
+    game: GameOption = None,
+    seat: Annotated[Seat, typer.Option(help="Yours.")] = Seat.FIRST,
+    seed: Annotated[int | None, typer.Option(min=0, help="Default: a new game each time.")] = None,
+    node_budget: BudgetOption = None,
+) -> None:
+    """Play one game against a player, at the terminal."""
+    from cluster.cli.handlers.play import run_play
+
+    run_play(player, game, seat, seed, node_budget)

@@ -1,0 +1,72 @@
+"""`selfplay check`."""
+
+import yaml
+
+from cluster.cli.output.terminal import errors, print_json
+from configs.documents import presets
+from configs.plan import is_run, read_plan
+from games.builtin import CATALOGUE
+from games.check import Report, check_game
+from games.errors import UserError, format_moves, unknown
+from league.reporting.formatting import percent
+
+
+def run_check(target: str, overrides: list[str] | None, node_budget: int | None, json: bool) -> None:
+    if target.startswith("game=") and not overrides:
+        target = target.removeprefix("game=")
+    if "=" in target.partition(":")[0]:
+        _check_configuration(None, [target, *(overrides or [])], json)
+    elif target in presets() or target.lower().endswith((".yaml", ".yml", ".json")) or is_run(target):
+        _check_configuration(target, overrides or [], json)
+    elif target.replace("-", "_").isidentifier() and target not in CATALOGUE:
+        raise UserError(unknown("game or preset", target, [*CATALOGUE, *presets()]))
+    elif overrides:
+        raise UserError(
+            f"a game's options follow a colon, as in {target.partition(':')[0]}:{','.join(overrides)}"
+        )
+    else:
+        _check_game(target, node_budget, json)
+
+
+def _check_configuration(source: str | None, overrides: list[str], json: bool) -> None:
+    plan = read_plan(source, overrides)
+    config = plan.manifest().config
+    if json:
+        print_json({"out": plan.default_out(), "config": config})
+    else:
+        errors.print(f"no mistakes; it trains into {plan.default_out()}, with these settings:", style="dim")
+        print(yaml.safe_dump(config, sort_keys=False), end="")
+
+
+def _check_game(name: str, node_budget: int | None, json: bool) -> None:
+    report = check_game(name, node_budget)
+    if json:
+        problems = [{"problem": found.problem, "moves": list(found.moves)} for found in report.problems]
+        print_json({**vars(report), "problems": problems})
+    elif report.problems:
+        for found in report.problems:
+            print(f"- {found.problem}\n  Moves: {format_moves(found.moves)}\n")
+    else:
+        _print_report(report)
+    if report.problems:
+        raise UserError(
+            f"{report.name} has {len(report.problems)} kind{'s' * (len(report.problems) > 1)} of bug"
+        )
+
+
+def _print_report(report: Report) -> None:
+    looked = (
+        "any position" if report.exhaustive else "the opening and in random games; the rest was not examined"
+    )
+    print(f"{report.summary}\nNo bugs in {looked}.")
+    print(f"Speed: {report.games_per_second:,.0f} random games/s on one core")
+    title = "First-player advantage" if report.players == 2 else "Mean score"
+    margin = "" if report.random_margin is None else f" ± {report.random_margin:.2g}"
+    shares = zip(("wins", "draws", "loses"), report.random_outcomes or (), strict=False)
+    outcomes = ", ".join(f"{verb} {percent(share)}" for verb, share in shares)
+    print(
+        f"{title}: {round(report.random_payoff or 0, 11) + 0.0:+.4g}{margin} in random play"
+        + (outcomes and f" ({outcomes})")
+    )
+    if report.perfect_payoff is not None:
+        print(f"{title}: {round(report.perfect_payoff, 11) + 0.0:+.4g} in perfect play")

@@ -1,0 +1,55 @@
+"""`selfplay play`."""
+
+import numpy as np
+
+from actors.players.history import meeting
+from cluster.cli.output.terminal import SEATS
+from games.errors import UserError, format_moves
+from games.game import Game, States
+from games.rules import CHANCE, TERMINAL
+from league.players import load_players
+
+
+def run_play(player: str, game: str | None, seat: str, seed: int | None, node_budget: int | None) -> None:
+    loaded, _, [entrant] = load_players([player], game, node_budget)
+    if loaded.players == 1:
+        raise UserError(f"{loaded.name} has one player, so there is nobody to play against")
+    loaded, [opponent] = meeting(loaded, entrant.player)
+    own, rng, state = SEATS.index(seat), np.random.default_rng(seed), loaded.start(1)
+    moves: list[int] = []
+    news = ""  # of the opponent's move, kept back while the person must not see it
+    while (turn := loaded.turn(state)[0]) != TERMINAL:
+        if turn == CHANCE:
+            move = int(loaded.roll(state, rng)[0])
+        elif turn != own:
+            move = int(opponent.act(loaded, state, rng).actions[0])
+            news = "" if loaded.hidden else f"{entrant.name} plays {move}\n"
+        elif (answer := _ask(loaded, state)) is not None:
+            move = answer
+        else:
+            return print(f"\nGame left unfinished after {len(moves)} moves.")
+        if not loaded.joint(state)[0]:
+            print(news, end="")
+            news = ""
+        state = loaded.step(state, np.array([move]))
+        moves.append(move)
+    payoff = float(loaded.payoff(state)[0]) * (1 - 2 * own)
+    verdict = "You win" if payoff > 0 else "You lose" if payoff < 0 else "A draw"
+    stake = f" {abs(payoff):g}" if loaded.graded and payoff else ""
+    return print(f"\n{loaded.render(state)[0]}\n\n{verdict}{stake}. Moves: {format_moves(moves)}")
+
+
+def _ask(game: Game, state: States) -> int | None:
+    """The person's move, or None if they leave."""
+    legal = game.moves(state).moves.tolist()
+    print("\n" + (f"You know: {game.names(state)[0]}" if game.hidden else game.render(state)[0]))
+    while True:
+        try:
+            answer = input(f"Your move ({format_moves(legal)}; q to quit): ").strip()
+        except EOFError:
+            return None
+        if answer.lower() in ("q", "quit", "exit"):
+            return None
+        if answer.isdecimal() and len(answer) < 10 and int(answer) in legal:
+            return int(answer)
+        print(f"{answer!r} is illegal here; legal moves: {format_moves(legal)}")

@@ -1,0 +1,79 @@
+"""`selfplay solve`, `analyze` and `evaluate --positions`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from actors.players.history import meeting
+from actors.players.player import Policy
+from cluster.cli.output.terminal import SEATS, print_json, print_table, progress
+from games.errors import UserError, format_moves
+from games.loading import load_game
+from games.parsing.moves import parse_moves
+from games.parsing.text_files import decode
+from league.evaluation import analysis
+from league.evaluation.analysis import choices, decision
+from league.evaluation.positions import read_positions, score_positions
+from league.players import Field, load_players
+from league.reporting.formatting import percent, rows_of
+
+
+def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> None:
+    loaded = load_game(game, node_budget)
+    document = analysis.solve(loaded, parse_moves(moves, loaded))
+    if json:
+        return print_json(document)
+    if not loaded.hidden:
+        print(loaded.render(loaded.replay(document["moves"]))[0], end="\n\n")
+    print(f"Value for the {SEATS[document['seat']]} player: {round(document['value'], 11) + 0.0:.10g}")
+    if loaded.hidden or loaded.simultaneous:
+        print(f"Remaining gap (the exploitability of this equilibrium): {document['gap']:.2g}")
+    values, strategy = document["action_values"] or {}, document["strategy"] or {}
+    if actions := list(values or strategy):
+        columns = {
+            "Move": actions,
+            "Value": [f"{round(values[action], 11) + 0.0:.10g}" if values else "" for action in actions],
+            "Played": [percent(strategy.get(action)) for action in actions],
+        }
+        print()
+        print_table(rows_of(columns), left=())
+    return None
+
+
+def run_analyze(player: str, game: str | None, seed: int, node_budget: int | None, json: bool) -> None:
+    loaded, _, [entrant] = load_players([player], game, node_budget)
+    loaded, [analysed] = meeting(loaded, entrant.player)
+    text = decode(sys.stdin.buffer.read())
+    if not text:
+        raise UserError(
+            "give positions on standard input, one a line, as in `echo 4,0 | selfplay analyze ...`"
+        )
+    lines, states = [], []
+    for number, line in enumerate(text.rstrip().split("\n"), 1):
+        try:
+            lines.append(parse_moves(line, loaded))
+            states.append(decision(loaded, lines[-1]))
+        except UserError as error:
+            raise UserError(f"line {number}: {error}") from None
+    batch, exact = np.concatenate(states), isinstance(analysed, Policy)
+    policies = [
+        {str(action): float(row[action]) for action in np.flatnonzero(legal)}
+        for row, legal in zip(choices(loaded, analysed, batch, seed), loaded.legal(batch), strict=True)
+    ]
+    if json:
+        found = [{"moves": moves, "policy": policy} for moves, policy in zip(lines, policies, strict=True)]
+        return print_json({"game": loaded.name, "player": entrant.name, "exact": exact, "positions": found})
+    rows = [["Position", "Moves" if exact else "Move (one seeded choice)"]]
+    for moves, policy in zip(lines, policies, strict=True):
+        played = sorted(filter(policy.__getitem__, policy), key=lambda action: -policy[action])
+        shown = (f"{action} ({percent(policy[action])})" if exact else action for action in played)
+        rows.append([format_moves(moves) if moves else "-", ", ".join(shown)])
+    return print_table(rows, left=(0, 1))
+
+
+def score_file(field: Field, path: Path, seed: int) -> dict[str, Any]:
+    positions = read_positions(path, field.game)
+    with progress("scoring", len(positions.stages)) as advance:
+        return score_positions(field.game, field.entrants[0], positions, seed, advance)

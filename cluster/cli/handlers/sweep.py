@@ -1,0 +1,61 @@
+"""`selfplay sweep`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import typer
+
+from cluster.cli.output.comparisons import print_comparisons
+from cluster.cli.output.terminal import errors, print_json, program, progress, quoted
+from cluster.signals import Stopped
+from cluster.studies.configurations import parse_seeds, read_configurations
+from cluster.studies.sweep import Sweep
+from configs.plan import Plan
+from games.errors import UserError
+from league.reporting.comparison import summary
+from league.storage.records import Generation
+from league.storage.run import Run
+
+
+def run_sweep(
+    arguments: list[str], out: str, seeds: str, vary: list[str] | None, address: str | None, json: bool
+) -> None:
+    if not out.strip():
+        raise UserError("--out is empty; name a folder")
+    chosen = parse_seeds(seeds)
+    study = Sweep(read_configurations(arguments, vary or [], len(chosen)), chosen, out, address)
+    try:
+        study.train(_watch)
+    except Stopped as stop:
+        errors.print("stopped; the same command carries on from here")
+        raise typer.Exit(128 + stop.number) from None
+    trials = study.trials()
+    if json:
+        print_json({"out": study.location, "runs": [trial.document() for trial in trials]})
+    else:
+        print()
+        print_comparisons(summary.compare(trials))
+        print(f"\nNext:\n  {program()} compare {quoted(study.location)} --out curves.pdf")
+    if failed := sum(trial.state != "finished" for trial in trials):
+        errors.print(f"{failed} of {len(trials)} runs failed; the same command tries them again", style="red")
+        raise typer.Exit(1)
+
+
+@dataclass(frozen=True)
+class _Bar:
+    advance: Callable[[float], None]
+
+    def round_done(self) -> None:
+        self.advance(1)
+
+    def generation_done(self, record: Generation) -> None:
+        pass
+
+
+@contextmanager
+def _watch(heading: str, plan: Plan, run: Run) -> Iterator[_Bar]:
+    errors.print(heading)
+    rounds, generations = plan.config.rounds, plan.config.generations
+    with progress("training", generations and generations * rounds, run.count() * rounds) as advance:
+        yield _Bar(advance)

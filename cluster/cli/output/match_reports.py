@@ -1,0 +1,123 @@
+"""The documents of `evaluate` and `arena`, for a person."""
+
+from textwrap import indent
+from typing import Any
+
+from cluster.cli.output.terminal import SEATS, print_table
+from games.errors import format_moves
+from league.reporting.formatting import figure, percent, rating, rows_of, signed
+from league.reporting.tables import cycle_lines
+
+Document = dict[str, Any]
+
+_LOST_GAMES = 5
+
+
+def print_evaluation(document: Document) -> None:
+    if "positions" in document:
+        _print_positions(document)
+    elif "seats" in document:
+        _print_solo(document)
+    else:
+        _print_matches(document)
+
+
+def print_arena(document: Document) -> None:
+    print(f"{_heading(document)}, seats averaged\n")
+    pairs = document["pairs"]
+    names = {"Player": [pair["player"] for pair in pairs], "Opponent": [pair["opponent"] for pair in pairs]}
+    print_table(rows_of(names | _result_columns(pairs)), left=(0, 1))
+    print()
+    rows = [
+        [
+            row["name"],
+            rating(row["elo"], row["elo_high"]),
+            signed(row["nash_average"]),
+            percent(row["nash_weight"]),
+        ]
+        for row in document["ratings"]
+    ]
+    print_table([["Player", "Elo (random is 0)", "Nash average", "Nash weight"], *rows])
+    for line in cycle_lines(document["cycles"]):
+        print(line)
+
+
+def _print_matches(document: Document) -> None:
+    openings = f", from {document['opening_moves']} random opening moves" if document["opening_moves"] else ""
+    print(f"{document['player']} at {_heading(document)}{openings}\n")
+    rows = [row for result in document["opponents"] for row in (result, *result["seats"])]
+    names = {
+        "Opponent": [row.get("name", "") for row in rows],
+        "Seat": [SEATS[row["seat"]] if "seat" in row else "both" for row in rows],
+    }
+    print_table(rows_of(names | _result_columns(rows)), left=(0, 1))
+    for result in document["opponents"]:
+        if result["moves"]:
+            print(
+                f"\nOf its {result['moves']:,} moves against {result['name']}, "
+                f"{percent(result['threw_win'])} threw away a win and {percent(result['threw_draw'])} a draw."
+            )
+        if lost := result["lost_games"]:
+            more = f"; the shortest {_LOST_GAMES} (--json has all)" if len(lost) > _LOST_GAMES else ""
+            print(f"\nIt lost {len(lost)} distinct games to {result['name']}{more}:")
+            for game in sorted(lost, key=lambda game: len(game["moves"]))[:_LOST_GAMES]:
+                print(f"  {SEATS[game['seat']]:<6} seat: {format_moves(game['moves'])}")
+    if document["exploitability"] is not None:
+        meaning = "what a best response wins from it in a game, seats averaged"
+        print(f"\nExploitability: {figure(document['exploitability'])} ({meaning})")
+        if line := document["losing_line"]:
+            print(f"\nA line that beats it in the {SEATS[line['seat']]} seat: {format_moves(line['moves'])}")
+            print(indent(line["end"], "  "))
+        else:
+            print("No opponent can exploit it." if document["exploitability"] < 1e-9 else "It loses no game.")
+
+
+def _print_solo(document: Document) -> None:
+    rows = [{**document, "name": document["player"]}, *document["opponents"]]
+    print(_heading(document), end="\n\n")
+    columns = {
+        "Player": [row["name"] for row in rows],
+        "Mean score": [figure(row["score"]) for row in rows],
+        "95% interval": [_interval(row, "score", figure) for row in rows],
+    }
+    print_table(rows_of(columns | _sample_columns(rows)))
+
+
+def _print_positions(document: Document) -> None:
+    interval = _interval(document, "wrong_moves", percent)
+    print(f"{document['player']} at {_heading(document)}\n")
+    rows = [*document["stages"], {**document, "stage": "all"}]
+    cells = [[row["stage"], f"{row['positions']:,}", percent(row["wrong_moves"])] for row in rows]
+    print_table([["Stage", "Positions", "Wrong moves"], *cells])
+    if interval:
+        print(f"\n95% interval for all: {interval}")
+
+
+def _heading(document: Document) -> str:
+    return f"{document['game']}, {'exact' if document['exact'] else 'sampled'}"
+
+
+def _result_columns(rows: list[Document]) -> dict[str, list[str]]:
+
+    def signed(payoff: float) -> str:
+        return f"{payoff:+.4g}" if abs(payoff) > 1e-12 else "0"
+
+    return {
+        **{name.title(): [percent(row[name]) for row in rows] for name in ("win", "draw", "loss")},
+        "Payoff": [signed(row["payoff"]) for row in rows],
+        "Payoff, 95%": [_interval(row, "payoff", lambda bound: f"{bound:+.3g}") for row in rows],
+        "Score": [percent(row.get("score")) for row in rows],
+        "Score, 95%": [_interval(row, "score", percent) for row in rows],
+        **_sample_columns(rows),
+    }
+
+
+def _sample_columns(rows: list[Document]) -> dict[str, list[str]]:
+    keys = {"Games": "games", "Distinct": "distinct_games"}
+    return {title: [f"{row[key]:,}" if row.get(key) else "" for row in rows] for title, key in keys.items()}
+
+
+def _interval(row: Document, name: str, show: Any) -> str:
+    return (
+        "" if row.get(f"{name}_low") is None else f"{show(row[f'{name}_low'])} to {show(row[f'{name}_high'])}"
+    )

@@ -1,0 +1,95 @@
+"""A run's status and standings, for a person."""
+
+import shutil
+import sys
+from typing import Any
+
+from cluster.cli.output.terminal import print_table, quoted
+from league.rating.standings import Standings
+from league.reporting.formatting import figure, rows_of
+from league.reporting.tables import (
+    LOWER_BOUND,
+    TEXT_COLUMNS,
+    cycle_lines,
+    measure_columns,
+    standings_rows,
+)
+from league.storage.run import Run
+
+_HISTORY = 20
+_STATES = {
+    "killed": "killed (its driver died without a word; training it again carries on)",
+    "stopped": "stopped (training it again carries on)",
+}
+
+
+def print_status(run: str, document: dict[str, Any]) -> None:
+    history, split = document["generations"], document["seconds_split"]
+    print(f"{run}: {_STATES.get(document['state'], document['state'])}")
+    backlog = document["mlflow_backlog"]
+    facts = {
+        "error": document["error"],
+        "game": document["game"],
+        **{f"{agent}'s members": text for agent, text in document["measured"].items()},
+        "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
+        "time": ", ".join(f"{part} {seconds / sum(split.values()):.0%}" for part, seconds in split.items()),
+        "actors": f"{document['actors']} alive, {document['redone_jobs']} jobs redone",
+        "MLflow": {None: "off", 0: "up to date"}.get(backlog, f"{backlog} generations behind")
+        + (f" ({document['mlflow_error']})" if document["mlflow_error"] else ""),
+        "model": document["mlflow_model"],
+    }
+    for name, fact in facts.items():
+        if fact:
+            print(f"  {name:<{max(map(len, facts))}}  {fact}")
+    if history:
+        print(f"\nThe last {_HISTORY} generations; --json has all." if len(history) > _HISTORY else "")
+        _print_rows(_history_rows(history[-_HISTORY:]))
+
+
+def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:
+    """A row for each member. A generation's own figures stand beside its first."""
+    members = [member for record in history for member in record["members"]]
+    firsts = [None if n else record for record in history for n in range(len(record["members"]))]
+    columns = {
+        "Generation": [str(row["generation"]) if row else "" for row in firsts],
+        "Games": [f"{row['games']:,}" if row else "" for row in firsts],
+        "Seconds": [f"{row['seconds']:,.1f}" if row else "" for row in firsts],
+        "Member": [row["member"] for row in members],
+        "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in members],
+        "Exploitability": [figure(row["exploitability"]) for row in members],
+        LOWER_BOUND: [figure(row["exploitability_lower_bound"]) for row in members],
+        "Score": [figure(row["score"]) for row in members],
+    }
+    return rows_of(columns | measure_columns([row["measures"] for row in members]))
+
+
+def print_standings(run: Run, top: int | None) -> None:
+    table = Standings(run.generations())
+    if not table.members:
+        print(f"{run.location} has no members yet")
+        return
+    rows = standings_rows(table, top)
+    shown = _narrowed(rows, shutil.get_terminal_size().columns) if sys.stdout.isatty() else rows
+    _print_rows(shown)
+    if hidden := [title for title in rows[0] if title not in shown[0]]:
+        print(f"Too wide for this terminal: {', '.join(hidden)}.")
+    if top and len(table.members) > top:
+        print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
+    for line in cycle_lines(table.cycles()):
+        print(line)
+
+
+def _print_rows(rows: list[list[str]]) -> None:
+    print_table(rows, left=[n for n, title in enumerate(rows[0]) if title in TEXT_COLUMNS])
+
+
+def _narrowed(rows: list[list[str]], width: int) -> list[list[str]]:
+    """Without the columns that are missed least, as far as lines would otherwise wrap."""
+    columns = {column[0]: column for column in zip(*rows, strict=True)}
+    widths = {title: max(map(len, column)) + 2 for title, column in columns.items()}
+    against = [title for title in columns if title.startswith("vs ")]  # the first is minimax
+    spare = [*sorted(against[1:], key=lambda title: -widths[title]), "Generation", "Role", "Nash average"]
+    for title in [*spare, "Nash weight", *against[:1]]:
+        if sum(widths[kept] for kept in columns) - 2 > width:
+            columns.pop(title, None)
+    return [list(row) for row in zip(*columns.values(), strict=True)]

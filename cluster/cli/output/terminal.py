@@ -1,0 +1,98 @@
+"""The terminal. Results go to standard output, all else to standard error."""
+
+import json
+import logging
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TextIO
+
+import typer
+from rich.console import Console
+
+_documents: ContextVar[TextIO | None] = ContextVar("documents", default=None)
+
+
+def reserve_output(context: typer.Context, wanted: bool) -> bool:
+    """Keep standard output for the document: what a user's game or bot prints goes to standard error."""
+    if wanted:
+        token = _documents.set(sys.stdout)
+        context.call_on_close(lambda: _documents.reset(token))
+        context.with_resource(redirect_stdout(sys.stderr))
+    return wanted
+
+
+SEATS = ("first", "second")
+
+# Without markup, so that a user's text stays text.
+errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+class _LogLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warning = record.levelno >= logging.WARNING
+        errors.print("warning: " * warning + record.getMessage(), style="yellow" if warning else "dim")
+
+
+def show_log() -> None:
+    log = logging.getLogger("selfplay")
+    log.handlers, log.propagate = [_LogLines()], False
+    log.setLevel(logging.INFO)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False), file=_documents.get())
+
+
+def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:
+    """A header and its rows, never wrapped or cut, whatever the terminal's width. `left` aligns columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        cells = (cell.ljust(widths[n]) if n in left else cell.rjust(widths[n]) for n, cell in enumerate(row))
+        typer.secho("  ".join(cells).rstrip(), bold=number == 0)
+
+
+def program() -> str:
+    """What to type for this command. After `make train`, its environment is not on the PATH."""
+    invoked = sys.argv[0]
+    if Path(invoked).name != "selfplay" or shutil.which("selfplay"):
+        return "selfplay"
+    return shlex.quote(invoked)
+
+
+def quoted(path: str) -> str:
+    """A run's path, safe to paste into a shell and never mistaken for an option or a baseline."""
+    return shlex.quote(path if "/" in path and not path.startswith("-") else f"./{path}")
+
+
+@contextmanager
+def progress(what: str, total: float | None, completed: float = 0) -> Iterator[Callable[[float], None]]:
+    """Yields a function that advances a bar or, away from a terminal, prints a line now and then."""
+    if sys.stderr.isatty():
+        from rich import progress as bars
+
+        columns = (
+            bars.TextColumn(what, markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeRemainingColumn(),
+        )
+        with bars.Progress(*columns, console=errors, transient=True, refresh_per_second=4) as bar:
+            task = bar.add_task(what, total=total, completed=int(completed))
+            yield lambda amount: bar.advance(task, amount)
+        return
+    said = time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal completed, said
+        completed += amount
+        if total and completed < total and time.monotonic() > said + 10:
+            errors.print(f"{what}: {completed / total:.0%}")
+            said = time.monotonic()
+
+    yield advance

@@ -1,0 +1,1 @@
+"""Runs jobs and learners on Ray, embedded or on a cluster."""

@@ -1,0 +1,100 @@
+"""A learner in a Ray actor of its own, so that agents learn at the same time, each with its GPU."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from actors.players.frozen import Storable
+from actors.rollouts.jobs import Batch, Request
+from cluster.training.host import LearnerLost, LocalHost, Origin
+from configs.plan import AgentPlan, Plan, restore_plan
+from games.errors import UserError
+from games.game import Array
+from league.storage.members import MemberFile
+from league.storage.records import Manifest
+from learners.learner import Round
+
+_POLL = 0.2  # seconds; signals are only seen between waits
+
+
+class _Resident:
+    """What runs in the actor. It builds its learner from the manifest, so it needs no user's files."""
+
+    def prepare(self, manifest: Manifest, borrowed: dict[str, MemberFile], agent: str) -> None:
+        plan = restore_plan(manifest, borrowed.__getitem__, here=False)
+        self._host = LocalHost(plan.game, next(own for own in plan.agents if own.name == agent))
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        result = getattr(self._host, method)(*arguments)
+        return result() if method == "update" else result
+
+
+class RayHost:
+    def __init__(self, plan: Plan, own: AgentPlan) -> None:
+        self._plan, self._name = plan, own.name
+        wants_gpu = getattr(own.settings, "device", "cpu") != "cpu"
+        self._gpus = plan.config.cluster.learner_gpus if wants_gpu else 0
+        self._spawn()
+
+    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
+        try:
+            self._await_place()
+            self._call("begin", seed, origin)
+        except LearnerLost:  # it has nothing to lose, so a new one will do
+            self._spawn()
+            self._await_place()
+            self._call("begin", seed, origin)
+
+    def requests(self, round: Round) -> list[Request]:
+        return list(self._call("requests", round))
+
+    def update(self, batches: list[list[Batch]]) -> Callable[[], dict[str, float]]:
+        reference = self._actor.call.remote("update", batches)
+        return lambda: dict(self._get(reference))
+
+    def policy(self) -> Storable:
+        policy: Storable = self._call("policy")
+        return policy
+
+    def state(self) -> dict[str, Array]:
+        return dict(self._call("state"))
+
+    def close(self) -> None:
+        ray.kill(self._actor)
+
+    def _spawn(self) -> None:
+        # It claims no CPU, since elastic actors take every one that there is.
+        options: dict[str, Any] = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
+        actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(_Resident)
+        self._actor = actor_class.remote()
+        self._placed = self._actor.__ray_ready__.remote()
+        self._prepared = self._actor.prepare.remote(self._plan.manifest(), self._plan.borrowed, self._name)
+
+    def _await_place(self) -> None:
+        timeout = self._plan.config.cluster.start_timeout
+        deadline = time.monotonic() + timeout
+        while not ray.wait([self._placed], timeout=_POLL)[0]:
+            if time.monotonic() > deadline:
+                gpus = ray.available_resources().get("GPU", 0)
+                raise UserError(
+                    f"the learner of {self._name} found no place in {timeout:.0f} s: it needs {self._gpus:g} "
+                    f"GPUs, and {gpus:g} are unclaimed. Add nodes, lower cluster.learner_gpus, or raise "
+                    "cluster.start_timeout"
+                )
+        self._get(self._prepared)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        return self._get(self._actor.call.remote(method, *arguments))
+
+    def _get(self, reference: Any) -> Any:
+        while not ray.wait([reference], timeout=_POLL)[0]:
+            pass
+        try:
+            return ray.get(reference)
+        except RayError as error:
+            if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
+                raise error.cause if isinstance(error.cause, UserError) else error from None
+            raise LearnerLost(self._name) from None

@@ -1,0 +1,49 @@
+"""What runs in a Ray actor. It holds only caches, so losing one loses nothing."""
+
+import pickle
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from actors.players.player import Player
+from actors.rollouts.jobs import Batch, Job
+from games.common.hashing import digest
+from games.game import Array, Game
+from games.identity import Identity
+from games.installation import SOURCE_ROOT
+from games.loading import restore_game
+
+
+class Versions(NamedTuple):
+    """What must agree between machines for a job to give the same batch on each."""
+
+    numpy: str
+    numba: str
+    code: str
+
+    @staticmethod
+    def here() -> "Versions":
+        root = SOURCE_ROOT
+        files = sorted(file for package in ("actors", "games") for file in (root / package).rglob("*.py"))
+        code = digest({}, "".join(file.read_text(encoding="utf-8") for file in files))
+        return Versions(version("numpy"), version("numba"), code[:8])
+
+
+class Worker:
+    game: Game
+
+    def __init__(self) -> None:
+        self._players: dict[int, Player] = {}  # by version; the driver's `Shelf` says which to keep
+
+    def prepare(self, game: Identity, node_budget: int | None) -> Versions:
+        self.game = restore_game(game, node_budget)
+        return Versions.here()
+
+    def run(self, fields: dict[str, Any], versions: list[int], dropped: list[int], *new: Array) -> Batch:
+        """Run a job. Players that it lacks come as bytes, which Ray fetches once for each node."""
+        for old in dropped:
+            del self._players[old]
+        lacking = [wanted for wanted in dict.fromkeys(versions) if wanted not in self._players]
+        for wanted, packed in zip(lacking, new, strict=True):
+            self._players[wanted] = pickle.loads(packed.data)
+        player, opponent = (self._players[wanted] for wanted in versions)
+        return Job(player, opponent, **fields).run(self.game)

@@ -1,0 +1,1 @@
+"""Sweeps: many configurations, each on several seeds."""

@@ -1,0 +1,1 @@
+"""Runs training as a Ray job, which outlives the machine that submitted it."""

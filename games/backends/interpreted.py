@@ -1,0 +1,232 @@
+"""Plain Python rules behind the batched interface, stepped as they are."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from games.backends.describe import describe
+from games.common.hashing import hash_text
+from games.errors import RulesError, UserError, user_traceback
+from games.game import Array, Game, Moves, States
+from games.rules import CHANCE, SIMULTANEOUS, TERMINAL
+
+T = TypeVar("T")
+
+MAX_MOVES = 10_000
+_REQUIRED = ("actions", "start", "turn", "legal", "play", "payoffs")
+
+
+@dataclass(slots=True)
+class Position:
+    state: Any
+    turn: int  # as the rules say, so it may be SIMULTANEOUS
+    moves: tuple[int, ...]
+    pending: int | None = None  # the first seat's half of a simultaneous move
+
+    @property
+    def mover(self) -> int:
+        return self.turn if self.turn != SIMULTANEOUS else int(self.pending is not None)
+
+    def action(self, move: int) -> int | tuple[int, int]:
+        """What the rules' `play` is given for this move."""
+        return move if self.pending is None else (self.pending, move)
+
+
+class Interpreted(Game):
+    """States are object arrays of `Position`. What the rules return is checked before it is used."""
+
+    def __init__(self, rules: Any) -> None:
+        if missing := [name for name in _REQUIRED if not hasattr(rules, name)]:
+            raise UserError(f"{type(rules).__name__} is not a game: it lacks {', '.join(missing)}")
+        self.rules = rules
+        self.actions = rules.actions
+        self.players = getattr(rules, "players", 2)
+        if not isinstance(self.actions, int | np.integer) or self.actions < 1 or self.players not in (1, 2):
+            raise UserError(f"{type(rules).__name__}: `actions` must be a count, and `players` 1 or 2")
+        self.markov = not hasattr(rules, "information")
+        # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
+        self.hidden = getattr(rules, "hidden", not self.markov)
+        self.describe: Callable[[Any], str] = getattr(rules, "describe", describe)
+        self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
+
+    def each(self, states: States, function: Callable[..., T], *columns: Any) -> list[T]:
+        """Map over positions; an error in the rules comes back with its traceback and the moves."""
+        results: list[T] = []
+        try:
+            results.extend(map(function, states.tolist(), *columns))
+        except UserError:
+            raise
+        except Exception as error:
+            raise raised(error, states[len(results)].moves) from None
+        return results
+
+    def start(self, count: int) -> States:
+        [first] = self.each(_objects([Position(None, 0, ())]), lambda _: self._at(self.rules.start(), ()))
+        return _objects([first] * count)
+
+    def turn(self, states: States) -> Array:
+        return np.array([position.mover for position in states.tolist()], np.int8)
+
+    def joint(self, states: States) -> Array:
+        return np.array([p.turn == SIMULTANEOUS and p.pending is None for p in states.tolist()], bool)
+
+    def legal(self, states: States) -> Array:
+        rows = self.each(states, lambda p: list(self.rules.legal(p.state, p.mover)))
+        actions = list(chain.from_iterable(rows))
+        plain = all(rows) and set(map(type, actions)) == {int}
+        if not (plain and min(actions) >= 0 and max(actions) < self.actions):
+            self.each(states, self._check_actions, rows)
+        mask = np.zeros((len(states), self.actions), bool)
+        counts = np.fromiter(map(len, rows), np.int64, len(rows))
+        mask[np.repeat(np.arange(len(rows)), counts), np.array(actions, np.int64)] = True
+        return mask
+
+    def step(self, states: States, moves: Array) -> States:
+        return _objects(self.each(states, self.after, moves.tolist()))
+
+    def chances(self, states: States) -> Moves:
+        found = [
+            (row, *pair) for row, pairs in enumerate(self.each(states, self.chances_at)) for pair in pairs
+        ]
+        rows, outcomes, chances = np.array(found, np.float64).reshape(-1, 3).T
+        return Moves(rows.astype(np.int64), outcomes.astype(np.int64), chances)
+
+    def payoff(self, states: States) -> Array:
+        return np.array(self.each(states, self.payoff_at), np.float64)
+
+    def names(self, states: States) -> list[str]:
+        if self.markov:
+            return self.each(states, lambda p: self.describe(p.state))
+        return self.each(states, lambda p: describe(self.rules.information(p.state, p.mover)))
+
+    def keys(self, states: States) -> Array:
+        named = zip(states, self.names(states), strict=True)
+        return np.array([hash_text(f"{position.mover}|{name}") for position, name in named], np.uint64)
+
+    def observe(self, states: States) -> Array:
+        rows = self.each(states, self._observation)
+        if set(map(len, rows)) != {self.observation_size}:
+            self.each(states, self._check_observation, rows)
+        batch = np.array(rows, np.float32).reshape(len(states), self.observation_size)
+        if not np.isfinite(batch).all():
+            self.each(states, self._check_observation, rows)
+        return batch
+
+    def positions(self, states: States) -> Array:
+        def text(position: Position) -> str:
+            return (
+                f"{position.pending}|{self.describe(position.state)}" if self.markov else str(position.moves)
+            )
+
+        return np.array([hash_text(name) for name in self.each(states, text)], np.uint64)
+
+    def render(self, states: States) -> list[str]:
+        return self.each(states, lambda p: str(getattr(self.rules, "render", self.describe)(p.state)))
+
+    def after(self, position: Position, move: int) -> Position:
+        moves = position.moves + (move,)  # noqa: RUF005 (one copy, not two)
+        if len(moves) > MAX_MOVES:
+            raise RulesError(
+                f"endless play: a game passed {MAX_MOVES:,} moves; its first follow", moves[:100]
+            )
+        if position.turn == SIMULTANEOUS and position.pending is None:
+            return Position(position.state, SIMULTANEOUS, moves, move)
+        try:
+            return self._at(self.rules.play(position.state, position.action(move)), moves)
+        except UserError:
+            raise
+        except Exception as error:
+            raise RulesError(f"the rules raised on the last move:\n{user_traceback(error)}", moves) from None
+
+    def actions_at(self, position: Position) -> list[int]:
+        actions = self._check_actions(position, list(self.rules.legal(position.state, position.mover)))
+        if len(set(actions)) < len(actions) == self.actions and max(actions) <= 1:
+            raise RulesError(
+                f"legal() gave {list(map(int, actions))}, which looks like a mask; give the number of each "
+                "legal action, once",
+                position.moves,
+            )
+        return actions
+
+    def chances_at(self, position: Position) -> list[tuple[int, float]]:
+        given = self.rules.chances(position.state)
+        pairs = sorted((o, float(p)) for o, p in (given.items() if isinstance(given, dict) else given))
+        total = math.fsum(chance for _, chance in pairs)
+        if not abs(total - 1) < 1e-9 or any(chance < 0 for _, chance in pairs):
+            raise RulesError(
+                f"chances must be 0 or more and sum to 1; these sum to {total:.10g}", position.moves
+            )
+        outcomes = {o for o, _ in pairs if isinstance(o, int | np.integer) and 0 <= o < 2**31}
+        if len(outcomes) < len(pairs):
+            raise RulesError("chance outcomes must be distinct whole numbers from 0", position.moves)
+        return [(outcome, chance / total) for outcome, chance in pairs if chance > 0]
+
+    def payoff_at(self, position: Position) -> float:
+        if position.turn != TERMINAL:
+            return 0.0
+        given = self.rules.payoffs(position.state)
+        payoffs = [float(payoff) for payoff in (given if np.iterable(given) else [given])]
+        if len(payoffs) != self.players or not all(map(math.isfinite, payoffs)):
+            raise RulesError(f"payoffs() gave {given!r}, not one finite number per player", position.moves)
+        if self.players == 2 and abs(sum(payoffs)) > 1e-9 * max(1.0, abs(payoffs[0])):
+            raise RulesError(
+                f"not zero-sum: the payoffs are {payoffs[0]:g} and {payoffs[1]:g}", position.moves
+            )
+        return payoffs[0] + 0.0  # no negative zero
+
+    def evaluation_at(self, position: Position) -> float:
+        value = self.rules.evaluate(position.state)
+        if not (hasattr(value, "__float__") and math.isfinite(value)):
+            raise RulesError(f"evaluate() gave {value!r}, not a finite number", position.moves)
+        return float(value)
+
+    def observation_at(self, position: Position) -> Array:
+        return self._check_observation(position, self._observation(position))
+
+    def _check_actions(self, position: Position, actions: list[int]) -> list[int]:
+        if not actions:
+            raise RulesError(
+                f"no legal move for player {position.mover}, but the game is not over", position.moves
+            )
+        for action in actions:
+            if (
+                not (type(action) is int or isinstance(action, np.integer | IntEnum))
+                or not 0 <= action < self.actions
+            ):
+                raise RulesError(
+                    f"legal() gave {action!r}; actions are 0 to {self.actions - 1}", position.moves
+                )
+        return actions
+
+    def _observation(self, position: Position) -> Array:
+        return np.array(self.rules.observe(position.state, position.mover), np.float32).ravel()
+
+    def _check_observation(self, position: Position, row: Array) -> Array:
+        self.observation_size = self.observation_size or len(row)
+        if len(row) != self.observation_size or not np.isfinite(row).all():
+            raise RulesError(
+                f"observe() must always give {self.observation_size} finite numbers", position.moves
+            )
+        return row
+
+    def _at(self, state: Any, moves: tuple[int, ...]) -> Position:
+        turn = self.rules.turn(state)
+        if turn not in self._turns:
+            raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
+        if turn == CHANCE and not hasattr(self.rules, "chances"):
+            problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chances(); players are 0 and 1"
+            raise RulesError(problem, moves)
+        return Position(state, int(turn), moves)
+
+
+def raised(error: Exception, moves: tuple[int, ...]) -> RulesError:
+    return RulesError(f"the rules raised:\n{user_traceback(error)}", moves)
+
+
+def _objects(positions: list[Position]) -> States:
+    return np.fromiter(positions, object, len(positions))

@@ -1,0 +1,48 @@
+"""What games with numba rules share. Each keeps its own kernels, in its own file."""
+
+import numpy as np
+
+from games.common.jit import kernel
+from games.game import Array, Game, States
+
+
+class Native(Game):
+    """A perfect-information game whose states are uint64 [batch, words]: small, and quick to copy."""
+
+    def positions(self, states: States) -> Array:
+        return hash_rows(states)
+
+    def keys(self, states: States) -> Array:
+        return hash_rows(states)
+
+
+def grid_symmetries(rows: int, columns: int) -> Array:
+    """[4 or 8, cells]: the cell that each cell shows once the grid is turned or flipped.
+
+    The first is the identity and the second swaps left and right.
+    """
+    grid = np.arange(rows * columns).reshape(rows, columns)
+    images = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
+    if rows == columns:
+        images += [image.T for image in images]
+    return np.stack([image.ravel() for image in images])
+
+
+def across_planes(cells: Array, planes: int) -> Array:
+    """Permutations of cells [n, cells] as permutations of flattened planes [n, planes * cells]."""
+    return np.concatenate([cells + plane * cells.shape[1] for plane in range(planes)], axis=1)
+
+
+@kernel
+def hash_rows(words: Array) -> Array:
+    """uint64 [batch], by SplitMix64's mixer. Tables store these, so they must never change."""
+    hashes = np.empty(len(words), np.uint64)
+    for i in range(len(words)):
+        mixed = np.uint64(0)
+        for j in range(words.shape[1]):
+            mixed = (mixed ^ words[i, j]) + np.uint64(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+            mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+            mixed ^= mixed >> np.uint64(31)
+        hashes[i] = mixed
+    return hashes

@@ -1,0 +1,214 @@
+"""k in a row: the m,n,k games, where an action is a cell, and Connect Four, where it is a column.
+
+Cells are numbered row by row from the top left. A state is a bitboard for each seat, one or more
+words long, and then one word of status.
+"""
+
+import numpy as np
+
+from games.backends.native import Native, across_planes, grid_symmetries
+from games.common.jit import kernel
+from games.game import Array, Moves, States, Symmetries
+from games.rules import TERMINAL
+
+LONGEST_SIDE = 15
+
+_WON, _DRAWN = 2, 4  # a status is the seat to move, `_WON` plus the winner's seat, or `_DRAWN`
+_TURNS = np.array([0, 1, TERMINAL, TERMINAL, TERMINAL], np.int8)
+_PAYOFFS = np.array([0.0, 0.0, 1.0, -1.0, 0.0])
+
+
+def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> "Lines":
+    return Lines(rows, columns, k, gravity=False)
+
+
+def connect_four(rows: int = 6, columns: int = 7, k: int = 4) -> "Lines":
+    return Lines(rows, columns, k, gravity=True)
+
+
+class Lines(Native):
+    """An observation is two planes of rows × columns: the mover's stones, then the opponent's."""
+
+    def __init__(self, rows: int, columns: int, k: int, gravity: bool) -> None:
+        if not (1 <= rows <= LONGEST_SIDE and 1 <= columns <= LONGEST_SIDE):
+            raise ValueError(f"rows and columns must be from 1 to {LONGEST_SIDE}, not {rows} and {columns}")
+        if not 1 <= k <= max(rows, columns):
+            raise ValueError(f"k must be from 1 to {max(rows, columns)} on a {rows}×{columns} board, not {k}")
+        self.rows, self.columns, self.k, self.gravity = rows, columns, k, gravity
+        cells = np.arange(rows * columns)
+        slots = cells.reshape(rows, columns)[::-1].T if gravity else cells[:, None]
+        self.slots = slots.copy()  # [actions, height] the cells that an action fills, in order
+        self.windows = _windows(rows, columns, k)  # [windows, k] every k cells in a line
+        # The windows through cell c are `through[first[c] : first[c + 1]]`.
+        crossed, self.through = np.nonzero((self.windows == cells[:, None, None]).any(axis=2))
+        self.first = np.searchsorted(crossed, np.arange(len(cells) + 1))
+        self.through = self.through.copy()
+        self.actions, self.observation_size = len(slots), 2 * len(cells)
+        self._words = -(-len(cells) // 64)
+        bits = np.zeros((len(self.windows), 64 * self._words), bool)
+        np.put_along_axis(bits, self.windows, True, axis=1)
+        # [cells, words, windows through the cell], padded with full boards, which nobody can hold:
+        # a loop of fixed length has no branch to mispredict.
+        self._masks = np.full((len(cells), self._words, np.diff(self.first).max()), ~np.uint64(0))
+        packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+        self._masks[crossed, :, np.arange(len(crossed)) - self.first[crossed]] = packed[self.through]
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return 2, self.rows, self.columns
+
+    def start(self, count: int) -> States:
+        return np.zeros((count, 2 * self._words + 1), np.uint64)
+
+    def turn(self, states: States) -> Array:
+        return _TURNS[states[:, -1].view(np.int64)]
+
+    def legal(self, states: States) -> Array:
+        return _legal(self.slots, np.ascontiguousarray(states))
+
+    def step(self, states: States, moves: Array) -> States:
+        return _step(self.slots, self._masks, states.copy(), moves.astype(np.int64))
+
+    def chances(self, states: States) -> Moves:
+        return Moves(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+    def payoff(self, states: States) -> Array:
+        return _PAYOFFS[states[:, -1].view(np.int64)]
+
+    def playouts(self, states: States, rng: np.random.Generator) -> Array:
+        return self.payoff(_play_out(self.slots, self._masks, states.copy(), rng))
+
+    def stones(self, states: States) -> Array:
+        """uint8 [batch, 2, cells], for any state: 1 where the first seat, and the second, has a stone."""
+        boards = states[:, :-1].copy().view(np.uint8).reshape(len(states), 2, 8 * self._words)
+        return np.unpackbits(boards, axis=2, count=self.slots.size, bitorder="little")
+
+    def observe(self, states: States) -> Array:
+        return _observe(np.ascontiguousarray(states), self.slots.size)
+
+    def symmetries(self) -> Symmetries:
+        cells = grid_symmetries(self.rows, self.columns)
+        if self.gravity:
+            return Symmetries(across_planes(cells[:2], 2), cells[:2, : self.columns])
+        return Symmetries(across_planes(cells, 2), cells)
+
+    def names(self, states: States) -> list[str]:
+        return ["/".join(map("".join, board)) for board in self._marks(states)]
+
+    def render(self, states: States) -> list[str]:
+        """With the numbers that name the actions, where the board is too large to count them by eye."""
+        width = 2 if self.columns > 10 else 1
+        header = [" ".join(f"{column:>{width}}" for column in range(self.columns))]
+        pictures = []
+        for board in self._marks(states):
+            lines = [" ".join(f"{mark:>{width}}" for mark in row) for row in board]
+            if self.gravity:
+                lines += header
+            elif self.actions > 9:
+                lines = [f"  + {header[0]}", *(f"{r * self.columns:>3} {x}" for r, x in enumerate(lines))]
+            pictures.append("\n".join(lines))
+        return pictures
+
+    def _marks(self, states: States) -> Array:
+        stones = self.stones(states).reshape(-1, 2, self.rows, self.columns)
+        return np.where(stones[:, 0], "x", np.where(stones[:, 1], "o", "."))
+
+
+def _windows(rows: int, columns: int, k: int) -> Array:
+    found = {
+        tuple((row + i * down) * columns + column + i * across for i in range(k))
+        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
+        for row in range(rows - (k - 1) * down)
+        for column in range(columns)
+        if 0 <= column + (k - 1) * across < columns
+    }
+    return np.array(sorted(found))
+
+
+@kernel
+def _bit(cell: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(cell & 63)
+
+
+@kernel
+def _empty(states: States, i: int, cell: int) -> bool:
+    word = cell >> 6
+    return not (states[i, word] | states[i, states.shape[1] // 2 + word]) & _bit(cell)
+
+
+@kernel
+def _place(masks: Array, states: States, i: int, seat: int, cell: int) -> bool:
+    """Put a stone in state i, and say whether it completes a line."""
+    words, won = masks.shape[1], False
+    states[i, seat * words + (cell >> 6)] |= _bit(cell)
+    gaps = ~states[i, seat * words]
+    for window in range(masks.shape[2]):
+        missing = masks[cell, 0, window] & gaps
+        for word in range(1, words):
+            missing |= masks[cell, word, window] & ~states[i, seat * words + word]
+        won |= missing == 0
+    return won
+
+
+@kernel
+def _legal(slots: Array, states: States) -> Array:
+    legal = np.empty((len(states), len(slots)), np.bool_)
+    for i in range(len(states)):
+        for action in range(len(slots)):
+            legal[i, action] = _empty(states, i, slots[action, -1])
+    return legal
+
+
+@kernel
+def _step(slots: Array, masks: Array, states: States, moves: Array) -> States:
+    for i, action in enumerate(moves):
+        seat = int(np.int64(states[i, -1]))
+        if seat >= _WON or not 0 <= action < len(slots) or not _empty(states, i, slots[action, -1]):
+            raise ValueError("illegal move")
+        height = 0
+        while not _empty(states, i, slots[action, height]):
+            height += 1
+        if _place(masks, states, i, seat, slots[action, height]):
+            states[i, -1] = _WON + seat
+            continue
+        states[i, -1] = _DRAWN
+        for other in range(len(slots)):
+            if _empty(states, i, slots[other, -1]):
+                states[i, -1] = 1 - seat
+                break
+    return states
+
+
+@kernel
+def _play_out(slots: Array, masks: Array, states: States, rng: np.random.Generator) -> States:
+    heights, playable = np.empty(len(slots), np.int64), np.empty(len(slots), np.int64)
+    for i in range(len(states)):
+        count, status = 0, int(np.int64(states[i, -1]))
+        for action in range(len(slots)):
+            height = 0
+            while height < slots.shape[1] and not _empty(states, i, slots[action, height]):
+                height += 1
+            heights[action], playable[count] = height, action
+            count += height < slots.shape[1]
+        while status < _WON:
+            pick = int(rng.random() * count)
+            action = playable[pick]
+            won = _place(masks, states, i, status, slots[action, heights[action]])
+            heights[action] += 1
+            if heights[action] == slots.shape[1]:
+                count -= 1
+                playable[pick] = playable[count]
+            status = _WON + status if won else 1 - status if count else _DRAWN
+        states[i, -1] = status
+    return states
+
+
+@kernel
+def _observe(states: States, cells: int) -> Array:
+    planes, words = np.empty((len(states), 2 * cells), np.float32), states.shape[1] // 2
+    for i in range(len(states)):
+        for plane in range(2):
+            board = ((np.int64(states[i, -1]) + plane) & 1) * words
+            for cell in range(cells):
+                planes[i, plane * cells + cell] = (states[i, board + (cell >> 6)] & _bit(cell)) != 0
+    return planes

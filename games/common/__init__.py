@@ -1,0 +1,1 @@
+"""Hashing, caching and compiling kernels, for every package."""

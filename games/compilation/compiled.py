@@ -1,0 +1,153 @@
+"""A compiled game behind the batched interface. A state is a node's number."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from games.common.jit import kernel
+from games.compilation.sequences import SequenceForm, sequence_form
+from games.compilation.tree import Tree
+from games.game import Array, Game, Moves, States, Symmetries
+from games.rules import CHANCE, TERMINAL
+
+T = TypeVar("T")
+
+_SMALL = 1 << 21  # cells of a table
+
+
+class Compiled(Game):
+    """A policy here can be one table, float64 [information states, actions], holding both seats."""
+
+    def __init__(self, source: Game, tree: Tree) -> None:
+        self.source, self.tree = source, tree
+        self.actions, self.players = source.actions, source.players
+        self.hidden, self.markov = source.hidden, source.markov
+        self.simultaneous, self.stochastic = bool(tree.joint.any()), len(tree.chance) > 0
+        self.payoffs = np.unique(tree.payoff[tree.turn == TERMINAL])
+        self.graded = len(set(np.abs(self.payoffs)) - {0.0}) > 1
+        self.observation_size = source.observation_size or len(tree.keys)
+        self.small = tree.legal.size <= _SMALL  # tabulating a policy costs less than a job
+        self._memo: dict[Callable[..., Any], Any] = {}
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return self.source.observation_shape if self.source.observation_size else (self.observation_size,)
+
+    @cached_property
+    def sequences(self) -> SequenceForm:
+        """Only for games that are not `markov`."""
+        return sequence_form(self.tree)
+
+    def memo(self, compute: Callable[["Compiled"], T]) -> T:
+        """`compute(self)`, worked out once."""
+        if compute not in self._memo:
+            self._memo[compute] = compute(self)
+        result: T = self._memo[compute]
+        return result
+
+    def start(self, count: int) -> States:
+        return np.zeros(count, np.int32)
+
+    def turn(self, states: States) -> Array:
+        return self.tree.turn[states]
+
+    def joint(self, states: States) -> Array:
+        return self.tree.joint[states]
+
+    def legal(self, states: States) -> Array:
+        return self.tree.legal[self.tree.info[states]]
+
+    def step(self, states: States, moves: Array) -> States:
+        return _step(self.tree, states.astype(np.int32), moves.astype(np.int32))
+
+    def chances(self, states: States) -> Moves:
+        first = self.tree.first[states]
+        counts = self.tree.first[states + 1] - first
+        edges = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
+        return Moves(
+            np.repeat(np.arange(len(states)), counts), self.tree.move[edges], self.tree.chance[edges]
+        )
+
+    def payoff(self, states: States) -> Array:
+        return self.tree.payoff[states]
+
+    def keys(self, states: States) -> Array:
+        return self.tree.keys[self.tree.info[states]]
+
+    def names(self, states: States) -> list[str]:
+        return self.source.names(self.origins(states))
+
+    def observe(self, states: States) -> Array:
+        if not self.source.observation_size:
+            one_hot = np.zeros((len(states), self.observation_size), np.float32)
+            one_hot[np.arange(len(states)), self.tree.info[states]] = 1
+            return one_hot
+        if self.small:
+            return self._observations[self.tree.info[states]]
+        return self.source.observe(self.origins(states))
+
+    def symmetries(self) -> Symmetries:
+        return self.source.symmetries() if self.source.observation_size else super().symmetries()
+
+    def positions(self, states: States) -> Array:
+        return states.astype(np.uint64)
+
+    def render(self, states: States) -> list[str]:
+        return self.source.render(self.origins(states))
+
+    def playouts(self, states: States, rng: np.random.Generator) -> Array:
+        return _playouts(self.tree, states.astype(np.int32), rng)
+
+    def origins(self, nodes: States) -> States:
+        """These nodes as states of the source game, replayed with shared prefixes stepped once."""
+        levels = []
+        while nodes.any():
+            parents, rows = np.unique(self.tree.parent[nodes], return_inverse=True)
+            levels.append((nodes, rows))
+            nodes = parents
+        states = self.source.start(len(nodes))
+        for level, rows in reversed(levels):
+            states, moved = states[rows], level != 0
+            states[moved] = self.source.step(states[moved], self.tree.arrival[level[moved]])
+        return states
+
+    @cached_property
+    def _observations(self) -> Array:
+        return self.source.observe(self.origins(self.tree.node))
+
+
+@kernel
+def _step(tree: Tree, nodes: Array, moves: Array) -> Array:
+    children = np.empty_like(nodes)
+    for i, node in enumerate(nodes):
+        for edge in range(tree.first[node], tree.first[node + 1]):
+            if tree.move[edge] == moves[i]:
+                children[i] = tree.child[edge]
+                break
+        else:
+            raise ValueError("illegal move")
+    return children
+
+
+@kernel
+def _playouts(tree: Tree, nodes: Array, rng: np.random.Generator) -> Array:
+    payoffs = np.empty(len(nodes))
+    for i, node in enumerate(nodes):
+        while tree.turn[node] != TERMINAL:
+            edge, end, draw = tree.first[node], tree.first[node + 1], rng.random()
+            if tree.turn[node] == CHANCE:
+                while edge + 1 < end and draw >= tree.chance[edge]:
+                    draw -= tree.chance[edge]
+                    edge += 1
+            else:
+                edge += int(draw * (end - edge))
+            node = tree.child[edge]
+        payoffs[i] = tree.payoff[node]
+    return payoffs
+
+
+def source_of(game: Game) -> Game:
+    """The game uncompiled."""
+    return game.source if isinstance(game, Compiled) else game

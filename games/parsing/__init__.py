@@ -1,0 +1,1 @@
+"""Reads what people type and save: moves, numbers and payoff matrices."""

@@ -1,0 +1,1 @@
+"""Loads users' classes and their options, and turns their errors into messages."""

@@ -1,0 +1,1 @@
+"""Looks for the bugs in rules that would make results wrong."""

@@ -1,0 +1,241 @@
+"""Walks through plain Python rules, looking for the bugs that would make results wrong."""
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from games.backends.describe import describe
+from games.backends.interpreted import Interpreted, Position, raised
+from games.errors import RulesError, format_moves
+from games.game import endless
+from games.rules import CHANCE, TERMINAL
+from games.validation.purity import Copying, changed_answers, find_mutation, plays_alike, varies
+
+_STUBBORN_GAMES = 8
+
+Line = tuple[int, ...]
+Choose = Callable[[Position, list[int], list[float] | None], list[int]]
+"""Which of a position's moves to follow. Chance outcomes come with their probabilities."""
+
+
+def kind(problem: RulesError) -> str:
+    """A problem's first two words, which say what kind it is."""
+    return " ".join(problem.problem.split()[:2]).rstrip(":")
+
+
+class _Visit(NamedTuple):
+    position: Position
+    text: str  # the state as it was when made
+    recall: tuple[int, ...] = (0, 0)  # a hash of each player's last information state and action
+
+
+class _Known(NamedTuple):
+    """What was first seen of an information state, and must hold wherever it comes up again."""
+
+    moves: Line
+    legal: int  # these are hashes
+    recall: int
+    observation: int
+
+
+class Audit:
+    """Keeps the shortest example of each kind of problem. `twin` is a second instance of the rules."""
+
+    def __init__(self, rules: Any, twin: Any) -> None:
+        self.game, self._twin = Interpreted(rules), twin
+        self.complete = False  # every position has been examined
+        self.positions = 0  # found by the last survey
+        self._problems: dict[str, RulesError] = {}
+        self._known: dict[int, _Known] = {}
+        self._futures: dict[str, tuple[Line, int]] = {}
+        self._compared: set[tuple[int | None, str]] = set()
+
+    @property
+    def problems(self) -> list[RulesError]:
+        return sorted(self._problems.values(), key=lambda problem: len(problem.moves))
+
+    def note(self, problem: RulesError) -> None:
+        known = self._problems.get(kind(problem))
+        if known is None or len(problem.moves) < len(known.moves):
+            self._problems[kind(problem)] = problem
+
+    def refuse(self) -> None:
+        if self._problems:
+            raise self.problems[0]
+
+    def survey(self, limit: int) -> None:
+        """Examine positions breadth first, until there are none left or over `limit` have been found."""
+        while not self.complete:
+            game, waiting = self.game, deque(self._start())
+            seen = {self._key(visit) for visit in waiting} if game.markov else set()
+            self.positions = len(waiting)
+            while waiting and self.positions <= limit and game is self.game:
+                for child in self._examine(waiting.popleft(), lambda _, moves, __: moves):
+                    if game.markov:
+                        if (key := self._key(child)) in seen:
+                            continue
+                        seen.add(key)
+                    waiting.append(child)
+                    self.positions += 1
+            if game is self.game:  # or else a mutation has spoilt the waiting states
+                self.complete = not waiting
+                return
+
+    def sample(self, moves: int) -> None:
+        """Play random games for about this many moves, then a few between stubborn players."""
+        rng = random.Random(0)
+        while moves > 0:
+            if not (played := self._play(lambda _, options, chances: rng.choices(options, chances))):
+                return  # no game can be started
+            moves -= max(played, 4)  # starting one costs as much as a few moves
+        for _ in range(_STUBBORN_GAMES):
+            if "endless play" not in self._problems:
+                self._play(_stubborn(rng, self.game.actions))
+
+    def _play(self, choose: Choose) -> int:
+        game, played = self.game, 0
+        visits, since_chance = self._start(), set[int]()
+        while visits and game is self.game:
+            position, played = visits[0].position, played + 1
+            if position.turn == CHANCE:
+                since_chance.clear()
+            elif (key := self._key(visits[0])) in since_chance:
+                self.note(endless(position.moves))
+                break
+            else:
+                since_chance.add(key)
+            visits = self._examine(visits[0], choose, thorough=True)
+        return played
+
+    def _start(self) -> list[_Visit]:
+        try:
+            text = describe(self.game.rules.start())
+            if any(describe(rules.start()) != text for rules in (self.game.rules, self._twin)):
+                self.note(varies("start", ()))
+            return [_Visit(position, describe(position.state)) for position in self.game.start(1)]
+        except Exception as error:
+            self.note(error if isinstance(error, RulesError) else raised(error, ()))
+            return []
+
+    def _key(self, visit: _Visit) -> int:
+        own = self.game.describe is not describe
+        return hash((visit.position.pending, self._describe(visit.position) if own else visit.text))
+
+    def _describe(self, position: Position) -> str:
+        try:
+            return self.game.describe(position.state)
+        except Exception as error:
+            self.note(raised(error, position.moves))
+            return str(position.moves)
+
+    def _examine(self, visit: _Visit, choose: Choose, thorough: bool = False) -> list[_Visit]:
+        """Note what is wrong at one position, and return those of the chosen children that can be reached."""
+        position, found, children = visit.position, [], []
+        try:
+            for result in self._results(visit, choose, thorough):
+                if isinstance(result, RulesError):
+                    found.append(result)
+                else:
+                    children.append(result)
+        except Exception as error:
+            found.append(error if isinstance(error, RulesError) else raised(error, position.moves))
+        changed = describe(position.state) != visit.text
+        suspect = changed or any(kind(problem) == "non-deterministic rules" for problem in found)
+        if suspect and (mutation := find_mutation(self.game.rules, position, changed)):
+            # It explains whatever else went wrong here. From now on, the rules get copies.
+            self.note(mutation)
+            self.game, self._twin = Interpreted(Copying(self.game.rules)), Copying(self._twin)
+            return []
+        for problem in found:
+            self.note(problem)
+        return children
+
+    def _results(self, visit: _Visit, choose: Choose, thorough: bool) -> Iterator[_Visit | RulesError]:
+        game, position = self.game, visit.position
+        others = (game.rules, self._twin) if thorough else (game.rules,)
+        yield from changed_answers(game.rules, others, position, thorough)
+        chances, name = None, 0
+        if position.turn == TERMINAL:
+            moves = []
+            game.payoff_at(position)
+        elif position.turn == CHANCE:
+            moves, chances = map(list, zip(*game.chances_at(position), strict=True))
+        else:
+            moves = sorted(set(map(int, game.actions_at(position))))
+            if thorough and hasattr(game.rules, "evaluate"):
+                game.evaluation_at(position)
+            observed = (thorough or not game.markov) and hasattr(game.rules, "observe")
+            observation = hash((game.observation_at(position) + 0.0).tobytes()) if observed else 0
+            if not game.markov:
+                name = hash(
+                    (position.mover, describe(game.rules.information(position.state, position.mover)))
+                )
+                here = _Known(position.moves, hash(str(moves)), visit.recall[position.mover], observation)
+                yield from self._compare(position, here, self._known.setdefault(name, here))
+        if (
+            thorough
+            and game.markov
+            and game.describe is not describe
+            and (position.pending, visit.text) not in self._compared
+        ):
+            self._compared.add((position.pending, visit.text))
+            yield from self._compare_futures(position, moves, chances)
+        for move in choose(position, moves, chances) if moves else ():
+            try:
+                child = game.after(position, move)
+            except RulesError as problem:
+                yield problem
+                continue
+            recall, text = visit.recall, visit.text
+            if name:
+                decision = hash((name, move))
+                recall = (recall[0], decision) if position.mover else (decision, recall[1])
+            if child.pending is None:
+                text = describe(child.state)
+                if not all(plays_alike(rules, position, child) for rules in others):
+                    yield varies("play", child.moves)
+            yield _Visit(child, text, recall)
+
+    def _compare(self, position: Position, here: _Known, first: _Known) -> Iterator[RulesError]:
+        if here[1:] == first[1:] and (self.game.hidden or here is first):
+            return
+        same = f"player {position.mover} has the same information here as after {format_moves(first.moves)}"
+        if here.legal != first.legal:
+            yield RulesError(f"one information state has different legal moves: {same}", here.moves)
+        if here.recall != first.recall:
+            yield RulesError(
+                f"forgotten history: {same}, but saw or did something else on the way. Exploitability "
+                "would be wrong; information() must keep all that the player knew",
+                here.moves,
+            )
+        elif here.observation != first.observation:
+            problem = f"leaking observation: {same}, but observe() tells the two apart"
+            yield RulesError(problem, here.moves)
+        seen = len(here.moves) - (position.pending is not None)
+        if not self.game.hidden and here.moves[:seen] != first.moves[:seen]:
+            yield RulesError(f"hidden information: {same}, though the rules say `hidden = False`", here.moves)
+
+    def _compare_futures(
+        self, position: Position, moves: list[int], chances: list[float] | None
+    ) -> Iterator[RulesError]:
+        """States that the rules' own `describe` merges must go on alike."""
+        game = self.game
+        children = [self._describe(game.after(position, move)) for move in moves]
+        future = hash(str((position.turn, game.payoff_at(position), moves, chances, children)))
+        key = f"{position.pending}|{self._describe(position)}"
+        other, expected = self._futures.setdefault(key, (position.moves, future))
+        if future != expected:
+            yield RulesError(
+                f"merged states: describe() gives the same text here as after {format_moves(other)}, but "
+                "the game goes on differently",
+                position.moves,
+            )
+
+
+def _stubborn(rng: random.Random, actions: int) -> Choose:
+    """Players with fixed preferences: if a game can be dragged out for ever, they tend to."""
+    liking = [rng.random() for _ in range(actions)]
+    return lambda _, moves, chances: (
+        rng.choices(moves, chances) if chances else [max(moves, key=liking.__getitem__)]
+    )

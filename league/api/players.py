@@ -1,0 +1,67 @@
+"""Players to ask for moves, for the Python API."""
+
+import operator
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from actors.players.history import meeting
+from actors.players.player import Player, Policy, sample
+from games.errors import UserError
+from games.game import Game
+from games.parsing.moves import parse_moves
+from league.evaluation.analysis import decision
+from league.players import is_built, load_players
+
+
+@dataclass(frozen=True)
+class Move:
+    action: int
+    probabilities: tuple[float, ...] | None  # of every action; None if the player cannot say, as in a search
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedPlayer:
+    """Made by `load_player`. It remembers nothing between moves, so one can serve many games."""
+
+    name: str
+    game: str
+    _rules: Game = field(repr=False)
+    _player: Player = field(repr=False)
+
+    def move(self, moves: Iterable[int] | str = (), *, seed: int | None = None) -> Move:
+        """Its move after `moves`, which include chance's. It uses only what its seat can see.
+
+        The same seed and moves give the same answer, and one seed may serve a whole game.
+        """
+
+        line = parse_moves(moves, self._rules) if isinstance(moves, str) else _numbers(moves)
+        if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise UserError(f"a seed is a whole number from 0, not {seed!r}")
+        state = decision(self._rules, line)
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(len(line), *line)))
+        if not isinstance(self._player, Policy):
+            return Move(int(self._player.act(self._rules, state, rng).actions[0]), None)
+        probabilities = self._player.probabilities(self._rules, state)
+        return Move(int(sample(probabilities, rng).actions[0]), tuple(probabilities[0].tolist()))
+
+
+def load_player(player: str | os.PathLike[str], *, game: str | None = None) -> LoadedPlayer:
+    """Any player that the command line can name. `game` is needed only if it brings none of its own."""
+
+    # A path stays one even where it is spelt like a baseline.
+    text = player if isinstance(player, str) else os.path.abspath(player)  # noqa: PTH100
+    if game is None and is_built(text):
+        raise UserError(f"{text} plays any game, so name one: game='tic_tac_toe', for instance")
+    loaded = load_players([text], game)
+    rules, [seated] = meeting(loaded.game, loaded.entrants[0].player)
+    return LoadedPlayer(loaded.entrants[0].name, loaded.game.name, rules, seated)
+
+
+def _numbers(moves: Iterable[int]) -> list[int]:
+    try:
+        return [operator.index(move) for move in moves]
+    except TypeError:
+        raise UserError(f"moves are a list of action numbers, as in [3, 3, 4], not {moves!r}") from None

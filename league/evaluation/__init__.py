@@ -1,0 +1,1 @@
+"""Measures players: matches, tournaments, single positions and difficulty levels."""

@@ -1,0 +1,126 @@
+"""How good one player is, as the document behind `selfplay evaluate`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from actors.players.player import Uniform
+from actors.rollouts.jobs import Pool
+from games.compilation.compiled import Compiled
+from games.exact.outcomes import losing_line
+from games.exact.response import best_response
+from games.game import Array, Game
+from league.evaluation.matches import (
+    Match,
+    Sample,
+    Sampling,
+    measurable,
+    opening_moves,
+    play_matches,
+    table_of,
+)
+from league.players import Entrant
+
+_EXPLOITABLE = 1e-9  # of the largest payoff
+
+
+def evaluate(
+    game: Game, entrant: Entrant, opponents: Sequence[Entrant], pool: Pool, sampling: Sampling
+) -> dict[str, Any]:
+    """In a single-player game the "opponents" play by themselves, for comparison."""
+    if game.players == 1:
+        return _solo(game, entrant, opponents, pool, sampling)
+    matches = play_matches(
+        game, [(entrant.player, opponent.player) for opponent in opponents], pool, sampling
+    )
+    exploitability, line = None, None
+    if measurable(game, entrant.player):
+        exploitability, line = _weakness(*table_of(game, entrant.player))
+    return {
+        "game": game.name,
+        "player": entrant.name,
+        "exact": all(match.sample is None for match in matches),
+        "exploitability": exploitability,
+        "score": float(np.mean([match.score for match in matches])),
+        "opening_moves": opening_moves(game, sampling) if any(match.sample for match in matches) else None,
+        "opponents": [
+            {"name": opponent.name, **match_document(match), **_games(match.sample)}
+            for opponent, match in zip(opponents, matches, strict=True)
+        ],
+        "losing_line": line,
+    }
+
+
+def match_document(match: Match) -> dict[str, Any]:
+    """Intervals are 95%, and null where the result is exact."""
+    score_low, score_high = match.score_interval or (None, None)
+    payoff_low, payoff_high = match.payoff_interval or (None, None)
+    return {
+        **match.tally._asdict(),
+        "score": match.score,
+        "exact": match.sample is None,
+        "score_low": score_low,
+        "score_high": score_high,
+        "payoff_low": payoff_low,
+        "payoff_high": payoff_high,
+        "games": match.sample and len(match.sample.lines),
+        "distinct_games": match.sample
+        and len(set(zip(match.sample.seats.tolist(), match.sample.lines, strict=True))),
+        "seats": [{"seat": seat, **tally._asdict()} for seat, tally in enumerate(match.seats)],
+    }
+
+
+def _games(sample: Sample | None) -> dict[str, Any]:
+    if sample is None:
+        return {"moves": None, "threw_win": None, "threw_draw": None, "lost_games": None}
+    lost = dict.fromkeys((int(sample.seats[n]), sample.lines[n]) for n in np.flatnonzero(sample.payoffs < 0))
+    moves, wins, draws = (0, 0, 0) if sample.grades is None else sample.grades.tolist()
+    return {
+        "moves": moves or None,
+        "threw_win": wins / moves if moves else None,
+        "threw_draw": draws / moves if moves else None,
+        "lost_games": [{"seat": seat, "moves": list(line)} for seat, line in lost],
+    }
+
+
+def _solo(
+    game: Game, entrant: Entrant, others: Sequence[Entrant], pool: Pool, sampling: Sampling
+) -> dict[str, Any]:
+    own, *matches = play_matches(
+        game, [(each.player, each.player) for each in (entrant, *others)], pool, sampling
+    )
+    no_contest = dict.fromkeys(("win", "draw", "loss", "seats"))
+    return {
+        "game": game.name,
+        "player": entrant.name,
+        **match_document(own),
+        **no_contest,
+        "exact": all(match.sample is None for match in (own, *matches)),
+        "exploitability": None,
+        "opponents": [
+            {"name": other.name, **match_document(match), **no_contest}
+            for other, match in zip(others, matches, strict=True)
+        ],
+        "losing_line": None,
+    }
+
+
+def _weakness(game: Compiled, table: Array) -> tuple[float, dict[str, Any] | None]:
+    """Exploitability, and the likeliest way to lose in the seat that a best response wins most from."""
+    response = best_response(game, table)
+    # With luck even an equilibrium loses games, and such a line would teach nothing.
+    lucky = game.stochastic or game.simultaneous or game.hidden
+    if lucky and response.exploitability <= _EXPLOITABLE * np.abs(game.payoffs).max():
+        return response.exploitability, None
+    # A best response seeks payoff, so it may pass up a win that needs the player to be unlucky.
+    for best in (True, False):
+        attacker = response.table(game.actions) if best else table_of(game, Uniform())[1]
+        for seat in sorted((0, 1), key=lambda seat: -response.payoffs[1 - seat]):
+            first, second = (table, attacker) if seat == 0 else (attacker, table)
+            if (moves := losing_line(game, first, second, seat)) is not None:
+                end = game.replay(moves)
+                payoff = float(game.payoff(end)[0]) * (1 - 2 * seat)
+                line = {"seat": seat, "moves": moves, "payoff": payoff, "end": game.render(end)[0]}
+                return response.exploitability, line
+    return response.exploitability, None

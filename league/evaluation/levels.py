@@ -1,0 +1,213 @@
+"""A ladder of difficulty levels from one run, rising in even steps from random play to the champion.
+
+The champion's noise is tuned until neighbours' gaps are equal, and an earlier member takes a place
+wherever it fits. Other games than those that chose the ladder then confirm each gap. The least exploitable
+member need not be strong, so the best rated takes the champion's place if it is a whole level above it.
+"""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.players.player import Player, Policy, Uniform
+from actors.players.table import Table, tabulate
+from actors.rollouts.jobs import LocalPool
+from games.compilation.compiled import Compiled
+from games.errors import UserError
+from games.game import Game
+from league.evaluation.matches import Match, Sampling, measurable, play_matches
+from league.players import load_players, with_noise
+from league.rating.elo import POINTS, Z95
+from league.rating.standings import Standings
+from league.storage.run import Run
+
+MAX_LEVELS = 12
+LEAST_SCORE = 0.55  # against the level below; nobody would notice less, however exact it is
+RISK = 0.05  # that any gap is confirmed wrongly
+_CHOOSING, _CONFIRMING = 800, 2000  # games a pair
+_SEED = 0x1E7E15  # apart from the seeds of runs, whose rating games chose the champion
+_TUNINGS = 3
+_FIT = 1.5  # a member's gaps may be this many times wider, or narrower, than an even step
+
+log = logging.getLogger("selfplay")
+
+
+class Level(NamedTuple):
+    member: str | None  # None for random play
+    noise: float = 0.0
+
+
+RANDOM = Level(None)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far one level is above another."""
+
+    match: Match  # the upper's against the lower or, in a single-player game, alone
+    size: float  # in Elo, or in a single-player game in score
+    sigmas: float  # standard errors above no gap at all; infinite if exact
+
+
+@dataclass(frozen=True)
+class Ladder:
+    game: Game
+    champion: str
+    levels: list[Level]  # the weakest first
+    matches: list[Match]  # each level's against the one below, and the first's against random play
+
+
+def build_ladder(run: Run, count: int) -> Ladder:
+    """`count` levels, or as many as can be told apart."""
+    if not 2 <= count <= MAX_LEVELS:
+        raise UserError(f"a ladder has from 2 to {MAX_LEVELS} levels, not {count}")
+    judge = _Judge(run)
+    # Bonferroni's correction, over every gap of every ladder that might be tried.
+    sigmas = NormalDist().inv_cdf(1 - RISK / math.comb(count, 2))
+    while count > 1:
+        log.info("choosing %d levels", count)
+        levels = _choose(judge, count, sigmas)
+        height = sum(gap.size for gap in judge.gaps([RANDOM, *levels]))
+        if len(set(levels)) == count and height >= count * judge.least:
+            log.info("confirming their gaps")
+            gaps = judge.gaps([RANDOM, *levels], confirming=count)
+            if all(gap.size >= judge.least and gap.sigmas > sigmas for gap in gaps[1:]):
+                return Ladder(judge.game, judge.champion, levels, [gap.match for gap in gaps])
+        count = int(min(count - 1, height / judge.least + 1))
+    [gap] = judge.gaps([RANDOM, judge.top], confirming=1)
+    return Ladder(judge.game, judge.champion, [judge.top], [gap.match])
+
+
+def _choose(judge: "_Judge", count: int, sigmas: float) -> list[Level]:
+    ladder = _even_noise(judge, count)
+    step = float(np.mean([gap.size for gap in judge.gaps(ladder)]))
+    for place in range(count - 1, 0, -1) if step >= judge.least else ():
+        ladder[place] = _member_between(judge, ladder, place, step, sigmas) or ladder[place]
+    return ladder[1:]
+
+
+def _even_noise(judge: "_Judge", count: int) -> list[Level]:
+    """Random play, then the top member with ever less noise: measure the gaps, and space them anew."""
+
+    def ladder() -> list[Level]:
+        return [RANDOM, *(judge.top._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
+
+    roots = np.linspace(1, 0, count + 1)  # of the noise, since the first few blunders cost the most
+    for _ in range(_TUNINGS):
+        heights = np.cumsum([0, *(max(gap.size, 1e-9) for gap in judge.gaps(ladder()))])
+        roots = np.interp(np.linspace(0, heights[-1], count + 1), heights, roots)
+    return ladder()
+
+
+def _member_between(
+    judge: "_Judge", ladder: Sequence[Level], place: int, step: float, sigmas: float
+) -> Level | None:
+    """A member about one step from both neighbours, found by bisecting the league's order."""
+    members = [level for level in judge.weaker if level not in ladder]
+    while members:
+        middle = len(members) // 2
+        below, above = judge.gaps([ladder[place - 1], members[middle], ladder[place + 1]])
+        if all(
+            max(step / _FIT, judge.least) <= gap.size <= step * _FIT and gap.sigmas > sigmas
+            for gap in (below, above)
+        ):
+            return None if judge.repeats(below) or judge.repeats(above) else members[middle]
+        members = members[:middle] if below.size > above.size else members[middle + 1 :]
+    return None
+
+
+class _Judge:
+    """Measures gaps between a run's members. No two matches share a seed."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.game = run, load_players([f"{run.location}@champion"]).game
+        self._standings = Standings(run.generations())
+        self._players: dict[tuple[str, bool], Player] = {}
+        self._matches: dict[tuple[Level, Level, int], Match] = {}
+        rows = [row for row in self._standings.table()[0] if row.name in self._standings.active]
+        strength = {row.name: row.elo or row.score or 0.0 for row in rows}
+        self.least = _elo(LEAST_SCORE) if self.game.players == 2 else 1e-9
+        self.champion = top = next(row.name for row in rows if row.champion)
+        role = self._standings.members[top].role  # an exploiter is strong against one opponent only
+        distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
+        best = max(distinct.values(), key=strength.__getitem__)
+        if strength[best] > strength[top] and self.gaps([Level(top), Level(best)])[0].size >= self.least:
+            top = best
+        self.top = Level(top)
+        self.weaker = [Level(n) for n in distinct.values() if strength[n] < strength[top]]  # rising
+
+    def gaps(self, ladder: Sequence[Level], confirming: int = 0) -> list[Gap]:
+        """Between neighbours, weakest first. Each number for `confirming` has games of its own."""
+        if self.game.players == 1:
+            alone = [self._match(level, level, confirming) for level in ladder]
+            return [_score_gap(lower, upper) for lower, upper in pairwise(alone)]
+        return [_contest_gap(self.game, self._match(b, a, confirming)) for a, b in pairwise(ladder)]
+
+    def repeats(self, gap: Gap) -> bool:
+        """Whether the pair plays the same few games over and over, leaving no fresh ones to confirm it."""
+        sample = gap.match.sample
+        return sample is not None and 2 * len(set(sample.lines)) < len(sample.lines)
+
+    def _match(self, player: Level, opponent: Level, confirming: int) -> Match:
+        key, game = (player, opponent, confirming), self.game
+        if key not in self._matches:
+            games = _CONFIRMING if confirming else _CHOOSING
+            if game.players == 1:
+                games //= 4  # a score tells more than a win does
+            elif game.graded:
+                games *= 5  # and a hand less
+            # A large tree is quicker to sample than to sweep, so it is swept only to confirm.
+            compiled = isinstance(game, Compiled)
+            rough = isinstance(game, Compiled) and not game.small and not confirming
+            sampling = Sampling(
+                games, 0 if compiled else None, (_SEED, len(self._matches)), 400, always=rough
+            )
+            pair = self._player(player, not rough), self._player(opponent, not rough)
+            [self._matches[key]] = play_matches(game, [pair], LocalPool(game), sampling)
+        return self._matches[key]
+
+    def _player(self, level: Level, tabulated: bool) -> Player:
+        if level.member is None:
+            return Uniform()
+        return with_noise(self._member(level.member, tabulated), level.noise)
+
+    def _member(self, name: str, tabulated: bool) -> Player:
+        """`tabulated` asks a network about each state once, however many levels it makes."""
+        if (name, tabulated) not in self._players:
+            game = self.game
+            player = self._run.member(self._standings.members[name]).frozen.thaw().varied(game)
+            if tabulated and isinstance(game, Compiled) and isinstance(player, Policy):
+                player = Table(game.tree.keys, tabulate(game, player)) if measurable(game, player) else player
+            self._players[name, tabulated] = player
+        return self._players[name, tabulated]
+
+
+def _contest_gap(game: Game, match: Match) -> Gap:
+    if match.sample is None:
+        return Gap(match, _elo(match.score), math.inf)
+    # Where payoffs are graded it is the mean payoff that is close to normal, not the score.
+    mean, level = (match.tally.payoff, 0.0) if game.graded else (match.score, 0.5)
+    interval = match.payoff_interval if game.graded else match.score_interval
+    error = math.inf if interval is None else (mean - interval[0]) / Z95
+    return Gap(match, _elo(match.score), _ratio(mean - level, error))
+
+
+def _score_gap(lower: Match, upper: Match) -> Gap:
+    samples = [match.sample.payoffs for match in (lower, upper) if match.sample is not None]
+    error = math.sqrt(sum(payoffs.var(ddof=1) / len(payoffs) for payoffs in samples))
+    return Gap(upper, upper.score - lower.score, _ratio(upper.score - lower.score, error))
+
+
+def _ratio(gap: float, error: float) -> float:
+    return gap / error if error else math.inf if gap > 0 else 0.0
+
+
+def _elo(score: float) -> float:
+    score = min(max(score, 0.001), 0.999)
+    return POINTS * math.log(score / (1 - score))

@@ -1,0 +1,217 @@
+"""The result between two players: exact where the game and both players allow it, else sampled."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.opponents.grading import GradedResults, RecordGrades
+from actors.players.history import ByHistory, meeting
+from actors.players.player import Player, Policy
+from actors.players.table import portable, tabulate
+from actors.rollouts.jobs import Job, Pool
+from actors.rollouts.recorders import RecordResults, Results
+from actors.search.cost import typical_moves
+from games.compilation.compiled import Compiled
+from games.exact.outcomes import payoff_distribution
+from games.game import Array, Game, States
+from games.rules import TERMINAL
+from league.rating.contests import HANDS, contest_score
+from league.rating.elo import Z95
+from league.rating.intervals import mean_interval, score_interval
+from league.storage.records import Pairing
+
+EXACT_CONTESTS = 400  # an exact result's weight in the ratings
+
+
+class Tally(NamedTuple):
+    """Per game, for the player."""
+
+    win: float
+    draw: float
+    loss: float
+    payoff: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The games behind a sampled result. Games 2n and 2n + 1 share an opening, with seats swapped."""
+
+    seats: Array  # [games] the player's
+    payoffs: Array  # [games] the player's
+    lines: list[tuple[int, ...]]  # every move, the opening's included
+    openings: list[int]  # how many of each line's moves were its opening
+    grades: Array | None = None  # as in `GradedResults`
+
+
+@dataclass(frozen=True)
+class Match:
+    seats: list[Tally]
+    score: float  # of a contest; in a single-player game, the mean payoff
+    contests: float  # how much evidence it is
+    score_interval: tuple[float, float] | None = None  # 95%
+    payoff_interval: tuple[float, float] | None = None
+    sample: Sample | None = None  # None if exact
+
+    @property
+    def tally(self) -> Tally:
+        """Seats averaged."""
+        return Tally(*np.mean(self.seats, axis=0).tolist())
+
+    def pairing(self, player: str, opponent: str) -> Pairing:
+        low, high = self.score_interval or (0, 0)
+        return Pairing(
+            player, opponent, self.score, self.contests, ((high - low) / 2 / Z95) ** 2, *self.tally
+        )
+
+
+@dataclass(frozen=True)
+class Sampling:
+    games: int = 400
+    opening_moves: int | None = None  # by default 2 in board games, and 0 in others
+    seed: tuple[int, ...] = (0,)
+    games_per_job: int = 50
+    always: bool = False  # even where the result could be exact
+    grade: bool = False  # the player's moves, against perfect play
+
+
+def measurable(game: Game, player: Player) -> bool:
+    """Whether the player can be turned into a table, in reasonable time."""
+    if isinstance(player, ByHistory):
+        return isinstance(game, Compiled)
+    return isinstance(game, Compiled) and isinstance(player, Policy) and (game.small or not player.costly)
+
+
+def table_of(game: Game, player: Player) -> tuple[Compiled, Array]:
+    """The form of the game in which a `measurable` player is a table, and that table."""
+    game, [player] = meeting(game, player)
+    assert isinstance(game, Compiled) and isinstance(player, Policy)
+    return game, tabulate(game, player)
+
+
+def is_sampled(game: Game, player: Player, opponent: Player, sampling: Sampling) -> bool:
+    return sampling.always or not (measurable(game, player) and measurable(game, opponent))
+
+
+def play_matches(
+    game: Game, pairs: Sequence[tuple[Player, Player]], pool: Pool, sampling: Sampling
+) -> list[Match]:
+    """Each player against its opponent. In a single-player game the opponent plays no part."""
+    started = []
+    for index, (player, opponent) in enumerate(pairs):
+        if is_sampled(game, player, opponent, sampling):
+            rng = np.random.default_rng((*sampling.seed, index))
+            starts, openings = _openings(meeting(game, player, opponent)[0], sampling, rng)
+            jobs = _jobs(game, player, opponent, starts, sampling, index)
+            started.append((index, openings, pool.submit(jobs)))
+    sampled = {
+        index: summarise(game, _collect([batch.record for batch in pending.result()], openings))
+        for index, openings, pending in started
+    }
+    return [sampled.get(index) or exact_match(game, *pair) for index, pair in enumerate(pairs)]
+
+
+def exact_match(game: Game, player: Player, opponent: Player) -> Match:
+    game, (player, opponent) = meeting(game, player, opponent)
+    game, own = table_of(game, player)
+    other = own if opponent is player else table_of(game, opponent)[1]
+    chances = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
+    seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), chances)
+    return Match(seats, score, EXACT_CONTESTS)
+
+
+def summarise(game: Game, sample: Sample) -> Match:
+    by_seat = sample.payoffs.reshape(-1, game.players).T  # [seats, pairs]
+    seats, score = _score(game, by_seat, np.full(by_seat.shape, 1 / by_seat.shape[1]))
+    paired = by_seat.mean(axis=0)
+    independent = _independent(game, sample)
+    if game.players == 1:
+        interval = mean_interval(paired, independent)
+        return Match(seats, score, independent, interval, interval, sample)
+    if not game.graded:
+        low, high = score_interval((1 + np.sign(by_seat)).mean(axis=0) / 2, independent)
+        stake = float(np.abs(by_seat).max()) or 1.0
+        return Match(
+            seats,
+            score,
+            2 * independent,
+            (low, high),
+            (stake * (2 * low - 1), stake * (2 * high - 1)),
+            sample,
+        )
+    # A contest's total is close to normal, so the payoff's interval carries over to the score's.
+    low, high, payoffs = 0.0, 1.0, mean_interval(paired, independent)
+    if payoffs is not None:
+        total = NormalDist(0, float(paired.std(ddof=1)) / (HANDS / 2) ** 0.5)
+        low, high = min(score, total.cdf(payoffs[0])), max(score, total.cdf(payoffs[1]))
+    return Match(seats, score, 2 * independent / HANDS, (low, high), payoffs, sample)
+
+
+def opening_moves(game: Game, sampling: Sampling) -> int:
+    """Random openings give variety to board games; where luck or hidden moves do, they only distort."""
+    if sampling.opening_moves is not None:
+        return sampling.opening_moves
+    if game.players == 1 or game.hidden or game.simultaneous:
+        return 0
+    return 2 if typical_moves(game) > 2 else 0  # games that end in their opening make all players equal
+
+
+def _score(game: Game, payoffs: Array, chances: Array) -> tuple[list[Tally], float]:
+    seats = [
+        Tally._make(float(c @ weight) + 0.0 for weight in (p > 0, p == 0, p < 0, p))
+        for p, c in zip(payoffs[: game.players], chances, strict=False)
+    ]
+    return seats, seats[0].payoff if game.players == 1 else contest_score(payoffs, chances, game.graded)
+
+
+def _independent(game: Game, sample: Sample) -> float:
+    """How many pairs the sample is worth. Without luck, repeats are no news (Kish's effective size)."""
+    pairs = Counter(zip(*(sample.lines[seat :: game.players] for seat in range(game.players)), strict=True))
+    if len(pairs) > 1 and (game.stochastic or game.simultaneous):
+        return pairs.total()
+    return pairs.total() ** 2 / sum(count**2 for count in pairs.values())
+
+
+def _openings(
+    game: Game, sampling: Sampling, rng: np.random.Generator
+) -> tuple[States, list[tuple[int, ...]]]:
+    """A start for each game and the moves that lead to it, each once per seat."""
+    count = -(-sampling.games // game.players)
+    states, left = game.start(count), np.full(count, opening_moves(game, sampling))
+    lines: list[tuple[int, ...]] = [()] * count
+    while len(rows := np.flatnonzero((left > 0) & (game.turn(states) != TERMINAL))):
+        moves = game.random_moves(states[rows], rng)
+        left[rows] -= game.turn(states[rows]) >= 0
+        states[rows] = game.step(states[rows], moves)
+        for row, move in zip(rows, moves.tolist(), strict=True):
+            lines[row] += (move,)
+    return np.repeat(states, game.players, axis=0), [line for line in lines for _ in range(game.players)]
+
+
+def _jobs(
+    game: Game, player: Player, opponent: Player, starts: States, sampling: Sampling, index: int
+) -> list[Job]:
+    players, size = (portable(game, player), portable(game, opponent)), sampling.games_per_job // 2 * 2
+    recorder = RecordGrades() if sampling.grade else RecordResults()
+    parts = [starts[first : first + size] for first in range(0, len(starts), size)]
+    return [
+        Job(*players, len(part), recorder, (0, 1), (*sampling.seed, index, 1 + number), part)
+        for number, part in enumerate(parts)
+    ]
+
+
+def _collect(results: list[Results], openings: list[tuple[int, ...]]) -> Sample:
+    played = [
+        tuple(moves.tolist()) for result in results for moves in np.split(result.moves, result.first[1:-1])
+    ]
+    grades = [result.grades for result in results if isinstance(result, GradedResults)]
+    return Sample(
+        np.concatenate([result.seats for result in results]),
+        np.concatenate([result.payoffs for result in results]),
+        [opening + rest for opening, rest in zip(openings, played, strict=True)],
+        [len(opening) for opening in openings],
+        np.sum(grades, axis=0) if grades else None,
+    )

@@ -1,0 +1,98 @@
+"""Champions in MLflow's model registry: one model for each run, and one version for each champion."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from games.errors import UserError, unknown
+from league.mlflow.client import SQLITE, Client, connect, describe, download, error_code
+from league.mlflow.model_files import MEMBER, save_model
+from league.secrets import redact
+from league.storage.members import MemberFile
+from league.storage.records import Member
+from league.storage.run import Run
+
+ALIAS = "champion"
+DEFAULT_STORE = Path("runs/mlflow.db")  # beside the runs that `train` makes without --out
+
+_HASH = "selfplay.hash"
+_MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")  # the second is for an alias
+
+
+def model_name(run_name: str, run_id: str) -> str:
+    """Folders of one name are common, as `seed-0` is, so part of the run's own id follows."""
+    return f"{re.sub(r'[^A-Za-z0-9_-]+', '-', run_name).strip('-')[:60] or 'run'}-{run_id[:6]}"
+
+
+def register(client: Client, name: str, run_id: str, run: Run, champion: Member) -> None:
+    """Point the alias at the champion, which is uploaded unless it is there already."""
+    versions = client.search_model_versions(f"name = '{name}'")
+    found = next((v for v in versions if (v.run_id, v.tags.get(_HASH)) == (run_id, champion.hash)), None)
+    if found is None:
+        path = f"champions/{champion.name}"
+        with tempfile.TemporaryDirectory() as folder:
+            save_model(run.member(champion), Path(folder))
+            client.log_artifacts(run_id, folder, path)
+        try:
+            client.create_registered_model(
+                name, {"selfplay.run": run.location, "game": run.manifest().game.name}
+            )
+        except Exception as error:
+            if error_code(error) != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{client.get_run(run_id).info.artifact_uri}/{path}"
+        found = client.create_model_version(
+            name, source, run_id, {"member": champion.name, _HASH: champion.hash}
+        )
+    client.set_registered_model_alias(name, ALIAS, found.version)
+
+
+def fetch(model: str) -> MemberFile:
+    """The member that is `models:/NAME@ALIAS` or `models:/NAME/VERSION`."""
+    parts = re.fullmatch(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))", model)
+    if parts is None:
+        raise UserError(f"{model}: write models:/NAME@{ALIAS}, or models:/NAME/VERSION")
+    (name, alias, number), uri = parts.groups(), _registry_uri(model)
+    try:
+        client = connect(uri)
+        source = _source(client, name, alias, number)
+        with tempfile.TemporaryDirectory() as folder:
+            data = download(uri, f"{source}/{MEMBER}", folder).read_bytes()
+    except Exception as error:  # MLflow raises its own errors, SQLAlchemy's and the network's
+        why = str(error) if isinstance(error, UserError) else describe(error)
+        raise UserError(f"cannot load {model} from MLflow at {redact(uri)}: {why}") from None
+    return MemberFile.unpack(data, model)
+
+
+def _source(client: Client, name: str, alias: str | None, number: str) -> str:
+    try:
+        found = (
+            client.get_model_version_by_alias(name, alias)
+            if alias
+            else client.get_model_version(name, number)
+        )
+    except Exception as error:
+        if error_code(error) not in _MISSING:
+            raise
+        models = {model.name: model for model in client.search_registered_models(max_results=1000)}
+        if name not in models:
+            raise UserError(
+                f"{unknown('model', name, models)} MLFLOW_TRACKING_URI names another store"
+            ) from None
+        if alias:
+            raise UserError(unknown("alias", alias, models[name].aliases)) from None
+        raise UserError(f"it has no version {number}") from None
+    return client.get_model_version_download_uri(name, found.version)
+
+
+def _registry_uri(model: str) -> str:
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{DEFAULT_STORE}"
+    if not uri.startswith(SQLITE):
+        return uri
+    if not (path := Path(uri.removeprefix(SQLITE))).is_file():  # connecting would make an empty one
+        raise UserError(
+            f"cannot load {model}: there is no MLflow store at {path}; "
+            "set MLFLOW_TRACKING_URI to the server, or to sqlite:///PATH/mlflow.db"
+        )
+    return f"{SQLITE}{path.resolve()}"

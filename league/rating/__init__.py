@@ -1,0 +1,1 @@
+"""From results to ratings: Elo, Nash averaging, cycles and the standings."""

@@ -1,0 +1,42 @@
+"""Players who beat one another in a ring, which no single rating can describe."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable
+
+from league.rating.elo import Z95
+from league.storage.records import Pairing
+
+CLEAR_WIN = 0.55  # a contest score; its interval must also lie above a half
+_MOST = 3
+
+
+def find_cycles(pairings: Iterable[Pairing]) -> list[list[str]]:
+    """The clearest few cycles, by their weakest win. Each player beats the next, and the last the first."""
+    wins = []
+    for pairing in pairings:
+        lead, pair = abs(pairing.score - 0.5), (pairing.player, pairing.opponent)
+        if 0.5 + lead >= CLEAR_WIN and lead > Z95 * math.sqrt(pairing.variance):
+            wins.append((lead, *(pair if pairing.score > 0.5 else pair[::-1])))
+    beaten: dict[str, list[str]] = defaultdict(list)
+    cycles: list[list[str]] = []
+    for _, winner, loser in sorted(wins, key=lambda win: -win[0]):
+        beaten[winner].append(loser)
+        cycle = _shortest_path(beaten, loser, winner)
+        if cycle and all(len(set(cycle) & set(named)) < 2 for named in cycles):  # else it is old news
+            cycles.append(cycle)
+        if len(cycles) == _MOST:
+            break
+    return cycles
+
+
+def _shortest_path(edges: dict[str, list[str]], start: str, end: str) -> list[str] | None:
+    paths, seen = deque([[start]]), {start}
+    while paths:
+        path = paths.popleft()
+        if path[-1] == end:
+            return path
+        onward = [player for player in edges[path[-1]] if player not in seen]
+        seen.update(onward)
+        paths.extend([*path, player] for player in onward)
+    return None

@@ -1,0 +1,165 @@
+"""The league table, from the records alone: quick, and with no game loaded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from league.rating.cycles import find_cycles
+from league.rating.elo import Ratings
+from league.storage.records import Generation, Member, Pairing
+
+EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
+_SEARCHED_FOR_CYCLES = 64  # of the latest members, beside the panel
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    generation: int | None  # None for a baseline
+    elo: float | None
+    elo_low: float | None  # a 95% interval; None where every result is exact
+    elo_high: float | None
+    exploitability: float | None
+    score: float | None  # in a single-player game
+    against: dict[str, float]  # contest score against each baseline
+    champion: bool = False
+    agent: str | None = None  # None for a baseline, as is the role
+    role: str | None = None
+    nash_weight: float | None = None  # None outside the panel, whose pairs have all been played
+    nash_average: float | None = None  # contest score against the Nash mixture, less a half
+    exploitability_lower_bound: float | None = None
+
+
+class Standings:
+    """Everything that the committed generations say, with the current fit."""
+
+    def __init__(self, generations: Iterable[Generation] = ()) -> None:
+        self.members: dict[str, Member] = {}  # all there have been, oldest first
+        self.active: dict[str, Member] = {}  # those not thinned
+        self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
+        self.pairings: dict[tuple[str, str], Pairing] = {}  # by player and opponent, as they were recorded
+        self.nash: dict[str, float] = {}  # by hash: the panel's latest weights
+        self.latest: dict[str, Member] = {}  # by agent
+        self._trials: dict[str, dict[str, float]] = {}  # of exploiters in training, as in `Generation`
+        self._alike: dict[str, dict[str, Member]] = {}  # the active members by hash, then name
+        self.ratings = Ratings()
+        self.generation: dict[str, int] = {}  # of each member
+        self.add(generations)
+
+    def add(self, generations: Iterable[Generation]) -> None:
+        pairings = []
+        for record in generations:
+            self.enter(record.generation, record.members)
+            pairings += record.pairings
+            self.retire(record.thinned)
+            self.tried(record.trials, record.members)
+            self.nash = record.nash
+        self.score(pairings)
+
+    def enter(self, generation: int, members: Iterable[Member]) -> None:
+        for member in members:
+            self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
+            self._alike.setdefault(member.hash, {})[member.name] = member
+            self.generation[member.name] = generation
+            self.against.setdefault(member.hash, {})
+
+    def retire(self, names: Iterable[str]) -> None:
+        for name in names:
+            del self._alike[self.active.pop(name).hash][name]
+
+    def tried(self, trials: dict[str, dict[str, float]], frozen: Iterable[Member]) -> None:
+        """An exploiter that has been frozen starts afresh, so its scores no longer say anything."""
+        self._trials = trials | {member.agent: {} for member in frozen if member.agent in trials}
+
+    def score(self, pairings: list[Pairing]) -> None:
+        for pairing in pairings:
+            self.pairings[pairing.player, pairing.opponent] = pairing
+            if pairing.player in self.against and pairing.opponent not in self.against:
+                self.against[pairing.player][pairing.opponent] = pairing
+        self.ratings.add(pairings)
+
+    def between(self, player: str, opponent: str) -> float | None:
+        """The first one's contest score, if they have met. Members go by hash, and baselines by name."""
+        if player == opponent:
+            return 0.5
+        if pairing := self.pairings.get((player, opponent)):
+            return pairing.score
+        return 1 - pairing.score if (pairing := self.pairings.get((opponent, player))) else None
+
+    def form(self, agent: str, opponent: str) -> float | None:
+        """An agent's latest contest score against a member's hash, if it has one."""
+        if agent in self._trials:
+            return self._trials[agent].get(opponent)
+        return self.between(self.latest[agent].hash, opponent)
+
+    def active_with(self, hash: str) -> Member | None:
+        """The oldest active member that has this hash."""
+        return next(iter(self._alike[hash].values()), None)
+
+    def nash_weight(self, member: Member) -> float | None:
+        """None outside the panel. Members with one hash share its weight."""
+        alike = self._alike[member.hash]
+        if member.hash not in self.nash or (alike and member.name not in alike):
+            return None
+        return self.nash[member.hash] / (len(alike) or 1)
+
+    def nash_average(self, player: str) -> float | None:
+        """None unless it has met all who have weight."""
+        scores = [(weight, self.between(player, rival)) for rival, weight in self.nash.items() if weight]
+        known = [weight * (score - 0.5) for weight, score in scores if score is not None]
+        return round(sum(known), 4) + 0.0 if scores and len(known) == len(scores) else None
+
+    def cycles(self) -> list[list[str]]:
+        """Names of recent members, each of whom clearly beats the next, and the last the first."""
+        names = {member.hash: member.name for member in self.members.values()}
+        searched = {*list(names)[-_SEARCHED_FOR_CYCLES:], *self.nash}
+        among = (pairing for pair, pairing in self.pairings.items() if searched.issuperset(pair))
+        return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
+
+    def champion(self, elo: dict[str, float] | None = None) -> Member | None:
+        """The least exploitable member where that is exact for all, else the best rated or best scoring.
+
+        Ties go to the better rated, then to the newer.
+        """
+        elo = self.ratings.fit() if elo is None else elo
+        exact = all(member.exploitability is not None for member in self.active.values())
+
+        def merit(member: Member) -> tuple[float, float]:
+            safety = -round(member.exploitability or 0.0, EXPLOITABILITY_TIE) if exact else 0.0
+            return safety, elo.get(member.hash, 0.0) if member.score is None else member.score
+
+        return max(reversed(self.active.values()), key=merit, default=None)
+
+    def table(self) -> tuple[list[Standing], list[Standing]]:
+        """Members, and baselines, each best first."""
+        elo, margins = self.ratings.fit(), self.ratings.margins()
+        champion = self.champion(elo)
+
+        def rating(player: str) -> tuple[float | None, float | None, float | None]:
+            if player not in elo or margins is None:
+                return elo.get(player), None, None
+            return elo[player], elo[player] - margins[player], elo[player] + margins[player]
+
+        members = [
+            Standing(
+                member.name,
+                self.generation[member.name],
+                *rating(member.hash),
+                member.exploitability,
+                member.score,
+                {baseline: pairing.score for baseline, pairing in self.against[member.hash].items()},
+                member is champion,
+                member.agent,
+                member.role,
+                self.nash_weight(member),
+                self.nash_average(member.hash),
+                member.lower_bound.value if member.lower_bound else None,
+            )
+            for member in reversed(self.members.values())
+        ]
+        names = [player for player in elo if player not in self.against] if len(elo) > 1 else []
+        baselines = [Standing(name, None, *rating(name), None, None, {}) for name in names]
+        return sorted(members, key=rank), sorted(baselines, key=rank)
+
+
+def rank(standing: Standing) -> float:
+    return -(standing.elo or standing.score or 0.0)

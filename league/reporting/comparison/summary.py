@@ -1,0 +1,208 @@
+"""What the seeds of each group say: their curves, and means with intervals at equal budgets."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.errors import UserError, unknown
+from league.rating.intervals import mean_interval
+from league.reporting.comparison.groups import Group, by_game, group
+from league.reporting.comparison.trials import Trial
+from league.storage.records import Generation
+
+_PREFERRED = ("exploitability", "score", "elo")
+_CAVEATS = {
+    "elo": "Each run rates its own league, so Elo compares across runs only through `random` at 0. "
+    "`selfplay arena` plays their members against each other.",
+    "exploitability_lower_bound": "A lower bound shows what one exploiter found, so a lower figure "
+    "need not mean a less exploitable member.",
+}
+
+
+class Point(NamedTuple):
+    generation: int
+    games: int
+    seconds: float
+    value: float
+
+    def along(self, x: str) -> float:
+        return float(getattr(self, x))
+
+
+@dataclass(frozen=True)
+class Curve:
+    trial: Trial
+    points: list[Point]  # of the generations in which the metric was measured
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Means over seeds, of the value and of where it was measured."""
+
+    seeds: list[int]
+    values: list[float]
+    mean: float
+    low: float | None  # Student's 95% interval; None for one seed, or for seeds that all agree
+    high: float | None
+    generation: float
+    games: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Result:
+    group: Group
+    curves: list[Curve]
+    final: Estimate | None  # of the finished seeds
+    at_budget: Estimate | None  # of all the seeds that got that far
+
+    @property
+    def plays(self) -> bool:
+        """False for a learner that works on the exact tree."""
+        return _plays(self.curves)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The groups of one game."""
+
+    game: str
+    metric: str
+    x: str  # games, seconds or generation
+    budget: float | None  # along `x`; None where the final values are at one budget already
+    results: list[Result]
+    notes: list[str]
+
+    def document(self) -> dict[str, Any]:
+        groups = [
+            {
+                "label": result.group.label,
+                "settings": result.group.settings,
+                "final": result.final and asdict(result.final),
+                "at_budget": result.at_budget and asdict(result.at_budget),
+                "runs": [
+                    {**curve.trial.document(), "curve": [point._asdict() for point in curve.points]}
+                    for curve in result.curves
+                ],
+                "repeats": [trial.document() for trial in result.group.repeats],
+            }
+            for result in self.results
+        ]
+        fields = {"game": self.game, "metric": self.metric, "x": self.x, "budget": self.budget}
+        return {**fields, "groups": groups, "notes": self.notes}
+
+
+def compare(
+    trials: Sequence[Trial], metric: str | None = None, x: str | None = None, budget: float | None = None
+) -> list[Comparison]:
+    """One comparison for each game, since no figure carries over from one game to another."""
+    known = {name for trial in trials for name in _measured(trial)}
+    if metric is not None and known and metric not in known:
+        raise UserError(f"none of these runs has measured that: {unknown('metric', metric, known)}")
+    games = by_game(trials)
+    names = [same[0].manifest.game.name for same in games]
+    return [
+        _compare(name if names.count(name) == 1 else str(same[0].manifest.game), same, metric, x, budget)
+        for name, same in zip(names, games, strict=True)
+    ]
+
+
+def _compare(
+    game: str, trials: list[Trial], metric: str | None, x: str | None, budget: float | None
+) -> Comparison:
+    begun = [trial for trial in trials if trial.history]
+    metric = metric or next((name for name in _PREFERRED if all(name in _measured(t) for t in begun)), "elo")
+    x = x or ("seconds" if begun and not any(trial.history[-1].games for trial in begun) else "games")
+    groups = group(trials, timed=x == "seconds")
+    curves = [[_curve(trial, metric) for trial in each.trials] for each in groups]
+    if budget is None:
+        budget = _common_budget([own for own in curves if x != "games" or _plays(own)], x)
+    results = [
+        Result(each, own, _final(own), None if budget is None else _at(own, x, budget))
+        for each, own in zip(groups, curves, strict=True)
+    ]
+    notes = [note for result in results for note in _notes(result, metric, x)]
+    return Comparison(
+        game, metric, x, budget, results, notes + ([_CAVEATS[metric]] if metric in _CAVEATS else [])
+    )
+
+
+def _values(record: Generation) -> dict[str, float]:
+    """The first main agent's."""
+    member = record.members[0]
+    values = {name: getattr(member, name) for name in _PREFERRED}
+    values["exploitability_lower_bound"] = member.lower_bound and member.lower_bound.value
+    return {name: value for name, value in (values | member.measures).items() if value is not None}
+
+
+def _measured(trial: Trial) -> set[str]:
+    return {name for record in trial.history for name in _values(record)}
+
+
+def _curve(trial: Trial, metric: str) -> Curve:
+    values = ((record, _values(record).get(metric)) for record in trial.history)
+    return Curve(trial, [Point(r.generation, r.games, r.seconds, v) for r, v in values if v is not None])
+
+
+def _plays(curves: list[Curve]) -> bool:
+    ends = [curve.trial.history[-1] for curve in curves if curve.trial.history]
+    return not ends or any(end.games for end in ends)
+
+
+def _finished(curves: list[Curve]) -> list[Curve]:
+    return [curve for curve in curves if curve.trial.state == "finished" and curve.points]
+
+
+def _cut(curves: list[Curve]) -> int | None:
+    """The last generation that all have, if some went further. Runs stopped by one clock count as equal."""
+    lengths = {len(curve.trial.history) for curve in curves}
+    limits = {(c.trial.manifest.config["time"], c.trial.manifest.config["generations"]) for c in curves}
+    one_clock = len(limits) == 1 and all(time for time, _ in limits)
+    return min(lengths) if len(lengths) > 1 and not one_clock else None
+
+
+def _final(curves: list[Curve]) -> Estimate | None:
+    finished = _finished(curves)
+    return _at(finished, "generation", cut) if (cut := _cut(finished)) else _estimate(finished)
+
+
+def _common_budget(groups: list[list[Curve]], x: str) -> float | None:
+    """As far as every finished seed went, if there are groups to compare and they end in different places."""
+    ends = [own for curves in groups if (own := {_extent(curve, x) for curve in _finished(curves)})]
+    distinct = {end for own in ends for end in own}
+    return min(distinct) if len(ends) > 1 and len(distinct) > 1 else None
+
+
+def _extent(curve: Curve, x: str) -> float:
+    return float(getattr(curve.trial.history[-1], x))
+
+
+def _at(curves: list[Curve], x: str, budget: float) -> Estimate | None:
+    """Each seed's last member within the budget: nothing is interpolated, and nothing carried forward."""
+    reached = [curve for curve in curves if curve.points and _extent(curve, x) >= budget]
+    return _estimate([Curve(c.trial, [p for p in c.points if p.along(x) <= budget]) for c in reached])
+
+
+def _estimate(curves: list[Curve]) -> Estimate | None:
+    if not (last := {curve.trial.seed: curve.points[-1] for curve in curves if curve.points}):
+        return None
+    table = np.array(list(last.values()))  # [seed, field of a point]
+    generation, games, seconds, mean = table.mean(axis=0).tolist()
+    low, high = mean_interval(table[:, -1], len(last)) or (None, None)
+    return Estimate(list(last), table[:, -1].tolist(), mean, low, high, generation, games, seconds)
+
+
+def _notes(result: Result, metric: str, x: str) -> list[str]:
+    label, notes = result.group.label, []
+    if cut := _cut(_finished(result.curves)):
+        notes.append(f"{label}: its seeds differ in length, so all are read at generation {cut}.")
+    if blank := [str(c.trial.seed) for c in result.curves if c.trial.history and not c.points]:
+        notes.append(f"{label}: no {metric} was measured for seed {', '.join(blank)}.")
+    if x == "games" and not result.plays:
+        notes.append(f"{label} plays no games; compare it by time.")
+    return notes + [
+        f"{label}: {trial.location} ({trial.state}) repeats seed {trial.seed}, which counts once."
+        for trial in result.group.repeats
+    ]

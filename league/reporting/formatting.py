@@ -1,0 +1,34 @@
+"""Figures and tables as text."""
+
+Rows = list[list[str]]
+
+
+def rows_of(columns: dict[str, list[str]]) -> Rows:
+    """A header and rows, without the columns that are empty."""
+    kept = [[title, *cells] for title, cells in columns.items() if any(cells)]
+    return [list(row) for row in zip(*kept, strict=True)]
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounds a small chance to 0% or 100%: "never loses" must mean never."""
+    if share is None:
+        return ""
+    if 1e-14 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}"
+
+
+def rating(elo: float | None, high: float | None) -> str:
+    if elo is None:
+        return ""
+    return f"{round(elo)}" + (f" ± {high - elo:.0f}" if high is not None and high > elo else "")
+
+
+def signed(value: float | None) -> str:
+    return "" if value is None else f"{value:+.3f}" if value else "0"

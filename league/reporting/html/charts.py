@@ -1,0 +1,163 @@
+"""Curves over generations, laid out for SVG."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from league.rating.standings import Standing, Standings
+from league.reporting.formatting import figure, percent
+from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, is_share, title_of
+
+LEFT, RIGHT, TOP, BOTTOM = 52, 508, 10, 222  # of the plot, in a picture of 520 by 250
+
+_MARKED = 50  # a longer curve has no dots
+_LEVELS = 4  # baselines drawn across the Elo chart
+_LOG_SPAN = 15  # figures further apart than this factor get a logarithmic axis
+
+Point = tuple[int, float, float, float]  # generation, value, low, high
+Ticks = list[tuple[float, str]]  # position, label
+
+
+class Curve(NamedTuple):
+    agent: str
+    colour: int
+    line: str  # as SVG's `points`
+    band: str  # likewise; empty if all is exact
+    dots: list[tuple[float, float, str]]  # x, y, description
+
+
+class Chart(NamedTuple):
+    title: str
+    note: str
+    across: Ticks
+    up: Ticks
+    levels: Ticks  # dashed lines for comparison
+    curves: list[Curve]
+
+
+def charts(standings: Standings, members: list[Standing], baselines: list[Standing]) -> list[Chart]:
+    members = sorted(members, key=lambda member: member.generation or 0)
+    agents = list(dict.fromkeys(member.agent for member in standings.members.values()))
+    last = max(standings.generation.values())
+
+    def curves(value: Callable[[Standing], float | None], banded: bool = False) -> dict[str, list[Point]]:
+        found: dict[str, list[Point]] = {agent: [] for agent in agents}
+        for m in members:
+            if (y := value(m)) is not None and m.agent and m.generation:
+                band = (m.elo_low, m.elo_high) if banded else (None, None)
+                low, high = (y if end is None else end for end in band)
+                found[m.agent].append((m.generation, y, low, high))
+        return found
+
+    def measure(name: str) -> dict[str, list[Point]]:
+        return curves(lambda m: standings.members[m.name].measures.get(name))
+
+    latest = {name: value for m in standings.members.values() for name, value in m.measures.items()}
+
+    def random_play(name: str) -> dict[str, float]:
+        return {"random": latest[name + RANDOM_PLAY]} if name + RANDOM_PLAY in latest else {}
+
+    levels = {baseline.name: baseline.elo or 0.0 for baseline in baselines[:_LEVELS]}
+    sampled = any(member.elo_low is not None for member in members)
+    fit = "the current fit" + (", with 95% intervals" if sampled else ", of exact results")
+    exploitability = curves(lambda m: m.exploitability)
+    found = [
+        _chart("Elo", fit, curves(lambda m: m.elo, banded=True), last, levels),
+        _chart("Exploitability", "exact; lower is better", exploitability, last, {}, log=True),
+        _chart(
+            LOWER_BOUND, "from trained exploiters", curves(lambda m: m.exploitability_lower_bound), last, {}
+        ),
+        _chart("Score", "the mean payoff", curves(lambda m: m.score), last, random_play("score")),
+        *(
+            _chart(title_of(name), "", measure(name), last, random_play(name), share=is_share(name))
+            for name in latest
+            if not name.endswith(RANDOM_PLAY)
+            and any(m.measures.get(name) for m in standings.members.values())
+        ),
+    ]
+    return [chart for chart in found if chart]
+
+
+def _chart(
+    title: str,
+    note: str,
+    series: dict[str, list[Point]],
+    last: int,
+    levels: dict[str, float],
+    log: bool = False,
+    share: bool = False,
+) -> Chart | None:
+    values = [y for points in series.values() for point in points for y in point[1:]]
+    if not values:
+        return None
+    low, high = min(*values, *levels.values()), max(*values, *levels.values())
+    log = log and low > 0 and high / low > _LOG_SPAN
+    ticks = _decades(low, high) if log else round_numbers(min(low, 0), max(high, 0))
+    scale: Callable[[float], float] = math.log if log else float
+    floor, ceiling = scale(ticks[0]), scale(ticks[-1])
+
+    def y(value: float) -> float:
+        return round(BOTTOM + (TOP - BOTTOM) * (scale(value) - floor) / (ceiling - floor), 1)
+
+    def x(generation: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * generation / last, 1)
+
+    def dots(agent: str, points: list[Point]) -> Iterator[tuple[float, float, str]]:
+        for generation, value, low, high in points if len(points) <= _MARKED else ():
+            interval = f" ({figure(low)} to {figure(high)})" * (low < high)
+            yield (
+                x(generation),
+                y(value),
+                f"{agent}-{generation}: {(percent if share else figure)(value)}{interval}",
+            )
+
+    def path(points: Sequence[Point], column: int) -> str:
+        return " ".join(f"{x(point[0])},{y(point[column])}" for point in points)
+
+    return Chart(
+        title,
+        note + "; logarithmic" * log,
+        generation_ticks(last),
+        [(y(tick), f"{100 * tick:g}%" if share else figure(tick)) for tick in ticks],
+        _apart([(y(value), name) for name, value in levels.items()]),
+        [
+            Curve(
+                agent,
+                colour,
+                path(points, 1),
+                f"{path(points, 2)} {path(points[::-1], 3)}" if any(p[2] < p[3] for p in points) else "",
+                list(dots(agent, points)),
+            )
+            for colour, (agent, points) in enumerate(series.items())
+            if points
+        ],
+    )
+
+
+def generation_ticks(last: int) -> Ticks:
+    ticks = [tick for tick in round_numbers(0, last) if tick <= last and tick == int(tick)]
+    return [(round(LEFT + (RIGHT - LEFT) * tick / last, 1), f"{tick:,.0f}") for tick in ticks]
+
+
+def round_numbers(low: float, high: float) -> list[float]:
+    """Up to eight, evenly spaced, from `low` or below to `high` or above."""
+    high = high if high > low else low + 1
+    rough = (high - low) / 6
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    return [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
+def _decades(low: float, high: float) -> list[float]:
+    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+    step = math.ceil((last - first) / 6)
+    return [10.0**power for power in range(first, last + step, step)]
+
+
+def _apart(levels: Ticks) -> Ticks:
+    """Without those whose label would overprint an earlier one's."""
+    kept: Ticks = []
+    for height, name in levels:
+        if all(abs(height - other) > 12 for other, _ in kept):
+            kept.append((height, name))
+    return kept

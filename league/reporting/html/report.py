@@ -1,0 +1,74 @@
+"""A run's report: one HTML file that requests nothing. The template escapes all that it is given."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from league.rating.standings import Standings
+from league.reporting import tables
+from league.reporting.html.charts import charts
+from league.reporting.html.heat_map import heat_map
+from league.reporting.html.opponents import schedules
+from league.reporting.replays import Replay, replays
+from league.secrets import redact
+from league.storage.records import Generation, Member
+from league.storage.run import Run
+
+_MEMBERS_LISTED = 1000
+
+
+def report(run: Run, records: Sequence[Generation], standings: Standings, replay: bool = True) -> str:
+    """`standings` are those of `records`. Only the replay loads the game and the champion."""
+    manifest, champion = run.manifest(), standings.champion()
+    assert champion is not None
+    members, baselines = standings.table()
+    header, *rows = tables.standings_rows(standings, _MEMBERS_LISTED)
+    contested = champion.score is None
+    losses, no_replay = _replays(run, standings, champion, replay) if contested else ([], "")
+    return _template().render(
+        name=tables.run_name(run),
+        headline=tables.headline(manifest.game.name, len(records), champion),
+        facts=f"{len(members):,} members, {records[-1].games:,} training games, {records[-1].seconds:,.0f} s",
+        measured=manifest.measured,
+        header=header,
+        rows=rows,
+        text_columns=[n for n, title in enumerate(header, 1) if title in tables.TEXT_COLUMNS],
+        champion=f"{champion.name} (champion)",
+        unlisted=len(members) > _MEMBERS_LISTED and _MEMBERS_LISTED,
+        cycles=tables.cycle_lines(standings.cycles()),
+        legend=tables.legend(header),
+        charts=charts(standings, members, baselines),
+        contested=contested,
+        heat_map=heat_map(standings, members, baselines),
+        schedules=schedules(records, standings),
+        replays=losses,
+        no_replay=no_replay,
+    )
+
+
+def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> tuple[list[Replay], str]:
+    """Lost games, and what to say if there are none."""
+    if champion.exploitability == 0:
+        return (
+            [],
+            f"{champion.name} cannot be exploited: no opponent wins more from it than from perfect play.",
+        )
+    if not wanted:
+        return [], "The replay is added when the run finishes. `selfplay sync` adds it now."
+    try:
+        found = replays(run, standings, champion)
+    except Exception as error:  # a user's rules and networks may raise anything, and the rest stands without
+        return [], f"There is no replay, since the champion could not be played here: {redact(str(error))}"
+    if champion.exploitability is not None:
+        return found, f"Even an exact best response wins no game from {champion.name}."
+    return found, f"No game that {champion.name} loses was found, which does not show that there is none."
+
+
+@cache
+def _template() -> Template:
+    loader = PackageLoader("league.reporting.html", "")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.get_template("report.html")

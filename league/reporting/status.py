@@ -1,0 +1,51 @@
+"""A run's state and history, as the document behind `selfplay status`."""
+
+from typing import Any
+
+from league.storage.records import Member
+from league.storage.run import Run
+
+
+def status_document(run: Run) -> dict[str, Any]:
+    manifest, state = run.manifest(), run.state()
+    driver, mlflow, generations = run.note("status"), run.note("mlflow"), run.generations()
+    last = generations[-1] if generations else None
+    split = {part: sum(record.split[part] for record in generations) for part in (last.split if last else ())}
+    tracked = manifest.config["mlflow"]["enabled"]
+    return {
+        "state": state,
+        "error": driver.get("error") if state == "failed" else None,
+        "game": manifest.game.name,
+        "measured": manifest.measured,
+        "mlflow_run_id": mlflow.get("run_id"),
+        "mlflow_model": mlflow.get("model"),
+        "mlflow_backlog": max(0, len(generations) - mlflow.get("published", 0)) if tracked else None,
+        "mlflow_error": mlflow.get("error"),
+        "games_per_second": last and last.games_per_second,
+        "seconds_split": split,
+        "actors": driver.get("actors", 0) if state == "running" else 0,
+        "redone_jobs": last.redone_jobs if last else 0,
+        "generations": [
+            {
+                "generation": record.generation,
+                "games": record.games,
+                "seconds": record.seconds,
+                **_progress(record.members[0]),
+                "members": [_progress(member) for member in record.members],
+            }
+            for record in generations
+        ],
+    }
+
+
+def _progress(member: Member) -> dict[str, Any]:
+    return {
+        "member": member.name,
+        "role": member.role,
+        "hash": member.hash,
+        "elo": member.elo,
+        "exploitability": member.exploitability,
+        "exploitability_lower_bound": member.lower_bound.value if member.lower_bound else None,
+        "score": member.score,
+        "measures": member.measures,
+    }

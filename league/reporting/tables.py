@@ -1,0 +1,113 @@
+"""A run's standings, as data and as rows of text."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from league.rating.standings import Standings, rank
+from league.reporting.formatting import Rows, figure, percent, rating, rows_of, signed
+from league.storage.records import Member
+from league.storage.run import Run
+
+LOWER_BOUND = "Exploitability lower bound"
+TEXT_COLUMNS = ("Player", "Member", "Role")  # the others hold figures
+RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is there for comparison
+
+
+def standings_document(standings: Standings) -> dict[str, Any]:
+    members, baselines = standings.table()
+    return {
+        "champion": next((member.name for member in members if member.champion), None),
+        "members": [{**asdict(m), "measures": standings.members[m.name].measures} for m in members],
+        "baselines": [asdict(baseline) for baseline in baselines],
+        "cycles": standings.cycles(),
+    }
+
+
+def standings_rows(standings: Standings, top: int | None = None) -> Rows:
+    """A header, then the best members with the champion and the baselines among them."""
+    members, baselines = standings.table()
+    ranks = {member.name: str(place) for place, member in enumerate(members, 1)}
+    shown = sorted(
+        [m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank
+    )
+    measures = [standings.members[row.name].measures if row.role else {} for row in shown]
+    columns = {
+        "Rank": [ranks.get(row.name, "") for row in shown],
+        "Player": [row.name + " (champion)" * row.champion for row in shown],
+        "Role": [(row.role or "baseline").replace("_", " ") for row in shown],
+        "Generation": [str(row.generation or "") for row in shown],
+        "Elo": [rating(row.elo, row.elo_high) for row in shown],
+        "Nash average": [signed(row.nash_average) for row in shown],
+        "Nash weight": [percent(row.nash_weight) for row in shown],
+        "Exploitability": [figure(row.exploitability) for row in shown],
+        LOWER_BOUND: [figure(row.exploitability_lower_bound) for row in shown],
+        "Score": [figure(row.score) for row in shown],
+        **measure_columns(measures),
+        **{
+            f"vs {name}": [percent(row.against.get(name)) for row in shown]
+            for name in minimax_first(baseline.name for baseline in baselines)
+        },
+    }
+    return rows_of(columns)
+
+
+def minimax_first(baselines: Iterable[str]) -> list[str]:
+    """Perfect play or else the deepest search, then the others in the order given."""
+    names = list(baselines)
+    depths = {name: int(found[1]) for name in names if (found := re.fullmatch(r"minimax:depth=(\d+)", name))}
+    best = "minimax" if "minimax" in names else max(depths, key=depths.__getitem__, default=None)
+    return sorted(names, key=lambda name: name != best)
+
+
+def cycle_lines(cycles: Iterable[Sequence[str]]) -> list[str]:
+    return [f"Cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles]
+
+
+def run_name(run: Run) -> str:
+    return Path(run.location).resolve().name
+
+
+def headline(game: str, generations: int, champion: Member) -> str:
+    merits = {
+        "exploitability": figure(champion.exploitability),
+        LOWER_BOUND.lower(): figure(champion.lower_bound.value if champion.lower_bound else None),
+        "score": figure(champion.score),
+        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
+    }
+    shown = "".join(f", {name} {value}" for name, value in merits.items() if value)
+    return f"{game} at generation {generations:,}. Champion: {champion.name}{shown}."
+
+
+def measure_columns(rows: Sequence[Mapping[str, float]], tiles: int = 3) -> dict[str, list[str]]:
+    """The game's own measures, by title. Of 2048's tiles, only that and the largest few made."""
+    names = dict.fromkeys(name for row in rows for name in row if not name.endswith(RANDOM_PLAY))
+    made = [name for name in names if name.startswith("tile_") and any(row.get(name) for row in rows)]
+    telling = {"tile_2048", *made[-tiles:]}
+    return {
+        title_of(name): [(percent if is_share(name) else figure)(row.get(name)) for row in rows]
+        for name in names
+        if name in telling or not name.startswith("tile_")
+    }
+
+
+def title_of(measure: str) -> str:
+    return measure.replace("_", " ").capitalize()
+
+
+def is_share(measure: str) -> bool:
+    return measure.startswith(("wrong_moves", "tile_"))
+
+
+def legend(header: list[str]) -> str:
+    """What those columns of the standings mean that do not say it themselves."""
+    meanings = {
+        "Elo": "Elo is the current fit, with random at 0, and a 95% interval where results are sampled.",
+        "Nash weight": "The Nash weight is a member's share in the mixture that no member beats; "
+        "the Nash average is its score against that mixture, less a half.",
+        LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter wins.",
+        "vs random": "Against a baseline stands the chance of winning a contest; a draw counts half.",
+    }
+    return " ".join(meaning for title, meaning in meanings.items() if title in header)

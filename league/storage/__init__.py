@@ -1,0 +1,1 @@
+"""The run directory and its files, in a folder or on S3."""

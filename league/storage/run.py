@@ -1,0 +1,193 @@
+"""The run directory, which is the truth about a run.
+
+run.json                     the manifest
+generations/000007.json      written last: a generation exists once its record does
+members/main-7.safetensors   never changed once committed
+borrowed/HASH.safetensors    copies of other runs' members that this one uses
+states/000007.safetensors    the learners, for resuming; only the newest few
+status.json, mlflow.json     the driver's last word, and how far MLflow has got
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from games.errors import UserError
+from games.game import Array
+from league.storage.formats import Damaged, pack_json, pack_tensors, unpack_json, unpack_tensors
+from league.storage.local import LocalStore
+from league.storage.locations import open_store
+from league.storage.members import MemberFile
+from league.storage.records import Generation, Manifest, Member
+from league.storage.store import LOCK, Store
+
+T = TypeVar("T")
+States = dict[str, dict[str, Array]]  # by agent
+
+MANIFEST = "run.json"
+
+log = logging.getLogger("selfplay")
+
+
+class Run:
+    def __init__(self, location: str | Path) -> None:
+        self.store = open_store(location)
+        self.location = self.store.location
+        self._committed: int | None = None  # known to its driver, which spares listing a growing folder
+
+    def exists(self) -> bool:
+        return MANIFEST in self.store.names()
+
+    def manifest(self) -> Manifest:
+        if not self.exists():
+            raise UserError(f"{self.location} is not a run: it has no {MANIFEST}")
+        return self._parse([MANIFEST], Manifest.from_json)[0]
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Become the run's only driver. A folder that holds anything else is left untouched."""
+        if not self.exists() and set(self.store.names()) - {"borrowed"}:  # which comes before the manifest
+            raise UserError(f"{self.location} holds other files and is not a run; choose another --out")
+        with self.store.lease():
+            self._committed = self.count()
+            try:
+                yield
+            finally:
+                self._committed = None
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        self.store.write(MANIFEST, pack_json(asdict(manifest)))
+
+    def state(self) -> str:
+        """running, finished, stopped, failed, or killed if the driver died without a word."""
+        if self.store.leased():
+            return "running"
+        return str(self.note("status").get("state", "running")).replace("running", "killed")
+
+    def count(self) -> int:
+        """How many generations are committed."""
+        if self._committed is not None:
+            return self._committed
+        return max(self._numbers("generations", ".json"), default=0)
+
+    def generations(self, first: int = 1, last: int | None = None) -> list[Generation]:
+        numbers = range(first, (self.count() if last is None else last) + 1)
+        return self._parse([f"generations/{number:06}.json" for number in numbers], Generation.from_json)
+
+    def member(self, member: Member) -> MemberFile:
+        name = f"members/{member.name}.safetensors"
+        file = MemberFile.unpack(self._read([name])[0], self._path(name))
+        if file.frozen.hash() != member.hash:
+            raise Damaged(self._path(name), "it is not the member that the run froze")
+        return file
+
+    def borrowed(self, hash: str) -> MemberFile:
+        name = f"borrowed/{hash}.safetensors"
+        return MemberFile.unpack(self._read([name])[0], self._path(name))
+
+    def save_borrowed(self, members: Mapping[str, MemberFile]) -> None:
+        for hash, member in members.items():
+            self.store.write(f"borrowed/{hash}.safetensors", member.pack())
+
+    def stage(self, generation: int, members: Sequence[MemberFile], states: States) -> None:
+        """Write a generation's large files. Nothing reads them until `commit`."""
+        for member in members:
+            self.store.write(f"members/{member.name}.safetensors", member.pack())
+        tensors = {f"{agent}/{key}": array for agent, state in states.items() for key, array in state.items()}
+        self.store.write(_state_name(generation), pack_tensors({"agents": list(states)}, tensors))
+
+    def commit(self, record: Generation, keep_states: int) -> None:
+        self.store.write(f"generations/{record.generation:06}.json", pack_json(asdict(record)))
+        if self._committed is not None:
+            self._committed = record.generation
+        for old in self._numbers("states", ".safetensors"):
+            if old <= record.generation - keep_states:
+                # No resume can go back this far now, so none can need the members thinned by then.
+                for name in self.generations(old, old)[0].thinned:
+                    self.store.delete(f"members/{name}.safetensors")
+                self.store.delete(_state_name(old))
+
+    def newest_states(self, keep_states: int) -> tuple[int, States]:
+        """The latest generation whose learner states are whole, and those states; 0 means the start."""
+        committed = self.count()
+        older = [number for number in self._numbers("states", ".safetensors") if number < committed]
+        for number in [committed, *reversed(older)] if committed else []:
+            name = _state_name(number)
+            try:
+                header, tensors = unpack_tensors(self._read([name])[0], self._path(name))
+            except Damaged as error:
+                log.warning("%s; falling back to the learner state before it", error)
+                continue
+            states: States = {agent: {} for agent in header["agents"]}
+            for path, array in tensors.items():
+                agent, _, key = path.partition("/")
+                states[agent][key] = array
+            return number, states
+        if committed >= keep_states:
+            raise UserError(
+                f"{self.location} has no whole learner state left to resume from; its members still load"
+            )
+        return 0, {}
+
+    def note(self, topic: str) -> dict[str, Any]:
+        """A small file of news, or nothing. A run is whole without its notes."""
+        try:
+            return self._parse([f"{topic}.json"], dict)[0]
+        except Damaged:
+            return {}
+
+    def save_note(self, topic: str, **fields: Any) -> None:
+        self.store.write(f"{topic}.json", pack_json(fields))
+
+    def save_last_word(self, state: str, error: str | None) -> None:
+        try:
+            self.save_note("status", state=state, error=error)
+        except UserError:  # on a full disk, the old note makes room for the new
+            if not isinstance(self.store, LocalStore):
+                raise
+            self.store.delete("status.json")
+            self.save_note("status", state=state, error=error)
+
+    def _numbers(self, folder: str, suffix: str) -> list[int]:
+        stems = (name.removesuffix(suffix) for name in self.store.names(folder))
+        return sorted(int(stem) for stem in stems if stem.isdecimal())
+
+    def _parse(self, names: Sequence[str], build: Callable[[dict[str, Any]], T]) -> list[T]:
+        parsed = []
+        for name, data in zip(names, self._read(names), strict=True):
+            try:
+                parsed.append(build(unpack_json(data, self._path(name))))
+            except (KeyError, TypeError):
+                raise Damaged(self._path(name), "its fields are not those that were written") from None
+        return parsed
+
+    def _read(self, names: Sequence[str]) -> list[bytes]:
+        try:
+            return self.store.read(names)
+        except FileNotFoundError:
+            if len(names) == 1:
+                raise Damaged(self._path(names[0]), "the file is missing") from None
+            return [self._read([name])[0] for name in names]
+
+    def _path(self, name: str) -> str:
+        return f"{self.location}/{name}"
+
+
+def belongs_to_run(folder: Store, name: str) -> bool:
+    """Whether a run keeps, or may come to keep, one of its own files there."""
+    if name in (MANIFEST, "status.json", "mlflow.json", LOCK) and MANIFEST in folder.names():
+        return True
+    location = str(folder.root.resolve()) if isinstance(folder, LocalStore) else folder.location
+    parent, _, inner = location.rpartition("/")
+    return (
+        inner in ("members", "states", "generations", "borrowed")
+        and parent != "s3:/"
+        and Run(parent or "/").exists()
+    )
+
+
+def _state_name(generation: int) -> str:
+    return f"states/{generation:06}.safetensors"

@@ -1,0 +1,67 @@
+"""A run directory on S3."""
+
+import errno
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from league.storage.bucket import CONNECTIONS, Bucket
+from league.storage.lease import Lease, is_held
+from league.storage.store import LOCK
+
+_OUTAGE = 600.0  # seconds for which a driver waits for S3 to come back
+
+
+class S3Store:
+    """An object appears whole or not at all. A driver's writes are fenced by its lease."""
+
+    def __init__(self, bucket: str, prefix: str) -> None:
+        self._bucket = Bucket(bucket, prefix)
+        self._lease: Lease | None = None
+        self.location = self._bucket.location
+
+    def read(self, names: Sequence[str]) -> list[bytes]:
+        if len(names) < 2:
+            return [self._read(name) for name in names]
+        with ThreadPoolExecutor(CONNECTIONS) as threads:
+            return list(threads.map(self._read, names))
+
+    def write(self, name: str, data: bytes) -> None:
+        if (lease := self._lease) is None:
+            self._bucket.put(name, data)
+            return
+        # The ETag is learnt before the lease is confirmed, so it is never that of a successor's write.
+        # A driver that freezes after confirming therefore cannot replace what its successor wrote.
+        etag = None
+        while True:
+            lease.confirm()
+            if self._bucket.swap(name, data, etag):
+                return
+            etag = self._bucket.etag(name)
+
+    def delete(self, name: str) -> None:
+        if self._lease:
+            self._lease.confirm()
+        self._bucket.delete(name)
+
+    def names(self, folder: str = "") -> list[str]:
+        return sorted(set(self._bucket.names(folder)) - {LOCK})
+
+    @contextmanager
+    def lease(self) -> Iterator[None]:
+        lease = Lease(self._bucket)
+        try:
+            lease.acquire()
+            self._lease, self._bucket.patience = lease, _OUTAGE
+            yield
+        finally:
+            self._lease, self._bucket.patience = None, 0
+            lease.release()
+
+    def leased(self) -> bool:
+        return is_held(self._bucket)
+
+    def _read(self, name: str) -> bytes:
+        if (found := self._bucket.get(name)) is None:
+            raise FileNotFoundError(errno.ENOENT, "no such object", f"{self.location}/{name}")
+        return found.data

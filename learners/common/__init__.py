@@ -1,0 +1,1 @@
+"""What learners are built from: networks, losses, returns, buffers and schedules."""

@@ -1,0 +1,133 @@
+"""A network under training. Torch is imported when one is made, so settings can be checked without it."""
+
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    ValidationInfo,
+)
+
+from actors.networks.architecture import Architecture
+from actors.networks.policy import NetworkPolicy
+from actors.networks.weights import read_weights, write_weights
+from games.game import Array
+from games.lazy import Deferred
+from learners.common.muon import muon_step
+from learners.common.state import nest, part
+
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = Deferred("torch")
+
+
+def _present(device: str, info: ValidationInfo) -> str:
+    here = (info.context or {}).get("here", True)  # a laptop may submit a run for a cluster's GPU
+    if device == "cuda" and here and not torch.cuda.is_available():
+        why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
+        raise ValueError(f"torch {why}, so it should be cpu or auto")
+    return device
+
+
+Device = Annotated[Literal["auto", "cpu", "cuda"], AfterValidator(_present)]
+
+
+def choose_device(device: Device) -> "torch.device":
+    if device == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(device)
+
+
+class Network:
+    """A module and its optimiser, Adam.
+
+    It calls torch's functional Adam, since the optimiser classes take seconds to import the compiler.
+    """
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        device: Device,
+        rng: np.random.Generator,
+        betas: tuple[float, float] = (0.9, 0.999),
+        bfloat16: bool = False,
+        muon: bool = False,
+    ) -> None:
+        """`bfloat16` speeds up arithmetic on a device that has it; the weights stay float32.
+
+        With `muon`, that optimiser takes over the weight matrices of all layers but the last.
+        """
+        from actors.networks.inference import suits_bfloat16
+        from actors.networks.layers import build_module
+
+        self.architecture, self.device, self.betas = architecture, choose_device(device), betas
+        self._bfloat16 = bfloat16 and suits_bfloat16(architecture, self.device.type)
+        self.module = build_module(architecture, int(rng.integers(2**63))).to(self.device)
+        trained: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
+        self._matrices = [p for p in trained if p.ndim > 1][:-1] if muon else []
+        self._parameters = [p for p in trained if not any(p is matrix for matrix in self._matrices)]
+        self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
+        self._adam = {
+            "mean": [torch.zeros_like(parameter) for parameter in self._parameters],
+            "square": [torch.zeros_like(parameter) for parameter in self._parameters],
+            "steps": [torch.zeros((), device=self.device) for _ in self._parameters],
+        }
+
+    def tensor(self, array: Array) -> "torch.Tensor":
+        """On the network's device, with floats as float32. It may share the array's memory."""
+        dtype = np.float32 if array.dtype.kind == "f" else array.dtype
+        return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(self.device)
+
+    def __call__(self, observations: "torch.Tensor") -> "torch.Tensor":
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext():
+            outputs: torch.Tensor = self.module(observations)
+        return outputs.float()
+
+    def predict(self, observations: "torch.Tensor") -> Array:
+        """float32 [batch, outputs], with no gradient."""
+        with torch.inference_mode():
+            return self(observations).cpu().numpy()
+
+    def descend(self, loss: "torch.Tensor", learning_rate: float) -> None:
+        """One step down the gradient of `loss`."""
+        from torch.optim.adam import adam
+
+        gradients = torch.autograd.grad(loss, self._matrices + self._parameters, materialize_grads=True)
+        others = gradients[len(self._matrices) :]
+        with torch.no_grad():
+            for matrix, gradient, momentum in zip(self._matrices, gradients, self._momenta, strict=False):
+                matrix.sub_(muon_step(gradient, momentum, self.betas[0], self._bfloat16), alpha=learning_rate)
+            adam(
+                self._parameters,
+                [gradient.contiguous() for gradient in others],  # the fused step ignores strides
+                self._adam["mean"],
+                self._adam["square"],
+                [],
+                self._adam["steps"],
+                fused=True,
+                amsgrad=False,
+                beta1=self.betas[0],
+                beta2=self.betas[1],
+                lr=learning_rate,
+                weight_decay=0.0,
+                eps=1e-8,
+                maximize=False,
+            )
+
+    def policy(self, greedy: bool = False) -> NetworkPolicy:
+        return NetworkPolicy(self.architecture, read_weights(self.module), greedy)
+
+    def state(self) -> dict[str, Array]:
+        adam = {name: tensor.cpu().numpy().copy() for name, tensor in self._moments().items()}
+        return nest(weights=read_weights(self.module), adam=adam)
+
+    def restore(self, state: dict[str, Array]) -> None:
+        write_weights(self.module, part(state, "weights"))
+        for name, tensor in self._moments().items():
+            tensor.copy_(torch.tensor(state[f"adam.{name}"]))
+
+    def _moments(self) -> dict[str, "torch.Tensor"]:
+        kinds = self._adam | {"momentum": self._momenta}
+        return {f"{kind}.{i}": t for kind, tensors in kinds.items() for i, t in enumerate(tensors)}

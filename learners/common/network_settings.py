@@ -1,0 +1,99 @@
+"""The settings of a network's layers, which can be checked without torch."""
+
+import math
+from functools import partial
+from typing import Any, Self
+
+from pydantic import (
+    Field,
+    PositiveInt,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from actors.networks.architecture import Architecture, Board, InARow
+from games.errors import UserError
+from games.plugins.user_code import UserCode
+from learners.learner import Settings
+
+
+class NetworkSettings(Settings):
+    hidden: tuple[PositiveInt, ...] = (64, 64)  # the width of each layer
+    blocks: int = Field(default=0, ge=0, le=100)  # residual, after those layers and as wide as the last
+    channels: int = Field(default=0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
+    conv_blocks: int = Field(default=2, ge=0, le=100)  # residual, after the first convolution
+    lines: int = Field(
+        default=0, ge=0
+    )  # in place of convolutions, count each cell's open lines of this length
+    gravity: bool = False  # stones fall, so single out the counts at the cells that are filled next
+    layer_norm: bool = True  # in all but the convolutions
+    module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _one_layer(cls, value: Any) -> Any:
+        return (value,) if type(value) in (int, float) else value
+
+    @field_validator("module", mode="plain")
+    @classmethod
+    def _read_module(cls, value: Any) -> UserCode | None:
+        if value is None or isinstance(value, UserCode):
+            return value
+        if not (isinstance(value, str) and UserCode.is_reference(value)):
+            raise ValueError("should name a torch module, as in my_network.py:MyNetwork")
+        return UserCode.read(value)
+
+    @field_serializer("module")
+    def _name_module(self, code: UserCode | None) -> str | None:
+        return module_name(code) if code else None
+
+    @model_validator(mode="after")
+    def _layers_fit(self) -> Self:
+        if self.blocks and not self.hidden:
+            raise ValueError("residual blocks are as wide as the last hidden layer, so `hidden` needs one")
+        if self.channels and self.lines:
+            raise ValueError(
+                "takes convolutions or counts of lines, not both; set `channels` or `lines` to 0"
+            )
+        return self
+
+    def architecture(self, inputs: int | tuple[int, ...], outputs: int) -> Architecture:
+        """`inputs` is a count, or a game's `observation_shape`, which convolutions need."""
+        shape = inputs if isinstance(inputs, tuple) else (inputs,)
+        inputs = math.prod(shape)
+        if self.module is None:
+            board = self._board(shape) if self.channels else None
+            lines = self._in_a_row(shape) if self.lines else None
+            return Architecture(
+                inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board, lines
+            )
+        from actors.networks.layers import build_module
+        from actors.networks.user_module import check_module
+
+        architecture = Architecture(inputs, outputs, (), module=self.module)
+        check_module(partial(build_module, architecture), inputs)
+        return architecture
+
+    def _board(self, shape: tuple[int, ...]) -> Board:
+        if len(shape) != 3:
+            raise UserError(
+                "convolutions need a board of planes, rows and columns, as in connect_four, mnk and 2048, "
+                f"and here the network is given a flat list of {shape[0]} numbers; set network.channels=0"
+            )
+        planes, rows, columns = shape
+        return Board(planes, rows, columns, self.channels, self.conv_blocks)
+
+    def _in_a_row(self, shape: tuple[int, ...]) -> InARow:
+        if len(shape) != 3 or shape[0] != 2 or self.lines > max(shape[1:]):
+            raise UserError(
+                f"counting lines of {self.lines} needs two planes of stones with room for one, as in "
+                f"connect_four and mnk, and here the network is given {'×'.join(map(str, shape))} numbers; "
+                "set network.lines=0"
+            )
+        return InARow(shape[1], shape[2], self.lines, self.gravity)
+
+
+def module_name(code: UserCode) -> str:
+    """As a run stores it: without folders."""
+    return f"{code.file}:{code.name}:{code.options}".removesuffix(":")

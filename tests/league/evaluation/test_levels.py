@@ -1,0 +1,126 @@
+"""`selfplay standings RUN --levels N`."""
+
+import shlex
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from league.evaluation import levels
+from league.evaluation.levels import RANDOM, Level, build_ladder
+from league.rating.standings import Standings
+from tests.support.small_runs import train
+
+DOTS = Path(__file__).parents[3] / "examples/dots_and_boxes.py:DotsAndBoxes"
+
+
+@pytest.fixture(scope="module")
+def sampled(tmp_path_factory):
+    settings = "node_budget=0", "game=mnk", "games_per_job=2000", "league.baselines=[random]"
+    return train(tmp_path_factory.mktemp("runs") / "sampled", *settings)
+
+
+def test_a_developers_own_game_gets_five_even_levels_that_other_commands_accept(cli, tmp_path):
+    run = train(tmp_path / "my run", f"game={DOTS}", "games_per_job=3000", "generations=2").location
+    document = cli("standings", run, "--levels", 5, "--json").json
+    players = [level["player"] for level in document["levels"]]
+    assert document["exact"] and len(players) == 5
+    assert players[-1] == cli("evaluate", run, "--json").json["player"]
+    scores = [
+        cli("evaluate", b, "--against", a, "--json").json["score"] for a, b in pairwise(["random", *players])
+    ]
+    assert scores == pytest.approx([level["score"] for level in document["levels"]], abs=1e-12)
+    assert min(scores) >= 0.55 and max(scores) - min(scores) < 0.06
+    assert cli("export", players[0]).json["player"] == players[0]
+    assert cli("play", players[0], input="q\n").status == 0
+    printed = cli("standings", run, "--levels", 5).out
+    assert [shlex.split(line)[1] for line in printed.splitlines()[1:6]] == players[::-1]
+    assert "told apart" not in printed
+
+
+def test_earlier_members_take_the_places_that_they_fit(tmp_path):
+    run = train(tmp_path / "run", "generations=30", "rounds=1", "games_per_job=300")
+    ladder = build_ladder(run, 4)
+    assert len(ladder.levels) == 4 and any(not level.noise for level in ladder.levels[:-1])
+    assert min(match.score for match in ladder.matches) >= 0.55
+
+
+def test_a_champion_that_is_a_level_weaker_than_the_best_rated_does_not_top_it(cli, tmp_path, monkeypatch):
+    """Where a best response beats all members almost always, the least exploitable may be the first."""
+    run = train(tmp_path / "run", "games_per_job=500").location
+    monkeypatch.setattr(Standings, "champion", lambda self, elo=None: self.members["main-1"])
+    assert cli("evaluate", f"{run}@3", "--against", f"{run}@1", "--json").json["score"] > 0.55
+    document = cli("standings", run, "--levels", 3, "--json").json
+    assert (document["champion"], document["levels"][-1]["player"]) == ("main-1", f"{run}@main-3")
+    assert "main-3 is at the top" in cli("standings", run, "--levels", 3).out
+    monkeypatch.setattr(levels, "LEAST_SCORE", 0.99)
+    assert cli("standings", run, "--levels", 3, "--json").json["levels"][-1]["member"] == "main-1"
+
+
+def test_sampled_gaps_are_real(cli, sampled):
+    document = cli("standings", sampled.location, "--levels", 3, "--json").json
+    assert not document["exact"] and len(document["levels"]) == 3
+    for below, level in pairwise(document["levels"]):
+        assert level["score_low"] > 0.5 and level["games"] == 2000
+        arguments = level["player"], "--against", below["player"], "--node-budget", 10**5, "--json"
+        exact = cli("evaluate", *arguments).json
+        assert exact["exact"] and exact["score"] > 0.5
+
+
+def test_the_games_that_confirm_are_not_those_that_chose(sampled, monkeypatch):
+    seeds, play = [], levels.play_matches
+    monkeypatch.setattr(levels, "play_matches", lambda *given: seeds.append(given[3]) or play(*given))
+    ladder = build_ladder(sampled, 2)
+    assert len({sampling.seed for sampling in seeds}) == len(seeds)
+    assert [sampling.games for sampling in seeds[-3:]] == [800, 2000, 2000]
+    assert [len(match.sample.lines) for match in ladder.matches] == [2000, 2000]
+
+
+def test_gaps_that_only_the_choosing_saw_are_not_confirmed(sampled, monkeypatch):
+    """Here every confirming game is between equals, with samples so small that luck alone gives 55%."""
+    measure = levels._Judge._match
+
+    def equals(judge, player, opponent, confirming):
+        if confirming:
+            player, opponent = (
+                Level(judge.top.member, 1 - level.noise / 1e6) for level in (player, opponent)
+            )
+        return measure(judge, player, opponent, confirming)
+
+    monkeypatch.setattr(levels._Judge, "_match", equals)
+    monkeypatch.setattr(levels, "_CONFIRMING", 30)
+    ladder = build_ladder(sampled, 4)
+    assert len(ladder.levels) == 1 and ladder.levels != [RANDOM]
+
+
+def test_it_says_so_when_fewer_can_be_told_apart(cli, tmp_path):
+    run = train(tmp_path / "run", "game=rock_paper_scissors").location
+    assert "Only 1 of the 5 levels" in cli("standings", run, "--levels", 5).out
+    assert "from 2 to 12" in cli("standings", run, "--levels", 500).error
+
+
+def test_a_champion_that_goes_by_the_moves_so_far_gets_a_full_ladder(tmp_path):
+    settings = f"game={DOTS}:rows=1,columns=2", "learner=xfp", "rounds=1", "generations=8"
+    ladder = build_ladder(train(tmp_path / "run", *settings), 3)
+    assert len(ladder.levels) == 3 and min(match.score for match in ladder.matches[1:]) >= 0.55
+
+
+def test_a_single_player_game_goes_by_score(cli, tmp_path):
+    (tmp_path / "count.py").write_text(
+        "from games import TERMINAL\n"
+        "class Count:\n"
+        "    actions, players = 2, 1\n"
+        "    def start(self): return (0, 0)\n"
+        "    def turn(self, state): return TERMINAL if state[0] == 4 else 0\n"
+        "    def legal(self, state, player): return [0, 1]\n"
+        "    def play(self, state, action): return (state[0] + 1, state[1] + action)\n"
+        "    def payoffs(self, state): return [state[1]]\n"
+    )
+    for budget, error in ((1000, 0.01), (0, 0.2)):
+        run = train(tmp_path / str(budget), f"game={tmp_path}/count.py:Count", f"node_budget={budget}")
+        found = cli("standings", run.location, "--levels", 4, "--json").json["levels"]
+        assert [level["score"] for level in found] == pytest.approx([2.5, 3, 3.5, 4], abs=2 * error)
+        assert [level["score"] for level in found] == pytest.approx(
+            [4 - 2 * x["noise"] for x in found], abs=error
+        )
+        assert "Mean score" in cli("standings", run.location, "--levels", 4).out
