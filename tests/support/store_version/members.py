@@ -1,26 +1,18 @@
-"""Writes what this version promises that later ones will read: `python -m tests.support.store_version`.
+"""A league, and a member of every kind, each beside what it answers."""
 
-It replaces tests/data/stored/VERSION, so run it before a release and never after.
-"""
-
-import json
 import shutil
-import tempfile
-from contextlib import chdir
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
-from games.loading import load_game
 from games.rules import TERMINAL
 from league import load_player, read_standings
+from league.players import load_players
 from league.storage.members import MemberFile
-from league.storage.store import LOCK
 from tests.support.small_runs import train
+from tests.support.store_version.writing import keep, write
 
-STORED = Path(__file__).parents[1] / "data/stored"
 LEAGUE = """
     game=kuhn_poker generations=4 rounds=10 games_per_job=200 league.guests=./guest
     learner=ppo learner.network.hidden=8 learner.learning_rate=0.003 learner.entropy=0.1
@@ -47,30 +39,31 @@ MEMBERS = {
 ANSWERS, TOLERANCE = 8, 1e-4
 
 
-def store(folder):
-    """In the working directory, so that the run names its guest by a relative path."""
+def store_league(folder):
     train("guest", "game=kuhn_poker", "learner=xfp", "generations=1")
     run = train("run", *LEAGUE.split())
-    shutil.copytree("run", folder / "run", ignore=shutil.ignore_patterns(LOCK))
+    keep("run", folder / "run")
     hashes = {member.name: member.hash for record in run.generations() for member in record.members}
     standings = {
         row.name: {"hash": hashes[row.name], "elo": row.elo, "exploitability": row.exploitability}
         for row in read_standings("run")
     }
-    (folder / "standings.json").write_text(one_a_line(standings))
+    write(folder / "standings.json", standings)
 
-    (folder / "members").mkdir()
+
+def store_members(folder):
+    (folder / "members").mkdir(exist_ok=True)
     for name, settings in MEMBERS.items():
         train(name, "generations=1", "league.baselines=[]", "league.rating_games=2", *settings.split())
         file = folder / f"members/{name}.safetensors"
         shutil.copyfile(f"{name}/members/main-1.safetensors", file)
-        file.with_suffix(".json").write_text(one_a_line(answers(file)))
+        write(file.with_suffix(".json"), answers(file))
 
 
 def answers(file):
     """By moves: probabilities that no rounding could tip, and that differ from uniform play's."""
     rng, member = np.random.default_rng(0), MemberFile.unpack(file.read_bytes(), str(file))
-    player, game = load_player(file), load_game(member.game.name)
+    player, game = load_player(file), load_players([str(file)]).game
     others = [load_player(shaken(member, f"shaken-{n}.safetensors", rng)) for n in range(4)]
     found = {}
     for _ in range(500):
@@ -106,16 +99,3 @@ def random_line(game, rng):
         if game.turn(state := game.replay(moves))[0] != TERMINAL:
             moves.append(int(rng.choice(game.moves(state).moves)))
     return moves
-
-
-def one_a_line(entries):
-    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        made, target = Path(scratch, "stored"), STORED / metadata.version("selfplay-league")
-        store(made)
-        shutil.rmtree(target, ignore_errors=True)
-        shutil.copytree(made, target)

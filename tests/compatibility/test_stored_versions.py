@@ -81,7 +81,7 @@ def test_a_member_plays_as_it_did(file):
 
 def test_every_kind_of_member_has_a_stored_sample():
     kinds = {MemberFile.unpack(file.read_bytes(), str(file)).frozen.kind for file in MEMBERS}
-    assert kinds == set(KINDS), "add one to MEMBERS in tests/support/store_version.py"
+    assert kinds == set(KINDS), "add one to MEMBERS in tests/support/store_version/members.py"
 
 
 def test_stored_files_name_no_absolute_path():

@@ -1,0 +1,61 @@
+"""Plays an exported player with nothing of selfplay-league, Ray, MLflow or torch. Copy it into your product.
+
+    selfplay export runs/mine --out player.onnx
+    python examples/load_export.py player.onnx
+
+Run as a script, it checks the file's own test vectors. ONNX needs numpy and onnxruntime; JSON needs nothing.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+
+class Network:
+    def __init__(self, path):
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+        self.manual = json.loads(self.session.get_modelmeta().custom_metadata_map["selfplay"])
+
+    def probabilities(self, position):
+        """`position` has the `observation` and, for each action, whether it is `legal`."""
+        inputs = {"observation": [position["observation"]], "legal": [position["legal"]]}
+        return self.session.run(["probabilities"], inputs)[0][0].tolist()
+
+
+class Table:
+    def __init__(self, path):
+        self.manual = json.loads(Path(path).read_text(encoding="utf-8"))
+
+    def probabilities(self, position):
+        """`position` has what is `legal`, and the `seat` and `key` or, in a large game, the `hash`."""
+        legal, noise = position["legal"], self.manual.get("noise", 0)
+        if "policy" in self.manual:
+            row = self.manual["policy"][position["seat"]][position["key"]]
+        else:
+            row = self.manual["hashed_policy"].get(position["hash"], {})
+        weights = [row.get(str(action), 0) * allowed for action, allowed in enumerate(legal)]
+        weights = weights if any(weights) else legal
+        return [
+            (1 - noise) * weight / sum(weights) + noise * allowed / sum(legal)
+            for weight, allowed in zip(weights, legal, strict=True)
+        ]
+
+
+def load(path):
+    return Network(path) if str(path).lower().endswith(".onnx") else Table(path)
+
+
+if __name__ == "__main__":
+    player = load(sys.argv[1])
+    tests = player.manual["tests"]
+    worst = max(
+        abs(found - expected)
+        for test in tests
+        for found, expected in zip(player.probabilities(test), test["probabilities"], strict=True)
+    )
+    print(f"{player.manual['player']}: {len(tests)} test vectors, the largest difference is {worst:.1g}")
+    sys.exit(worst > player.manual.get("tolerance", 1e-9))

@@ -1,0 +1,1 @@
+"""Records what this version offers and writes, for tests/compatibility to hold later ones to."""

@@ -1,0 +1,43 @@
+"""Writes what this version promises to later ones: `python -m tests.support.store_version [PART ...]`.
+
+It replaces those parts of tests/data/stored/VERSION, by default all. Run it before a release, never after.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import chdir
+from importlib import metadata
+from pathlib import Path
+
+from tests.support.store_version import command_line, members, python_api, runs
+from tests.support.store_version.writing import ROOT
+
+PARTS = {
+    "league": members.store_league,
+    "members": members.store_members,
+    "examples": python_api.store_examples,
+    "imports": python_api.store_imports,
+    "runs": runs.store_runs,
+    "sweep": runs.store_sweep,
+    "model": runs.store_model,
+    "commands": command_line.store_commands,
+    "settings": command_line.store_settings,
+    "documents": command_line.store_documents,  # last, since its commands read the others
+}
+
+if __name__ == "__main__":
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    target = ROOT / "tests/data/stored" / metadata.version("selfplay-league")
+    with tempfile.TemporaryDirectory() as scratch:
+        made = Path(scratch, "stored")
+        if sys.argv[1:]:
+            shutil.copytree(target, made)
+        made.mkdir(exist_ok=True)
+        for part in sys.argv[1:] or PARTS:
+            # In a folder of its own, so that whatever is stored names other files by relative paths.
+            with chdir(tempfile.mkdtemp(dir=scratch)):
+                PARTS[part](made)
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(made, target)
