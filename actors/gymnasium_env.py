@@ -103,7 +103,7 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
     def _wait_for_turn(self) -> None:
         while (turn := self.game.turn(self._state)[0]) not in (self._seat, TERMINAL):
             if turn == CHANCE:
-                move = self.game.roll(self._state, self.np_random)
+                move = self.game.sample_outcomes(self._state, self.np_random)
             else:
                 move = self.opponent.act(self.game, self._state, self.np_random).actions
             self._state = self.game.step(self._state, move)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from learners.common.buffers import Replay, Reservoir
+from learners.common.buffers import ReplayBuffer, ReservoirBuffer
 
 CAPACITY, WIDTH, BATCH, CHUNK = 1_000_000, 94, 512, 10_000
 
@@ -25,7 +25,7 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     rows = rng.integers(2, size=(CHUNK, WIDTH)).astype(np.float32)
     rows[:, -2:] = rng.random((CHUNK, 2))
-    replay, reservoir = Replay(CAPACITY, WIDTH), Reservoir(CAPACITY, WIDTH)
+    replay, reservoir = ReplayBuffer(CAPACITY, WIDTH), ReservoirBuffer(CAPACITY, WIDTH)
     print(f"Microseconds to add {CHUNK:,} rows, and to sample {BATCH}, with room for {CAPACITY:,}")
     print(f"{'rows added':>12}{'replay: add':>16}{'sample':>8}{'reservoir: add':>18}{'sample':>8}")
     for added in (20_000, 100_000, 300_000, 1_000_000, 5_000_000):

@@ -1,4 +1,4 @@
-"""A run from start to stop: its directory, its actors, its publishing and its last word."""
+"""A run from start to stop: its directory, its actors, its publishing and its final status."""
 
 import logging
 import shlex
@@ -24,7 +24,7 @@ from league.storage.run import Run
 
 log = logging.getLogger("selfplay")
 
-_HEAD_START = 1_000_000  # games of a small game, which one core plays in less time than Ray takes to start
+_LOCAL_GAMES = 1_000_000  # games of a small game, which one core plays in less time than Ray takes to start
 
 
 class Observer(Protocol):
@@ -37,12 +37,12 @@ class Observer(Protocol):
         return
 
 
-class _Nobody(Observer):
+class _NullObserver(Observer):
     pass
 
 
 def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer | None = None) -> None:
-    """Start the run or carry it on, until it is finished.
+    """Start or resume the run, and train until it is finished.
 
     A signal raises `Stopped`, or ends the process if the main thread is too busy to notice it.
     """
@@ -51,14 +51,14 @@ def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer |
     with interrupts.caught(), prompt_exit(reporter.end, claim.close), claim:
         population = Population(plan)
         claim.enter_context(run.claim())
-        manifest = _adopt(plan, population, run)
+        manifest = _manifest_to_use(plan, population, run)
         training = Training(plan, population, run)
         run.save_borrowed(plan.borrowed)  # first, so that no manifest names a copy that is missing
         run.save_manifest(manifest)
         with reporter, interrupts.caught():
-            _introduce(plan, manifest, run, training)
+            _log_start(plan, manifest, run, training)
             if not training.finished():
-                _train(plan, training, address, observer or _Nobody(), reporter, interrupts)
+                _train(plan, training, address, observer or _NullObserver(), reporter, interrupts)
 
 
 def _train(
@@ -99,12 +99,12 @@ def _train(
 def _starts_quickly(plan: Plan) -> bool:
     """Whether the first of several generations is sooner played here than on an embedded Ray."""
     config, game = plan.config, plan.game
-    games = config.rounds * sum(own.jobs * own.games_per_job for own in plan.agents)
-    cheap = isinstance(game, Compiled) and game.small and games <= _HEAD_START
+    games = config.rounds * sum(agent.jobs * agent.games_per_job for agent in plan.agents)
+    cheap = isinstance(game, Compiled) and game.small and games <= _LOCAL_GAMES
     return cheap and config.generations != 1 and not config.cluster.learner_actors
 
 
-def _adopt(plan: Plan, population: Population, run: Run) -> Manifest:
+def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
     """The manifest to go on with. An existing run's must agree in all that changes the result."""
     manifest = plan.manifest({agent.name: agent.measured for agent in population.agents})
     if not run.exists():
@@ -131,18 +131,22 @@ def _adopt(plan: Plan, population: Population, run: Run) -> Manifest:
     return replace(stored, config=manifest.config)
 
 
-def _introduce(plan: Plan, manifest: Manifest, run: Run, training: Training) -> None:
+def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> None:
     log.info("%s", describe_speed(plan.game))
-    for own in plan.agents:
-        role = f" as {own.role.replace('_', ' ')}" * (own.role != "main")
-        log.info("%s: %s%s; members are %s", own.name, own.learner_name, role, manifest.measured[own.name])
+    for agent in plan.agents:
+        role = f" as {agent.role.replace('_', ' ')}" * (agent.role != "main")
+        log.info(
+            "%s: %s%s; members are %s", agent.name, agent.learner_name, role, manifest.measured[agent.name]
+        )
     if training.last is None:
         log.info("starting %s", run.location)
     elif training.finished():
         log.info("%s is finished; a larger `generations` or `time` extends it", run.location)
     else:
         log.info("resuming %s after generation %d", run.location, training.last.generation)
-    if (most := actor_range(plan.config.actors)[1]) > (useful := 2 * sum(own.jobs for own in plan.agents)):
+    if (most := actor_range(plan.config.actors)[1]) > (
+        useful := 2 * sum(agent.jobs for agent in plan.agents)
+    ):
         log.warning(
             "more than %d of the %d actors cannot help with jobs=%d; raise `jobs`",
             useful,

@@ -18,10 +18,10 @@ from games.errors import UserError
 from games.exact import connect_four
 from games.game import Game
 from games.loading import describe_speed
-from league.evaluation.arena import arena, fixtures
+from league.evaluation.arena import arena, pairs_to_play
 from league.evaluation.evaluate import evaluate
 from league.evaluation.matches import Sampling, is_sampled, opening_moves
-from league.players import Field, load_entrant
+from league.players import Lineup, load_entrant
 
 log = logging.getLogger("selfplay")
 
@@ -52,9 +52,9 @@ def sampling_for(game: Game, games: int | None, opening: int | None, seed: int) 
     )
 
 
-def play_evaluation(field: Field, sampling: Sampling, grade: bool, workers: Workers) -> dict[str, Any]:
+def play_evaluation(lineup: Lineup, sampling: Sampling, grade: bool, workers: Workers) -> dict[str, Any]:
     """The first player against the others or, if there are none, against the strongest baseline."""
-    game, (entrant, *opponents) = field.game, field.entrants
+    game, (entrant, *opponents) = lineup.game, lineup.entrants
     strongest = strongest_baseline(game) if game.players == 2 else "random"
     if not opponents:
         opponents = [load_entrant(strongest, game)]
@@ -65,38 +65,38 @@ def play_evaluation(field: Field, sampling: Sampling, grade: bool, workers: Work
     pairs = [(entrant.player, opponent.player) for opponent in opponents]
     if game.players == 1:
         pairs = [(each.player, each.player) for each in (entrant, *opponents)]
-    with _pool(field, pairs, sampling, workers) as pool:
+    with _pool(lineup, pairs, sampling, workers) as pool:
         return evaluate(game, entrant, opponents, pool, sampling)
 
 
-def play_arena(field: Field, sampling: Sampling, workers: Workers) -> dict[str, Any]:
-    pairs = [(a.player, b.player) for a, b in fixtures(field.game, field.entrants)[0]]
-    with _pool(field, pairs, sampling, workers) as pool:
-        return arena(field.game, field.entrants, pool, sampling)
+def play_arena(lineup: Lineup, sampling: Sampling, workers: Workers) -> dict[str, Any]:
+    pairs = [(a.player, b.player) for a, b in pairs_to_play(lineup.game, lineup.entrants)[0]]
+    with _pool(lineup, pairs, sampling, workers) as pool:
+        return arena(lineup.game, lineup.entrants, pool, sampling)
 
 
 @contextmanager
 def _pool(
-    field: Field, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, workers: Workers
+    lineup: Lineup, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, workers: Workers
 ) -> Iterator[Pool]:
     """No actors are started if every result is exact."""
-    log.info("%s", describe_speed(field.game))
+    log.info("%s", describe_speed(lineup.game))
     actors, address, progress = workers
-    sampled = [pair for pair in pairs if is_sampled(field.game, *pair, sampling)]
+    sampled = [pair for pair in pairs if is_sampled(lineup.game, *pair, sampling)]
     games = sampling.games * len(sampled)
     jobs = -(-games // sampling.games_per_job)
     most = actors if actors is not None else min(jobs, 256 if address else cores())
-    opening: AbstractContextManager[Pool] = nullcontext(LocalPool(field.game))
+    opening: AbstractContextManager[Pool] = nullcontext(LocalPool(lineup.game))
     if games:
-        _announce(field.game, sampled, sampling, max(1, min(jobs, most)))
+        _announce(lineup.game, sampled, sampling, max(1, min(jobs, most)))
     if games and (most or address):
         # Without actors, the Python API works beside a script's own `configs` and `learners`.
         from cluster.distributed.pools import open_pool
 
         wanted = f"1:{most}" if address and actors is None else most
-        opening = open_pool(field.game, field.node_budget, wanted, address)
+        opening = open_pool(lineup.game, lineup.node_budget, wanted, address)
     with opening as pool, progress("playing", games) as advance:
-        yield _Watched(pool, advance)
+        yield _ProgressPool(pool, advance)
 
 
 def _announce(game: Game, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, actors: int) -> None:
@@ -118,7 +118,7 @@ def _announce(game: Game, pairs: Sequence[tuple[Player, Player]], sampling: Samp
 
 
 @dataclass(frozen=True)
-class _Watched:
+class _ProgressPool:
     """Hands a pool a few jobs at a time, which shows progress and evens out slow games."""
 
     pool: Pool
@@ -133,8 +133,8 @@ class _Watched:
     def redone(self) -> int:
         return self.pool.redone
 
-    def submit(self, jobs: Sequence[Job]) -> "_Watched":
-        return _Watched(self.pool, self.advance, jobs)
+    def submit(self, jobs: Sequence[Job]) -> "_ProgressPool":
+        return _ProgressPool(self.pool, self.advance, jobs)
 
     def result(self) -> list[Batch]:
         waiting, batches = deque(self.jobs), []

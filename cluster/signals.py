@@ -10,7 +10,7 @@ from types import FrameType
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE = 2.0  # seconds for the main thread to unwind: Ray kills a job 3 s after SIGTERM
-_LAST_RITES = 0.5  # and for another thread to tidy up in its place
+_CLEANUP = 0.5  # and for another thread to tidy up in its place
 
 
 class Stopped(KeyboardInterrupt):
@@ -77,7 +77,7 @@ def prompt_exit(announce: Callable[[Stopped], None], tidy: Callable[[], None]) -
                 return
             _in_background(lambda: announce(Stopped(number)))
             if not left.wait(_GRACE):
-                _in_background(tidy).join(_LAST_RITES)
+                _in_background(tidy).join(_CLEANUP)
                 _exit(number)
 
     os.set_blocking(writer, False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.opponents.baselines import BASELINES
+from actors.opponents.baselines import BASELINES, is_baseline
 from actors.players.frozen import Storable
 from actors.settings import Settings
 from configs.documents import Document, merge
@@ -17,7 +17,6 @@ from games.errors import UserError
 from games.game import Game
 from games.plugins.guard import guard
 from games.plugins.user_code import UserCode
-from league.players import is_built
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
@@ -72,23 +71,23 @@ class AgentPlan:
 
 
 def plan_agents(
-    config: RunConfig, game: Game | None, references: References, taught: bool, here: bool
+    config: RunConfig, game: Game | None, references: References, has_baselines: bool, here: bool
 ) -> list[AgentPlan]:
-    """Those that are sound. `taught` says whether the league has baselines."""
+    """Those that are sound."""
     here = here and not config.cluster.learner_gpus
     main = AgentSettings(role="main", learner=config.learner, start=config.start, mix=config.league.mix)
-    planned = [_agent(MAIN, main, config, game, references, taught, here)]
+    planned = [_agent(MAIN, main, config, game, references, has_baselines, here)]
     for name, given in config.agents.items():
-        with references.noting(f"agents.{name}"):
+        with references.collecting_errors(f"agents.{name}"):
             _check(name, given, game)
             if "name" not in given.learner:
                 if planned[0] is None:
                     continue  # it would only repeat main's mistakes
                 given = given.model_copy(update={"learner": merge(config.learner, given.learner)})
-            planned.append(_agent(name, given, config, game, references, taught, here))
+            planned.append(_agent(name, given, config, game, references, has_baselines, here))
     sound = {agent.name: agent for agent in planned if agent}
     for name, given in config.agents.items():
-        with references.noting(f"agents.{name}.start"):
+        with references.collecting_errors(f"agents.{name}.start"):
             if game and _follows(given, config) and name in sound and given.start in sound:
                 own, model = sound[name], sound[given.start]
                 sound[name] = replace(own, start_name=given.start)
@@ -122,7 +121,7 @@ def plan_exploiter(
     if config.lower_bound.learner is None:
         return None
     agent = _learner("exploiter", config.lower_bound.learner, "lower_bound.learner", game, references, here)
-    with references.noting("lower_bound.learner"):
+    with references.collecting_errors("lower_bound.learner"):
         if agent:
             _check_can_exploit(agent)
     return agent
@@ -155,7 +154,7 @@ def _agent(
     config: RunConfig,
     game: Game | None,
     references: References,
-    taught: bool,
+    has_baselines: bool,
     here: bool,
 ) -> AgentPlan | None:
     prefix = "" if name == MAIN else f"agents.{name}."
@@ -172,24 +171,24 @@ def _agent(
         threshold=given.threshold or THRESHOLD,
         timeout=given.timeout or TIMEOUT * config.rounds * jobs * size,
     )
-    with references.noting(f"{prefix}learner"):
+    with references.collecting_errors(f"{prefix}learner"):
         if given.role != "main":
             _check_can_exploit(agent)
-    with references.noting(f"{prefix or 'league.'}mix"):
-        agent = replace(agent, mix=_mix(agent, given.mix, config, taught))
-    with references.noting(f"{prefix}start"):
+    with references.collecting_errors(f"{prefix or 'league.'}mix"):
+        agent = replace(agent, mix=_mix(agent, given.mix, config, has_baselines))
+    with references.collecting_errors(f"{prefix}start"):
         if given.start and game and not _follows(given, config):
             agent = _started(agent, given.start, game, references)
     return agent
 
 
-def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, taught: bool) -> Mix:
+def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, has_baselines: bool) -> Mix:
     required = agent.learner.required_mix(agent.settings)
     if given is None and required:
         given = Mix(**{required.opponents: 1})
     if given is None:
         mix = (agent.role == "main" and config.league.mix) or _MIXES[agent.role]
-        return mix if taught else mix.model_copy(update={"baselines": 0.0})
+        return mix if has_baselines else mix.model_copy(update={"baselines": 0.0})
     if required and any(share for kind, share in given if kind != required.opponents):
         raise UserError(
             f"{agent.learner_name} must play only against {required.opponents}, because "
@@ -201,7 +200,7 @@ def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, taught: bool) -
 
 
 def _started(agent: AgentPlan, text: str, game: Game, references: References) -> AgentPlan:
-    if is_built(text):
+    if is_baseline(text):
         raise UserError(f"a learner starts from a member, such as runs/a@latest, and {text} is a baseline")
     name, member = references.member(text, game)
     if name not in references.sources or not isinstance(member, Storable):
@@ -217,7 +216,7 @@ def _learner(
 ) -> AgentPlan | None:
     given = dict(section)
     name = str(given.pop("name", "q_learning"))
-    with references.noting(key):
+    with references.collecting_errors(key):
         source = references.source(name)
         learner = find_learner(name, source)
         if source:

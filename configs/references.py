@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from actors.opponents.baselines import load_baseline
+from actors.opponents.baselines import is_baseline, load_baseline
 from actors.players.player import Player
 from configs.documents import Document
 from configs.run_config import RunConfig
@@ -15,7 +15,7 @@ from games.errors import UserError
 from games.game import Game
 from games.loading import load_game, restore_game
 from games.plugins.user_code import UserCode
-from league.players import Entrant, Stored, is_built, read_member, thaw
+from league.players import Entrant, StoredMember, read_member, to_entrant
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
 from learners.common.network_settings import module_name
@@ -34,7 +34,7 @@ class References:
         self.borrowed: dict[str, MemberFile] = {}
 
     @contextmanager
-    def noting(self, key: str) -> Iterator[None]:
+    def collecting_errors(self, key: str) -> Iterator[None]:
         """A user's mistake ends the block, and joins the problems."""
         try:
             yield
@@ -42,7 +42,7 @@ class References:
             self.problems.append(f"{key}: {error}")
 
     def game(self, config: RunConfig) -> Game | None:
-        with self.noting("game"):
+        with self.collecting_errors("game"):
             if self._stored and config.game == self._stored.game.name:
                 return restore_game(self._stored.game, config.node_budget)
             return load_game(config.game, config.node_budget)
@@ -51,8 +51,8 @@ class References:
     def opponents(self, texts: Sequence[str], game: Game, key: str) -> dict[str, Player]:
         found = {}
         for text in texts:
-            with self.noting(key):
-                name, player = self._baseline(text, game) if is_built(text) else self.member(text, game)
+            with self.collecting_errors(key):
+                name, player = self._baseline(text, game) if is_baseline(text) else self.member(text, game)
                 found[name] = player
         return found
 
@@ -77,7 +77,7 @@ class References:
                 from actors.networks.user_module import find_module
 
                 found[name] = None
-                with self.noting(f"{key}.module"):
+                with self.collecting_errors(f"{key}.module"):
                     code = UserCode.read(value, self.source(value))
                     find_module(code)
                     self.keep(module_name(code), code.source)
@@ -99,13 +99,13 @@ class References:
         """The member in `minimax:value=MEMBER`."""
         return self._borrow(text, self._read(text), game).player
 
-    def _borrow(self, name: str, stored: Stored, game: Game) -> Entrant:
-        entrant, hash = thaw(stored, game), stored.file.frozen.hash()
+    def _borrow(self, name: str, stored: StoredMember, game: Game) -> Entrant:
+        entrant, hash = to_entrant(stored, game), stored.file.frozen.hash()
         self.sources[name], self.borrowed[hash] = hash, stored.file
         return entrant
 
-    def _read(self, text: str) -> Stored:
+    def _read(self, text: str) -> StoredMember:
         for name, hash in self._stored.sources.items() if self._stored and self._copies else ():
             if f"{text}:".startswith(f"{name}:") and self._copies:
-                return Stored(name, self._copies(hash), text[len(name) + 1 :])
+                return StoredMember(name, self._copies(hash), text[len(name) + 1 :])
         return read_member(text)

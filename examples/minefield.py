@@ -45,7 +45,7 @@ class Minefield(Rules):
     def legal(self, state: Field, player: int) -> range:
         return range(self.actions if player == 1 and not state.probe else self.lanes)
 
-    def chances(self, state: Field) -> list[tuple[int, float]]:
+    def chance_outcomes(self, state: Field) -> list[tuple[int, float]]:
         """Outcome 1 is a beep."""
         row, lane = state.probe
         beep = ACCURACY if state.mines[row] == lane else 1 - ACCURACY

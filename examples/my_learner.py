@@ -60,12 +60,12 @@ class RegretMatching(Learner):
         weights = np.where(weights.any(axis=1, keepdims=True), weights, seen.legal)
         meant = weights[steps, seen.actions] / weights.sum(axis=1)  # the probability without exploration
 
-        reach, ahead = seen.chances.copy(), seen.rewards.copy()
+        reach, ahead = seen.behaviour_probs.copy(), seen.rewards.copy()
         going_on = np.flatnonzero(~seen.last)
         for step in going_on:
             reach[step + 1] *= reach[step]
         for step in going_on[::-1]:
-            ahead[step] += ahead[step + 1] * meant[step + 1] / seen.chances[step + 1]
+            ahead[step] += ahead[step + 1] * meant[step + 1] / seen.behaviour_probs[step + 1]
         taken = seen.actions[:, None] == np.arange(self.game.actions)
         return rows, (ahead / reach)[:, None] * (taken - meant[:, None]) * seen.legal
 

@@ -33,7 +33,7 @@ class RatioGame(Rules):
     def legal(self, state, player):
         return [0, 1]
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         row, column = state.chosen
         return [(REPEAT, 1 - STOP[row][column]), (END, STOP[row][column])]
 

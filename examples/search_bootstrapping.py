@@ -44,7 +44,7 @@ def train(method: str, seed: int, seconds: float = np.inf, games: float = np.inf
             deadline = time.process_time() + seconds
         if time.process_time() > deadline or round.played + ROUND >= games:
             break
-    return Entrant(method, learner.policy().varied(GAME, depth=DEPTH)), round.played + ROUND
+    return Entrant(method, learner.policy().with_options(GAME, depth=DEPTH)), round.played + ROUND
 
 
 def main() -> None:

@@ -1,10 +1,16 @@
 """Keeps what earlier releases offered working under its former name."""
 
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from operator import attrgetter
 from types import ModuleType
+from typing import Any, TypeVar
+
+C = TypeVar("C", bound=type)
 
 MOVED_MODULES = {
     "actors.baselines": ["actors.opponents.baselines"],
@@ -34,3 +40,48 @@ class _Forwarder(MetaPathFinder, Loader):
 
 def forward_moved_modules() -> None:
     sys.meta_path.append(_Forwarder())
+
+
+def renamed_methods(**new_names: str) -> Callable[[C], C]:
+    """`@renamed_methods(old="new")`: either name may be called, and a subclass may override either."""
+
+    def link(cls: type) -> None:
+        for pair in new_names.items():
+            nearest = next((vars(base) for base in cls.__mro__ if vars(base).keys() & set(pair)), None)
+            if nearest and len(defined := nearest.keys() & set(pair)) == 1:
+                method = nearest[defined.pop()]
+                for name in pair:
+                    setattr(cls, name, method)
+
+    def decorate(cls: Any) -> Any:
+        def on_subclass(subclass: type, /, **options: Any) -> None:
+            super(cls, subclass).__init_subclass__(**options)
+            link(subclass)
+
+        cls.__init_subclass__ = classmethod(on_subclass)
+        link(cls)
+        return cls
+
+    return decorate
+
+
+def renamed_fields(**new_names: str) -> Callable[[C], C]:
+    """`@renamed_fields(old="new")` on a dataclass or a named tuple: either name may be read or given."""
+
+    def accepting_old(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(*arguments: Any, **fields: Any) -> Any:
+            for old in fields.keys() & new_names.keys():
+                fields[new_names[old]] = fields.pop(old)
+            return method(*arguments, **fields)
+
+        return call
+
+    def decorate(cls: Any) -> Any:
+        for name in ("__new__", "_replace") if issubclass(cls, tuple) else ("__init__",):
+            setattr(cls, name, accepting_old(getattr(cls, name)))
+        for old, new in new_names.items():
+            setattr(cls, old, property(attrgetter(new)))
+        return cls
+
+    return decorate

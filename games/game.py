@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compatibility import renamed_fields, renamed_methods
 from games.errors import RulesError, UserError, format_moves
 from games.identity import Identity
 from games.rules import CHANCE, TERMINAL
@@ -16,12 +17,13 @@ States: TypeAlias = NDArray[Any]
 """[batch, ...]: opaque, but indexed, assigned and concatenated along the first axis like any array."""
 
 
+@renamed_fields(chances="probs")
 class Moves(NamedTuple):
     """Every move out of a batch of states, ordered by state and then by move."""
 
     rows: Array  # [moves] which state
     moves: Array  # [moves] action or chance outcome
-    chances: Array  # [moves] probability of a chance outcome; 0 for an action
+    probs: Array  # [moves] probability of a chance outcome; 0 for an action
 
 
 class Symmetries(NamedTuple):
@@ -35,6 +37,12 @@ class Symmetries(NamedTuple):
     actions: Array  # [symmetries, actions]
 
 
+@renamed_methods(
+    chances="chance_outcomes",
+    names="information_state_strings",
+    positions="state_hashes",
+    roll="sample_outcomes",
+)
 class Game(ABC):
     """Rules applied to many states at once.
 
@@ -78,7 +86,7 @@ class Game(ABC):
         """New states. The moves must be legal."""
 
     @abstractmethod
-    def chances(self, states: States) -> Moves:
+    def chance_outcomes(self, states: States) -> Moves:
         """The possible outcomes of CHANCE states."""
 
     @abstractmethod
@@ -90,7 +98,7 @@ class Game(ABC):
         """uint64 [batch]: a lasting hash of the seat and its information state."""
 
     @abstractmethod
-    def names(self, states: States) -> list[str]:
+    def information_state_strings(self, states: States) -> list[str]:
         """Information states as text."""
 
     @abstractmethod
@@ -98,7 +106,7 @@ class Game(ABC):
         """float32 [batch, observation_size]."""
 
     @abstractmethod
-    def positions(self, states: States) -> Array:
+    def state_hashes(self, states: States) -> Array:
         """uint64 [batch], for any state: equal where states are one node of the game's graph."""
 
     @abstractmethod
@@ -112,11 +120,11 @@ class Game(ABC):
     def symmetries(self) -> Symmetries:
         return Symmetries(np.arange(self.observation_size)[None], np.arange(self.actions)[None])
 
-    def roll(self, states: States, rng: np.random.Generator) -> Array:
+    def sample_outcomes(self, states: States, rng: np.random.Generator) -> Array:
         """[batch]: an outcome drawn for each CHANCE state."""
-        rows, outcomes, chances = self.chances(states)
+        rows, outcomes, probs = self.chance_outcomes(states)
         # Each state's chances sum to 1, so state i owns the stretch from i to i + 1.
-        drawn = np.searchsorted(np.cumsum(chances), np.arange(len(states)) + rng.random(len(states)))
+        drawn = np.searchsorted(np.cumsum(probs), np.arange(len(states)) + rng.random(len(states)))
         bounds = np.searchsorted(rows, np.arange(len(states) + 1))
         return outcomes[np.clip(drawn, bounds[:-1], bounds[1:] - 1)]
 
@@ -128,7 +136,7 @@ class Game(ABC):
         decisions = Moves(deciding[rows], actions, np.zeros(len(rows)))
         if not len(rolling):
             return decisions
-        rolls = self.chances(states[rolling])
+        rolls = self.chance_outcomes(states[rolling])
         merged = Moves(
             *map(np.concatenate, zip(decisions, rolls._replace(rows=rolling[rolls.rows]), strict=True))
         )
@@ -142,7 +150,7 @@ class Game(ABC):
         legal = self.legal(states[~rolling])
         moves[~rolling] = np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
         if rolling.any():
-            moves[rolling] = self.roll(states[rolling], rng)
+            moves[rolling] = self.sample_outcomes(states[rolling], rng)
         return moves
 
     def playouts(self, states: States, rng: np.random.Generator) -> Array:

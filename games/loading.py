@@ -30,7 +30,7 @@ from games.validation.probe import probe
 
 PYTHON_BUDGET = 1_000_000
 NATIVE_BUDGET = 20_000_000
-_GLANCE = 1_000  # positions audited whenever foreign rules are loaded
+_QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
 
 log = logging.getLogger("selfplay")
 
@@ -80,7 +80,7 @@ def start_audit(game: Game) -> Audit:
     return Audit(game.rules, twin=_build(game.name, game.identity.source)[0])
 
 
-def _is_foreign(game: Game) -> bool:
+def _needs_audit(game: Game) -> bool:
     """Whether the rules are not ours, and could be wrong in ways that playing them does not show."""
     return isinstance(game, Interpreted) and (
         UserCode.is_reference(game.name) or (game.name.startswith("openspiel:") and game.hidden)
@@ -108,10 +108,10 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
 @lru_cache(maxsize=8)
 def _load(name: str, source: str | None, budget: int | None) -> Game:
     game = load_rules(name, source)
-    audit = start_audit(game) if _is_foreign(game) else None
+    audit = start_audit(game) if _needs_audit(game) else None
     if audit:
-        audit.survey(_GLANCE)
-        audit.sample(3 * _GLANCE)
+        audit.survey(_QUICK_AUDIT)
+        audit.sample(3 * _QUICK_AUDIT)
         audit.refuse()
     game.identity = replace(game.identity, fingerprint=probe(game))
     if budget is None:

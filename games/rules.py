@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Final
 
+from games.compatibility import renamed_methods
+
 CHANCE: Final = -1
 SIMULTANEOUS: Final = -2
 TERMINAL: Final = -3
 
 
+@renamed_methods(chances="chance_outcomes")
 class Rules(ABC):
     """A two-player zero-sum game, or a single-player one. Subclassing is optional.
 
@@ -17,7 +20,8 @@ class Rules(ABC):
 
     These methods are optional:
 
-    - `chances(state)`: pairs of (outcome number, probability), where `turn` says CHANCE.
+    - `chance_outcomes(state)`: pairs of (outcome number, probability), where `turn` says CHANCE.
+      Its former name, `chances`, works too.
     - `information(state, player)`: all that the player has seen and done so far. Without it both
       players see the whole state, history does not matter, and equal states are merged.
     - `observe(state, player)`: a fixed number of floats, a network's input.
@@ -50,3 +54,10 @@ class Rules(ABC):
     @abstractmethod
     def payoffs(self, state: Any) -> Sequence[float]:
         """Each player's payoff in a TERMINAL state."""
+
+
+def chance_method(rules: Any) -> str:
+    """The name that the rules' author gave to `chance_outcomes`. The rules need not subclass `Rules`."""
+    former = getattr(rules, "chances", None)
+    renamed = former is None or getattr(former, "__name__", None) == "chance_outcomes"
+    return "chance_outcomes" if renamed else "chances"

@@ -11,8 +11,8 @@ from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.game import Game
 from league.evaluation.matches import Sampling, play_matches
-from league.evaluation.measures import Gauge
-from league.matchmaking import SLATE, Matchmaker, chances
+from league.evaluation.measures import MemberEvaluator
+from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
 from league.rating.elo import ANCHOR
 from league.rating.panel import Panel
 from league.rating.standings import Standings
@@ -20,7 +20,7 @@ from league.settings import LeagueSettings, Matchmaking, Mix
 from league.storage.records import Member, Pairing
 
 
-class Newcomer(NamedTuple):
+class NewMember(NamedTuple):
     member: Member  # not yet measured or rated
     player: Player
 
@@ -36,17 +36,17 @@ class League:
     ) -> None:
         self.game, self.settings = game, settings
         self.standings = Standings()
-        self._baselines, self._gauge = baselines, Gauge(game)
-        held = settings.rating_members + (SLATE + 1) * agents
+        self._baselines, self._evaluator = baselines, MemberEvaluator(game)
+        held = settings.rating_members + (MAX_OPPONENTS + 1) * agents
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
 
     def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
         members = list(self.standings.active.values()) if mix.past and self.game.players == 2 else []
-        odds = chances(self.standings, agent, rule) if members else np.zeros(0)
-        return Matchmaker(mix, members, odds, self._baselines, self._load, rng)
+        probs = opponent_probs(self.standings, agent, rule) if members else np.zeros(0)
+        return Matchmaker(mix, members, probs, self._baselines, self._load, rng)
 
-    def trial(
-        self, player: Player, mains: Sequence[Newcomer], panel: bool, pool: Pool, seed: tuple[int, ...]
+    def evaluate_exploiter(
+        self, player: Player, mains: Sequence[NewMember], panel: bool, pool: Pool, seed: tuple[int, ...]
     ) -> dict[str, float]:
         """By hash: an exploiter's contest scores against the main agents and, if asked, the `panel`.
 
@@ -59,27 +59,27 @@ class League:
         matches = play_matches(self.game, pairs, pool, replace(self._sampling(seed), opening_moves=0))
         return {hash: match.score for hash, match in zip(targets, matches, strict=True)}
 
-    def admit(
-        self, generation: int, newcomers: Sequence[Newcomer], pool: Pool, seed: tuple[int, ...]
+    def rate(
+        self, generation: int, new_members: Sequence[NewMember], pool: Pool, seed: tuple[int, ...]
     ) -> tuple[list[Member], list[Pairing]]:
         """Measure and rate new members, and add them to the standings."""
         members, pairings, panel = [], [], self._panel()
-        unsaved = {member.name: player for member, player in newcomers}
-        for index, (member, player) in enumerate(newcomers):
+        unsaved = {member.name: player for member, player in new_members}
+        for index, (member, player) in enumerate(new_members):
             sampling, found = self._sampling((*seed, index)), []
-            member = self._gauge.measure(member, player, pool, sampling)
+            member = self._evaluator.measure(member, player, pool, sampling)
             if self.game.players == 2 and member.hash not in self.standings.against:  # one hash, one rating
-                panel.make_room()
-                rivals = {m.hash: unsaved.get(m.name) or self._load(m.name) for m in panel.members}
-                found = self._rate(Newcomer(member, player), rivals, pool, sampling)
+                panel.prune()
+                opponents = {m.hash: unsaved.get(m.name) or self._load(m.name) for m in panel.members}
+                found = self._play_rating_games(NewMember(member, player), opponents, pool, sampling)
                 panel.join(member)
-            self.standings.enter(generation, [member])
-            self.standings.score(found)
+            self.standings.add_members(generation, [member])
+            self.standings.add_pairings(found)
             members.append(member)
             pairings += found
         elo = self.standings.ratings.fit()
         members = [replace(member, elo=elo.get(member.hash)) for member in members]
-        self.standings.enter(generation, members)
+        self.standings.add_members(generation, members)
         self.standings.nash = panel.weights()
         return members, pairings
 
@@ -96,16 +96,16 @@ class League:
         self.standings.retire(retired)
         return retired
 
-    def _rate(
-        self, newcomer: Newcomer, rivals: Mapping[str, Player], pool: Pool, sampling: Sampling
+    def _play_rating_games(
+        self, new_member: NewMember, opponents: Mapping[str, Player], pool: Pool, sampling: Sampling
     ) -> list[Pairing]:
         # Baselines never meet each other. Such a result would count for less as members came in,
         # and so make the ratings of equally strong members drift.
-        others = {ANCHOR: Uniform(), **self._baselines, **rivals}
+        others = {ANCHOR: Uniform(), **self._baselines, **opponents}
         matches = play_matches(
-            self.game, [(newcomer.player, other) for other in others.values()], pool, sampling
+            self.game, [(new_member.player, other) for other in others.values()], pool, sampling
         )
-        hash = newcomer.member.hash
+        hash = new_member.member.hash
         return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
 
     def _panel(self) -> Panel:

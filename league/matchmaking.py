@@ -12,7 +12,7 @@ from league.rating.standings import Standings
 from league.settings import Matchmaking, Mix
 from league.storage.records import Member
 
-SLATE = 24  # the most members that an agent meets in one generation, so that few have to be loaded
+MAX_OPPONENTS = 24  # the most members that an agent meets in one generation, so that few have to be loaded
 
 
 class Opponent(NamedTuple):
@@ -27,18 +27,18 @@ class Matchmaker:
         self,
         mix: Mix,
         members: list[Member],
-        chances: Array,
+        probs: Array,
         baselines: Mapping[str, Player],
         load: Callable[[str], Player],
         rng: np.random.Generator,
     ) -> None:
         self._mix, self._load = mix, load
         self._baselines = [Opponent(*baseline) for baseline in baselines.items()]
-        slate = np.flatnonzero(chances)
-        self._chances = chances[slate] if len(np.unique(chances[slate])) > 1 else None  # None is uniform
-        if len(slate) > SLATE:  # drawing from a draw leaves each member's chance as it was
-            slate, self._chances = rng.choice(len(members), SLATE, p=chances), None
-        self._slate = [members[index].name for index in slate]
+        pool = np.flatnonzero(probs)
+        self._probs = probs[pool] if len(np.unique(probs[pool])) > 1 else None  # None is uniform
+        if len(pool) > MAX_OPPONENTS:  # drawing from a draw leaves each member's chance as it was
+            pool, self._probs = rng.choice(len(members), MAX_OPPONENTS, p=probs), None
+        self._pool = [members[index].name for index in pool]
 
     def draw(self, rng: np.random.Generator) -> Opponent | None:
         """One job's opponent. None is the share of `self`, and until there are members that of `past`."""
@@ -46,13 +46,13 @@ class Matchmaker:
         draw = rng.random() * (mix.self + mix.past + mix.baselines)
         if draw < mix.baselines:
             return self._baselines[rng.integers(len(self._baselines))]
-        if draw < mix.baselines + mix.past and self._slate:
-            name = self._slate[rng.choice(len(self._slate), p=self._chances)]
+        if draw < mix.baselines + mix.past and self._pool:
+            name = self._pool[rng.choice(len(self._pool), p=self._probs)]
             return Opponent(name, self._load(name))
         return None
 
 
-def chances(standings: Standings, agent: str, rule: Matchmaking) -> Array:
+def opponent_probs(standings: Standings, agent: str, rule: Matchmaking) -> Array:
     """[active members]: how likely each is to be the agent's opponent from the past."""
     members = list(standings.active.values())
     if rule == "latest":
@@ -73,7 +73,7 @@ def expected_scores(standings: Standings, agent: str, members: list[Member]) -> 
 
     It goes by ratings as they were logged. The current fit would differ in its last digits after a resume.
     """
-    scores = np.array([standings.form(agent, member.hash) for member in members], float)
+    scores = np.array([standings.latest_score(agent, member.hash) for member in members], float)
     known, strength = ~np.isnan(scores), np.array([member.elo for member in members], float) / POINTS
     if not known.any():
         return np.full(len(members), 0.5)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.players.history import meeting
+from actors.players.history import unmerge_for
 from games.errors import UserError
 from games.game import Array
 from games.parsing.moves import parse_moves
@@ -17,7 +17,7 @@ from league.players import load_players
 class Model:
     def __init__(self, path: str) -> None:
         game, _, [entrant] = load_players([path])
-        self.game, [self.player] = meeting(game, entrant.player)
+        self.game, [self.player] = unmerge_for(game, entrant.player)
 
     def predict(self, positions: Any) -> Array:
         """float64 [positions, actions]: the chance of each action, for the player to move.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
 from actors.opponents.user_bot import build_bot
-from actors.players.history import ByHistory
+from actors.players.history import HistoryPlayer
 from actors.players.player import Noisy, Player, Policy
 from games.errors import UserError, unknown
 from games.game import Game
@@ -28,7 +28,7 @@ class Entrant(NamedTuple):
     player: Player
 
 
-class Field(NamedTuple):
+class Lineup(NamedTuple):
     """Players, and the game that they share."""
 
     game: Game
@@ -36,15 +36,17 @@ class Field(NamedTuple):
     entrants: list[Entrant]
 
 
-class Stored(NamedTuple):
+class StoredMember(NamedTuple):
     name: str
     file: MemberFile
     options: str
 
 
-def load_players(texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None) -> Field:
+def load_players(
+    texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None
+) -> Lineup:
     """The players, in the named game or else the one that the first stored player brings."""
-    stored = {text: read_member(text) for text in texts if not is_built(text)}
+    stored = {text: read_member(text) for text in texts if not is_baseline(text)}
     valued = (found[1] for text in texts if (found := re.match(r"minimax:.*\bvalue=([^,]+)", text)))
     first = next(chain(stored.values(), map(read_member, valued)), None)
     if first and node_budget is None:
@@ -55,30 +57,30 @@ def load_players(texts: Sequence[str], game_name: str | None = None, node_budget
         game = restore_game(first.file.game, node_budget)
     else:
         raise UserError(f"{texts[0]} plays any game, so name one: --game tic_tac_toe, for instance")
-    entrants = [thaw(stored[text], game) if text in stored else load_entrant(text, game) for text in texts]
-    return Field(game, node_budget, entrants)
+    entrants = [
+        to_entrant(stored[text], game) if text in stored else load_entrant(text, game) for text in texts
+    ]
+    return Lineup(game, node_budget, entrants)
 
 
 def load_entrant(text: str, game: Game) -> Entrant:
-    if not is_built(text):
-        return thaw(read_member(text), game)
+    if not is_baseline(text):
+        return to_entrant(read_member(text), game)
     if UserCode.is_reference(text.strip()):  # named with its folders: in a tournament all may be bot.py
         bot = build_bot(UserCode.read(text.strip(), folders=True), game)
         return Entrant(bot.name, bot)
-    player, name = load_baseline(text, game, values=lambda member: thaw(read_member(member), game).player)
+    player, name = load_baseline(
+        text, game, values=lambda member: to_entrant(read_member(member), game).player
+    )
     return Entrant(name, player)
 
 
-def is_built(text: str) -> bool:
-    return not re.match(r"\w+://", text) and is_baseline(text)
-
-
-def thaw(stored: Stored, game: Game) -> Entrant:
+def to_entrant(stored: StoredMember, game: Game) -> Entrant:
     if not stored.file.game.same_rules(game.identity):
         raise UserError(f"{stored.name} was trained on {stored.file.game}, and cannot play {game.identity}")
     options = parse_options(stored.options, stored.name)
     noise = {key: options.pop(key) for key in ["noise"] if key in options}
-    player, name = build(partial(stored.file.frozen.thaw().varied, game), stored.name, options)
+    player, name = build(partial(stored.file.frozen.to_player().with_options, game), stored.name, options)
     player, noisy = build(partial(with_noise, player), stored.name, noise)
     varied = [text.removeprefix(f"{stored.name}:") for text in (name, noisy) if text != stored.name]
     return Entrant(f"{stored.name}:{','.join(varied)}" if varied else stored.name, player)
@@ -89,26 +91,26 @@ def with_noise(player: Player, noise: float = 0.0) -> Player:
         raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
     if not noise:
         return player
-    if isinstance(player, ByHistory):
-        return ByHistory(Noisy(player.policy, noise))
+    if isinstance(player, HistoryPlayer):
+        return HistoryPlayer(Noisy(player.policy, noise))
     if not isinstance(player, Policy):
         raise ValueError("noise needs a player with known probabilities")
     return Noisy(player, noise)
 
 
-def read_member(text: str) -> Stored:
+def read_member(text: str) -> StoredMember:
     """`FILE`, `RUN`, `RUN@7`, `RUN@latest`, `RUN@AGENT-7` or `models:/NAME@ALIAS`, with options trailing."""
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
     if path.startswith("models:"):
-        return Stored(path, fetch(path), options)
+        return StoredMember(path, fetch(path), options)
     if path.endswith(".safetensors") or Path(path).is_file():
         folder, name = locate_file(path)
         try:
             [data] = folder.read([name])
         except OSError as error:
             raise UserError(f"cannot read {path}: {error.strerror or 'no such file'}") from None
-        return Stored(path, MemberFile.unpack(data, path), options)
+        return StoredMember(path, MemberFile.unpack(data, path), options)
     location, at, selector = path.rpartition("@")
     if not at or "/" in selector or Path(path).is_dir():
         location, selector = path, "champion"
@@ -119,7 +121,7 @@ def read_member(text: str) -> Stored:
     run = Run(location)
     run.manifest()
     member = _select(run, selector)
-    return Stored(f"{location.rstrip('/')}@{member.name}", member, options)
+    return StoredMember(f"{location.rstrip('/')}@{member.name}", member, options)
 
 
 def _select(run: Run, selector: str) -> MemberFile:

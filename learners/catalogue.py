@@ -9,34 +9,40 @@ from learners.learner import Learner
 from learners.user_learner import load_learner
 
 
-class Entry(NamedTuple):
+class LearnerEntry(NamedTuple):
     cls: str  # `module:Class` in this package; importing the module must not import torch
     summary: str
 
 
 LEARNERS = {
-    "q_learning": Entry("values.q_learning:QLearning", "tabular Q-learning"),
-    "dqn": Entry("values.dqn:Dqn", "deep Q-learning, with replay and a target network"),
-    "td": Entry("values.td:TemporalDifference", "afterstate values by Monte Carlo, TD(0) or TD(λ)"),
-    "bootstrap": Entry("values.bootstrap:Bootstrap", "values from search: TD-Root, TD-Leaf or TreeStrap"),
-    "alphazero": Entry(
+    "q_learning": LearnerEntry("values.q_learning:QLearning", "tabular Q-learning"),
+    "dqn": LearnerEntry("values.dqn:Dqn", "deep Q-learning, with replay and a target network"),
+    "td": LearnerEntry("values.td:TemporalDifference", "afterstate values by Monte Carlo, TD(0) or TD(λ)"),
+    "bootstrap": LearnerEntry(
+        "values.bootstrap:Bootstrap", "values from search: TD-Root, TD-Leaf or TreeStrap"
+    ),
+    "alphazero": LearnerEntry(
         "values.alphazero:AlphaZero", "a policy and value network, taught by its own tree search"
     ),
-    "fsp": Entry(
+    "fsp": LearnerEntry(
         "responses.fsp:FictitiousSelfPlay",
         "fictitious self-play: a fitted best response and an average table",
     ),
-    "nfsp": Entry("responses.nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
-    "xfp": Entry("responses.xfp:FictitiousPlay", "full-width fictitious play, on the exact tree"),
-    "league_fsp": Entry(
+    "nfsp": LearnerEntry("responses.nfsp:NeuralFictitiousSelfPlay", "neural fictitious self-play"),
+    "xfp": LearnerEntry("responses.xfp:FictitiousPlay", "full-width fictitious play, on the exact tree"),
+    "league_fsp": LearnerEntry(
         "responses.league_fsp:LeagueFictitiousPlay", "responds to a uniform draw of its past responses"
     ),
-    "psro": Entry("responses.psro:Psro", "policy-space response oracles, with exact or learned responses"),
-    "minimax_q": Entry("values.minimax_q:MinimaxQ", "Q-learning over joint actions, for Markov games"),
-    "reinforce": Entry(
+    "psro": LearnerEntry(
+        "responses.psro:Psro", "policy-space response oracles, with exact or learned responses"
+    ),
+    "minimax_q": LearnerEntry("values.minimax_q:MinimaxQ", "Q-learning over joint actions, for Markov games"),
+    "reinforce": LearnerEntry(
         "gradients.reinforce:Reinforce", "REINFORCE: extra-gradient, simultaneous or alternating"
     ),
-    "ppo": Entry("gradients.ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"),
+    "ppo": LearnerEntry(
+        "gradients.ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"
+    ),
 }
 
 

@@ -14,7 +14,7 @@ from actors.players.frozen import Storable
 from actors.players.player import Noisy, Player, Policy
 from actors.players.table import Table
 from actors.rollouts.jobs import Batch, Request
-from actors.rollouts.pickled import Shipped, ShippedPlayer, ShippedPolicy, ShippedRecorder
+from actors.rollouts.pickled import Pickled, PickledPlayer, PickledPolicy, PickledRecorder
 from actors.rollouts.recorders import RecordCounts
 from games.compilation.compiled import Compiled
 from games.errors import UserError
@@ -166,9 +166,9 @@ class UserLearner(Learner):
             packed = pickle.dumps(part, pickle.HIGHEST_PROTOCOL)
         if self.cls.__module__.encode() not in packed:
             return pickle.loads(packed)
-        wrapper: type[Shipped] = ShippedRecorder
+        wrapper: type[Pickled] = PickledRecorder
         if isinstance(part, Player):
-            wrapper = ShippedPolicy if isinstance(part, Policy) else ShippedPlayer
+            wrapper = PickledPolicy if isinstance(part, Policy) else PickledPlayer
         return wrapper(self.code, name, packed)
 
     @classmethod

@@ -32,7 +32,7 @@ _NODE = np.dtype(
         ("parent", np.int32),  # -1 at a root
         ("arrival", np.int32),  # the parent's action
         ("next", np.int32),  # the action that the next simulation through here takes
-        ("guess", np.float32),  # the network's value
+        ("raw_value", np.float32),  # the network's value
         ("value", np.float32),
         ("seat", np.int8),  # whose values these are: the mover, or at the end of a game the first seat
         ("proven", np.bool_),
@@ -51,30 +51,32 @@ _EDGE = np.dtype(
     align=True,
 )
 
-Guide = Callable[[States], Array]
+Evaluate = Callable[[States], Array]
 """float32 [batch, actions + 1]: logits, then the mover's value from -1 to 1."""
 
 
-class Budget(NamedTuple):
+class SearchConfig(NamedTuple):
     simulations: int
     value_scale: float  # the paper's c_scale: how far values outweigh the logits
     unit: float = 1.0  # the payoff that a value of 1 stands for
 
 
-class Found(NamedTuple):
+class SearchOutput(NamedTuple):
     actions: Array  # [batch]
     policies: Array  # float32 [batch, actions] the improved policy
-    values: Array  # float32 [batch] the mover's under that policy, in the budget's unit
-    evaluated: Array  # [batch] how many positions the guide was asked about
+    values: Array  # float32 [batch] the mover's under that policy, in the config's unit
+    evaluated: Array  # [batch] how many positions the network evaluated
 
 
-def search(game: Game, states: States, guide: Guide, budget: Budget, noise: Array | None = None) -> Found:
+def search(
+    game: Game, states: States, evaluate: Evaluate, config: SearchConfig, noise: Array | None = None
+) -> SearchOutput:
     """With Gumbel `noise` [batch, actions] the actions are sampled; without it they are the best found."""
     noise = np.zeros((len(states), game.actions)) if noise is None else noise
-    at_once = np.clip(EDGES_AT_ONCE // ((budget.simulations + 1) * game.actions), 1, _TREES_AT_ONCE)
+    at_once = np.clip(EDGES_AT_ONCE // ((config.simulations + 1) * game.actions), 1, _TREES_AT_ONCE)
     parts = np.array_split(np.arange(len(states)), max(-(-len(states) // at_once), 1))
-    found = [_search(game, states[rows], guide, budget, noise[rows].astype(np.float32)) for rows in parts]
-    return Found(*map(np.concatenate, zip(*found, strict=True)))
+    found = [_search(game, states[rows], evaluate, config, noise[rows].astype(np.float32)) for rows in parts]
+    return SearchOutput(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def wins_at_once(game: Game, states: States, legal: Array) -> Array:
@@ -87,24 +89,26 @@ def wins_at_once(game: Game, states: States, legal: Array) -> Array:
     return wins
 
 
-def _search(game: Game, roots: States, guide: Guide, budget: Budget, noise: Array) -> Found:
+def _search(
+    game: Game, roots: States, evaluate: Evaluate, config: SearchConfig, noise: Array
+) -> SearchOutput:
     """Node i is tree i's root. Later nodes are numbered as they are made."""
-    trees, size = len(roots), len(roots) * (budget.simulations + 1)
+    trees, size = len(roots), len(roots) * (config.simulations + 1)
     nodes, edges = np.empty(size, _NODE), np.empty((size, game.actions), _EDGE)
     states = np.empty((size, *roots.shape[1:]), roots.dtype)
-    scale, decisive = float(budget.value_scale), not game.graded
+    scale, win_draw_loss = float(config.value_scale), not game.graded
     evaluated, owners, leaves, made = np.zeros(trees, np.int64), np.arange(trees), roots, 0
-    looks_ahead = decisive and not isinstance(game, Interpreted)
+    looks_ahead = win_draw_loss and not isinstance(game, Interpreted)
     nodes["parent"][:trees] = -1
-    for simulation in range(budget.simulations + 1):
+    for simulation in range(config.simulations + 1):
         if simulation:
-            progress = (simulation - 1) / budget.simulations
-            owners, parents, actions = _select(nodes, edges, made, noise, progress, scale, decisive)
+            progress = (simulation - 1) / config.simulations
+            owners, parents, actions = _select(nodes, edges, made, noise, progress, scale, win_draw_loss)
             if not len(owners):
                 break
             leaves = game.step(states.take(parents, axis=0), actions)
         states[made : made + len(leaves)] = leaves
-        turns, payoffs = game.turn(leaves), game.payoff(leaves) / budget.unit
+        turns, payoffs = game.turn(leaves), game.payoff(leaves) / config.unit
         going = turns != TERMINAL
         live = leaves.compress(going, axis=0)
         legal = game.legal(live)
@@ -113,10 +117,10 @@ def _search(game: Game, roots: States, guide: Guide, budget: Budget, noise: Arra
             rows = np.flatnonzero(going)[won]
             payoffs[rows], turns[rows], going[rows] = 1 - 2 * turns[rows], TERMINAL, False
             live, legal = live.compress(~won, axis=0), legal.compress(~won, axis=0)
-        _expand(nodes, edges, made, turns, payoffs, legal, guide(live), scale, decisive)
+        _expand(nodes, edges, made, turns, payoffs, legal, evaluate(live), scale, win_draw_loss)
         evaluated[owners] += going
         made += len(leaves)
-    return Found(*_conclude(nodes, edges, noise, scale, decisive), evaluated)
+    return SearchOutput(*_conclude(nodes, edges, noise, scale, win_draw_loss), evaluated)
 
 
 @kernel
@@ -132,7 +136,7 @@ def _pairs(legal: Array) -> tuple[Array, Array]:
 
 @kernel
 def _select(
-    nodes: Array, edges: Array, made: int, noise: Array, progress: float, scale: float, decisive: bool
+    nodes: Array, edges: Array, made: int, noise: Array, progress: float, scale: float, win_draw_loss: bool
 ) -> tuple[Array, Array, Array]:
     """Link a new node into each unproven tree. Returns those trees, the nodes' parents and their actions."""
     chosen, count = np.empty((3, len(noise)), np.int64), 0
@@ -140,7 +144,7 @@ def _select(
     for root in range(len(noise)):
         if nodes[root]["proven"]:
             continue
-        _score(nodes, edges, root, scale, decisive, scores)
+        _score(nodes, edges, root, scale, win_draw_loss, scores)
         node, action = root, _halve(edges, root, scores, noise, progress)
         while edges[node, action]["child"]:
             node = edges[node, action]["child"]
@@ -184,7 +188,7 @@ def _expand(
     legal: Array,
     outputs: Array,
     scale: float,
-    decisive: bool,
+    win_draw_loss: bool,
 ) -> None:
     """Fill in the nodes from `made` on, and back them up. `legal` and `outputs` skip finished games."""
     row, actions = 0, edges.shape[1]
@@ -194,9 +198,9 @@ def _expand(
         leaf = nodes[node]
         leaf["seat"], leaf["proven"] = max(turn, 0), turn == TERMINAL
         if turn == TERMINAL:
-            leaf["value"] = np.sign(payoffs[index]) if decisive else payoffs[index]
+            leaf["value"] = np.sign(payoffs[index]) if win_draw_loss else payoffs[index]
         else:
-            leaf["value"] = leaf["guess"] = outputs[row, actions]
+            leaf["value"] = leaf["raw_value"] = outputs[row, actions]
             for action in range(actions):
                 edge = edges[node, action]
                 edge["child"], edge["visits"], edge["proven"] = 0, 0, False
@@ -210,28 +214,28 @@ def _expand(
             edge = edges[node, child["arrival"]]
             edge["value"] = child["value"] if child["seat"] == nodes[node]["seat"] else -child["value"]
             edge["visits"], edge["proven"] = edge["visits"] + 1, child["proven"]
-            _revise(nodes, edges, node, scale, decisive, scores)
+            _revise(nodes, edges, node, scale, win_draw_loss, scores)
 
 
 @kernel
-def _revise(nodes: Array, edges: Array, node: int, scale: float, decisive: bool, scores: Array) -> None:
+def _revise(nodes: Array, edges: Array, node: int, scale: float, win_draw_loss: bool, scores: Array) -> None:
     """Work out a node's value and next action from its edges."""
     own, best, unproven = nodes[node], -np.inf, False
-    visits, total = 1, own["guess"]
+    visits, total = 1, own["raw_value"]
     for action in range(len(scores)):
         edge = edges[node, action]
         unproven |= not edge["proven"] and edge["logit"] > -np.inf
         if edge["proven"]:
             best = max(best, edge["value"])
-        if edge["visits"] and not (decisive and edge["proven"] and edge["value"] < 0):
+        if edge["visits"] and not (win_draw_loss and edge["proven"] and edge["value"] < 0):
             visits, total = visits + edge["visits"], total + edge["visits"] * edge["value"]
-    if not unproven or (decisive and best > 0):
+    if not unproven or (win_draw_loss and best > 0):
         own["value"], own["proven"] = best, True
         return
     own["value"] = max(total / visits, best)
     if own["parent"] < 0:
         return
-    _score(nodes, edges, node, scale, decisive, scores)
+    _score(nodes, edges, node, scale, win_draw_loss, scores)
     _softmax(scores)
     widest = -np.inf  # gap between the improved policy and the share of visits
     for action in range(len(scores)):
@@ -242,20 +246,20 @@ def _revise(nodes: Array, edges: Array, node: int, scale: float, decisive: bool,
 
 
 @kernel
-def _score(nodes: Array, edges: Array, node: int, scale: float, decisive: bool, scores: Array) -> None:
-    """The improved policy's logits. An unvisited move is worth a mix of the guess and the visited ones."""
+def _score(nodes: Array, edges: Array, node: int, scale: float, win_draw_loss: bool, scores: Array) -> None:
+    """The improved policy's logits. An unvisited move mixes the node's raw value with its siblings'."""
     own, visits, most, mass, total = nodes[node], 0, 0, 1e-30, 0.0
     for action in range(len(scores)):
         edge = edges[node, action]
-        if edge["visits"] and not (decisive and edge["proven"] and edge["value"] < 0):
+        if edge["visits"] and not (win_draw_loss and edge["proven"] and edge["value"] < 0):
             visits, most = visits + edge["visits"], max(most, edge["visits"])
             mass, total = mass + edge["prior"], total + edge["prior"] * edge["value"]
-    mixed, weight = (own["guess"] + visits * total / mass) / (1 + visits), (_VISITS + most) * scale
+    mixed, weight = (own["raw_value"] + visits * total / mass) / (1 + visits), (_VISITS + most) * scale
     for action in range(len(scores)):
         edge = edges[node, action]
         if own["proven"]:  # of moves that all lose, the one that took longest to refute
             scores[action] = edge["visits"] if edge["proven"] and edge["value"] == own["value"] else -np.inf
-        elif decisive and edge["proven"] and edge["value"] < 0:
+        elif win_draw_loss and edge["proven"] and edge["value"] < 0:
             scores[action] = -np.inf
         else:
             scores[action] = edge["logit"] + weight * (edge["value"] if edge["visits"] else mixed)
@@ -278,12 +282,12 @@ def _softmax(scores: Array) -> int:
 
 @kernel
 def _conclude(
-    nodes: Array, edges: Array, noise: Array, scale: float, decisive: bool
+    nodes: Array, edges: Array, noise: Array, scale: float, win_draw_loss: bool
 ) -> tuple[Array, Array, Array]:
     actions, values = np.empty(len(noise), np.int64), np.empty(len(noise), np.float32)
     policies = np.empty(noise.shape, np.float32)
     for root, scores in enumerate(policies):
-        _score(nodes, edges, root, scale, decisive, scores)
+        _score(nodes, edges, root, scale, win_draw_loss, scores)
         best = (False, -np.inf)  # an unvisited move only if every visited one loses
         for action, score in enumerate(scores):
             rank = (edges[root, action]["visits"] > 0, np.float64(score + noise[root, action]))

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from actors.alphazero.gumbel import EDGES_AT_ONCE, Budget, Found, search
+from actors.alphazero.gumbel import EDGES_AT_ONCE, SearchConfig, SearchOutput, search
 from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy
 from actors.players.frozen import Frozen
 from actors.players.player import Player, Policy
 from actors.search import cost
-from actors.search.players import once_each, unseen
+from actors.search.players import deduplicated, imperfect_information
 from games.errors import UserError
 from games.game import Array, Game, States
 
@@ -28,7 +28,7 @@ class PolicyValue(NetworkPolicy):
 
     def values(self, game: Game, states: States) -> Array:
         """float64 [batch]: the first seat's expected final payoff."""
-        own = self._guide(game, False, states)[:, -1].astype(np.float64)
+        own = self._evaluate(game, False, states)[:, -1].astype(np.float64)
         return np.asarray(self.unit * own * (1 - 2 * game.turn(states)))
 
     def search(
@@ -39,27 +39,27 @@ class PolicyValue(NetworkPolicy):
         value_scale: float = _VALUE_SCALE,
         noise: Array | None = None,
         bfloat16: bool = False,
-    ) -> Found:
-        guide = partial(self._guide, game, bfloat16)
-        return search(game, states, guide, Budget(simulations, value_scale, self.unit), noise)
+    ) -> SearchOutput:
+        evaluate = partial(self._evaluate, game, bfloat16)
+        return search(game, states, evaluate, SearchConfig(simulations, value_scale, self.unit), noise)
 
-    def varied(self, game: Game, simulations: int = 0) -> Player:
+    def with_options(self, game: Game, simulations: int = 0) -> Player:
         if simulations < 0:
             raise ValueError(f"simulations must be 0, for no search, or more, not {simulations}")
         if simulations and (reason := unsearchable(game) or too_costly(game, self.architecture, simulations)):
             raise ValueError(reason)
-        return Searching(self, simulations) if simulations else self
+        return SearchPolicy(self, simulations) if simulations else self
 
     def freeze(self) -> Frozen:
         settings = {"architecture": self.architecture.to_json(), "unit": self.unit}
         return Frozen("policy-value", settings, self.weights)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         architecture = Architecture.from_json(frozen.settings["architecture"])
         return cls(architecture, frozen.tensors, unit=frozen.settings["unit"])
 
-    def _guide(self, game: Game, bfloat16: bool, states: States) -> Array:
+    def _evaluate(self, game: Game, bfloat16: bool, states: States) -> Array:
         if not len(states):
             return np.empty((0, game.actions + 1), np.float32)
         outputs = self.outputs(game.observe(states), bfloat16)
@@ -70,7 +70,7 @@ class PolicyValue(NetworkPolicy):
 
 
 @dataclass(frozen=True, eq=False)
-class Searching(Policy):
+class SearchPolicy(Policy):
     """Plays the best move that its search finds. Nothing is random, so it can be measured exactly."""
 
     network: PolicyValue
@@ -81,7 +81,7 @@ class Searching(Policy):
         return True
 
     def probabilities(self, game: Game, states: States) -> Array:
-        return np.eye(game.actions).take(once_each(game, states, self._best), axis=0)
+        return np.eye(game.actions).take(deduplicated(game, states, self._best), axis=0)
 
     def _best(self, game: Game, states: States) -> Array:
         return self.network.search(game, states, self.simulations).actions
@@ -89,7 +89,7 @@ class Searching(Policy):
 
 def unsearchable(game: Game) -> str | None:
     """Why the tree search cannot play this game, if it cannot."""
-    if secret := unseen(game):
+    if secret := imperfect_information(game):
         return f"tree search would reveal the {secret} of {game.name}"
     if game.stochastic:
         return f"this tree search has no chance nodes, and {game.name} has chance moves"

@@ -18,7 +18,7 @@ _SEARCH = -1  # in place of a move, where a line ends
 _TRIES = 8  # for each move of a line
 
 
-class Openings(NamedTuple):
+class OpeningBook(NamedTuple):
     """A book of random lines, each of 0 to `longest` moves. It is drawn where it is used.
 
     Players see positions and not how many moves led to them, so a book is what lets an opening end.
@@ -32,14 +32,14 @@ class Openings(NamedTuple):
     def moves(self, game: Game, states: States, rng: np.random.Generator) -> Array:
         """[batch]: the next move of a line through each state; `_SEARCH` if it ends, or there is none."""
         book, moves = _book(game, self)
-        positions = game.positions(states)
+        positions = game.state_hashes(states)
         first, end = book.searchsorted(positions), book.searchsorted(positions, "right")
         drawn = first + (rng.random(len(states)) * (end - first)).astype(np.int64)
         return np.where(first < end, moves.take(drawn, mode="clip"), _SEARCH)
 
 
 @lru_cache(maxsize=4)
-def _book(game: Game, openings: Openings) -> tuple[Array, Array]:
+def _book(game: Game, openings: OpeningBook) -> tuple[Array, Array]:
     """Every position of every line, ascending, and the move made there."""
     rng = np.random.default_rng(openings.seed)
     states, left = game.start(openings.lines), rng.integers(openings.longest + 1, size=openings.lines)
@@ -47,7 +47,7 @@ def _book(game: Game, openings: Openings) -> tuple[Array, Array]:
     while len(states):
         moves = np.full(len(states), _SEARCH)
         moves[left > 0] = _random_moves(game, states[left > 0], openings.quiet, rng)
-        plies.append((game.positions(states), moves))
+        plies.append((game.state_hashes(states), moves))
         going = moves != _SEARCH
         states, left = game.step(states[going], moves[going]), left[going] - 1
     positions, moves = map(np.concatenate, zip(*plies, strict=True))
@@ -71,13 +71,13 @@ def _random_moves(game: Game, states: States, quiet: bool, rng: np.random.Genera
 
 
 @dataclass(frozen=True, eq=False)
-class Exploring(Player):
+class SelfPlayPlayer(Player):
     """Follows the book, and out of it samples a move by Gumbel search, noting the policy and value found."""
 
     network: PolicyValue
     simulations: int
     value_scale: float
-    openings: Openings
+    openings: OpeningBook
     bfloat16: bool
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
@@ -105,7 +105,7 @@ class SearchTargets(NamedTuple):
 
 @dataclass(frozen=True)
 class RecordSearches:
-    """The searches of an `Exploring` player. A value target is the λ-return of its later searches' values."""
+    """The searches of a `SelfPlayPlayer`. A value target is the λ-return of its later searches' values."""
 
     value_lambda: float  # 1 for the result of the game; 0 for the search's own value
 

@@ -36,7 +36,7 @@ class NetworkPolicy(Policy, Storable):
         return Frozen("network", settings, self.weights)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         architecture = Architecture.from_json(frozen.settings["architecture"])
         return cls(architecture, frozen.tensors, frozen.settings["greedy"])
 

@@ -1,5 +1,6 @@
 """Fixed opponents, by name."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from actors.opponents.user_bot import load_bot
 from actors.players.player import Noisy, Player, Uniform
 from actors.search import cost
 from actors.search.evaluation import Evaluator
-from actors.search.players import DepthLimited, mcts, unseen
+from actors.search.players import DepthLimited, imperfect_information, mcts
 from actors.search.uct import UCT
 from games.compilation.compiled import Compiled
 from games.errors import UserError, unknown
@@ -42,7 +43,9 @@ BASELINES = {
 
 
 def is_baseline(text: str) -> bool:
-    """True for a user's bot, `PATH.py:Class`, too."""
+    """True for a user's bot, `PATH.py:Class`, too, and never for an address such as `s3://`."""
+    if re.match(r"\w+://", text):
+        return False
     return UserCode.is_reference(text.strip()) or text.partition(":")[0].strip() in BASELINES
 
 
@@ -74,7 +77,7 @@ def default_baselines(game: Game) -> list[str]:
     """What a league meets unless told otherwise, weakest first. All are cheap to play."""
     if isinstance(game, Compiled) and game.players == 2:
         return ["random", "minimax:noise=0.25", "minimax"]
-    if game.players == 1 or unseen(game):
+    if game.players == 1 or imperfect_information(game):
         return ["random"]
     reach = cost.deepest(game, _LEAGUE_SECONDS)
     depths = [1] if reach == 1 else [depth for depth in (2, 4) if depth <= reach]

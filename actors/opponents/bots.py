@@ -8,7 +8,7 @@ import numpy as np
 from actors.opponents.minimax import minimax
 from actors.players.player import Policy, normalise
 from games.backends.interpreted import Interpreted
-from games.builtin.mnk import Lines, mnk
+from games.builtin.mnk import MnkGame, mnk
 from games.builtin.tic_tac_toe import TicTacToe
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
@@ -16,20 +16,20 @@ from games.rules import TERMINAL
 
 _STATES_AT_ONCE = 1 << 16  # made by looking one move ahead
 
-Habit = Callable[[Game, States], Array]
+Heuristic = Callable[[Game, States], Array]
 """Gives bool [batch, actions]: the legal moves that it favours, which may be none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scripted(Policy):
-    """Follows the first habit that favours any move."""
+    """Follows the first heuristic that favours any move."""
 
-    habits: tuple[Habit, ...]
+    heuristics: tuple[Heuristic, ...]
 
     def probabilities(self, game: Game, states: States) -> Array:
         chosen, undecided = game.legal(states).copy(), np.arange(len(states))
-        for habit in self.habits:
-            favoured = habit(game, states[undecided])
+        for heuristic in self.heuristics:
+            favoured = heuristic(game, states[undecided])
             decided = favoured.any(axis=1)
             chosen[undecided[decided]], undecided = favoured[decided], undecided[~decided]
         return normalise(chosen)
@@ -79,7 +79,7 @@ def corners(game: Game) -> Policy:
 
 def wins(game: Game, states: States) -> Array:
     """The moves that end the game in the mover's favour."""
-    return _judge(game, states, lambda after, seats: _outcomes(game, after, seats) > 0)
+    return _test_moves(game, states, lambda after, seats: _outcomes(game, after, seats) > 0)
 
 
 def blocks(game: Game, states: States) -> Array:
@@ -95,10 +95,10 @@ def blocks(game: Game, states: States) -> Array:
         lost[replying] = wins(game, after[replying]).any(axis=1)
         return ~lost
 
-    return _judge(game, states, safe)
+    return _test_moves(game, states, safe)
 
 
-def _scripted(game: Game, *habits: Habit) -> Policy:
+def _scripted(game: Game, *heuristics: Heuristic) -> Policy:
     if game.players != 2:
         raise ValueError(f"it needs an opponent, and {game.name} has one player")
     if game.hidden or game.simultaneous:
@@ -106,10 +106,10 @@ def _scripted(game: Game, *habits: Habit) -> Policy:
         raise ValueError(
             f"it looks ahead, which would reveal the {unseen} of {game.name}; use random or minimax"
         )
-    return Scripted(habits)
+    return Scripted(heuristics)
 
 
-def _judge(game: Game, states: States, good: Callable[[States, Array], Array]) -> Array:
+def _test_moves(game: Game, states: States, good: Callable[[States, Array], Array]) -> Array:
     """bool [batch, actions]: `good(the state after it, the seat that made it)` for each legal move."""
     verdicts, seats = np.zeros((len(states), game.actions), bool), game.turn(states)
     all_rows, all_moves = np.nonzero(game.legal(states))
@@ -124,12 +124,12 @@ def _outcomes(game: Game, states: States, seats: Array) -> Array:
     return np.where(game.turn(states) == TERMINAL, game.payoff(states) * (1 - 2 * seats), 0)
 
 
-def _board(game: Game) -> Lines | None:
+def _board(game: Game) -> MnkGame | None:
     """The geometry of a built-in game of k in a row."""
     source = source_of(game)
     if isinstance(source, Interpreted) and isinstance(source.rules, TicTacToe):
         return mnk(3, 3, 3)
-    return source if isinstance(source, Lines) else None
+    return source if isinstance(source, MnkGame) else None
 
 
 def _stones(game: Game, states: States) -> Array:
@@ -137,7 +137,7 @@ def _stones(game: Game, states: States) -> Array:
     return game.observe(states).reshape(len(states), 2, game.observation_size // 2) > 0
 
 
-def _threats(board: Lines, stones: Array) -> Array:
+def _threats(board: MnkGame, stones: Array) -> Array:
     """bool [batch, actions]: the moves with which the opponent would win, were it the opponent's turn."""
     rows, windows = np.nonzero(stones[:, 1, board.windows].sum(axis=2) == board.k - 1)
     threatened = np.zeros_like(stones[:, 0])

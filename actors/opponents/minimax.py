@@ -7,7 +7,7 @@ import numpy as np
 from actors.players.player import Noisy, Policy, greedy, normalise
 from actors.search import cost
 from actors.search.evaluation import Evaluator, has_evaluation
-from actors.search.players import depth_limited, lowest, once_each, unseen
+from actors.search.players import deduplicated, depth_limited, first_best, imperfect_information
 from games.compilation.compiled import Compiled
 from games.errors import unknown
 from games.exact import connect_four, markov
@@ -36,11 +36,11 @@ class Perfect(Policy):
         legal, top = np.isfinite(values), values.max(axis=1, keepdims=True)
         if isinstance(game, Compiled):
             worst = np.array([game.payoffs.min(), -game.payoffs.max()])[game.turn(states), None]
-            return lowest(
+            return first_best(
                 perfect_play(game, states) > 0, legal, lost=(top < 0) & np.isclose(top, worst, 1e-11, 0)
             )
         best = greedy(values, legal)
-        return lowest(best, legal, lost=top < 0) if self.first else normalise(best)
+        return first_best(best, legal, lost=top < 0) if self.first else normalise(best)
 
 
 def minimax(
@@ -64,7 +64,7 @@ def minimax(
 
 def can_solve(game: Game) -> bool:
     """Whether `action_values` has answers: nothing is unseen, and the game is compiled or Connect Four."""
-    return not unseen(game) and (isinstance(game, Compiled) or connect_four.solves(game))
+    return not imperfect_information(game) and (isinstance(game, Compiled) or connect_four.solves(game))
 
 
 def action_values(game: Game, states: States) -> Array | None:
@@ -73,12 +73,12 @@ def action_values(game: Game, states: States) -> Array | None:
         return None
     if isinstance(game, Compiled):
         return markov.child_values(game.tree, equilibrium(game).values, states.astype(np.int32))
-    return once_each(game, states, connect_four.action_values)
+    return deduplicated(game, states, connect_four.action_values)
 
 
 def substitute(game: Game) -> str:
     """The strongest baseline short of perfect play that gets through 400 games in about a minute."""
-    if unseen(game):
+    if imperfect_information(game):
         return "random"
     simulations = cost.most_simulations(game, _SUBSTITUTE_SECONDS)
     if not has_evaluation(game) and simulations >= _USEFUL_SIMULATIONS:
@@ -92,6 +92,6 @@ def _perfect(game: Game, first: bool) -> Perfect:
         connect_four.require_book()
     elif not isinstance(game, Compiled):
         raise ValueError(f"{game.name} is too large for perfect play; use {substitute(game)}")
-    elif first and (secret := unseen(game)):
+    elif first and (secret := imperfect_information(game)):
         raise ValueError(f"with the {secret} of {game.name}, perfect play must mix its moves; leave out ties")
     return Perfect(first)

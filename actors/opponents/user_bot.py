@@ -37,7 +37,7 @@ class View:
     @cached_property
     def information(self) -> str:
         """The information state as text."""
-        return self._source.names(self._origin)[0]
+        return self._source.information_state_strings(self._origin)[0]
 
     @cached_property
     def observation(self) -> Array:

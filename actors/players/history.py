@@ -14,7 +14,7 @@ from games.game import Array, Game, States
 
 
 @dataclass(frozen=True, eq=False)
-class ByHistory(Storable):
+class HistoryPlayer(Storable):
     """A policy of the unmerged game. It is no `Policy` of the merged one, so nothing measures it there."""
 
     policy: Policy
@@ -31,20 +31,20 @@ class ByHistory(Storable):
         return Frozen("by-history", {"kind": kind, "settings": settings}, tensors)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
-        policy = Frozen(**frozen.settings, tensors=frozen.tensors).thaw()
+    def from_frozen(cls, frozen: Frozen) -> Self:
+        policy = Frozen(**frozen.settings, tensors=frozen.tensors).to_player()
         assert isinstance(policy, Policy)
         return cls(policy)
 
 
 def keeps_history(game: Game) -> bool:
-    """Whether a policy of this game, which `with_recall` gave, has to be played `ByHistory`."""
+    """Whether a policy of this game, which `with_recall` gave, needs a `HistoryPlayer`."""
     return isinstance(game, Unmerged) and len(game.tree.keys) > len(game.merged.tree.keys)
 
 
-def meeting(game: Game, *players: Player) -> tuple[Game, list[Player]]:
+def unmerge_for(game: Game, *players: Player) -> tuple[Game, list[Player]]:
     """The form of the game that all can play, and the players as they play it: unmerged, if any needs it."""
-    if not any(isinstance(player, ByHistory) for player in players):
+    if not any(isinstance(player, HistoryPlayer) for player in players):
         return game, list(players)
     if reason := lacks_recall(game):
         raise UserError(f"a player that goes by the moves so far needs the unmerged tree, and {reason}")
@@ -53,7 +53,7 @@ def meeting(game: Game, *players: Player) -> tuple[Game, list[Player]]:
 
 
 def _on_unmerged(player: Player) -> Player:
-    if isinstance(player, ByHistory):
+    if isinstance(player, HistoryPlayer):
         return player.policy
     return _PolicyByPosition(player) if isinstance(player, Policy) else _ByPosition(player)
 

@@ -58,7 +58,7 @@ class Mixture(Policy, Storable):
         return Frozen("mixture", {"actions": self.actions}, tensors)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         return cls(actions=frozen.settings["actions"], **frozen.tensors)
 
 

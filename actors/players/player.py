@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from games.compatibility import renamed_fields
 from games.game import Array, Game, States
 
 
+@renamed_fields(chances="behaviour_probs")
 class Choice(NamedTuple):
     actions: Array  # [batch]
-    chances: Array  # [batch] the probability that each had; NaN where the player cannot say
+    behaviour_probs: Array  # [batch] the probability that each had; NaN where the player cannot say
     notes: Mapping[str, Array] = {}  # [batch, ...] anything more for a recorder, such as search targets
 
 

@@ -14,7 +14,7 @@ from games.game import Array, Game, States
 
 _ROWS_AT_ONCE = 1 << 14
 _tables: WeakKeyDictionary[Policy, dict[Compiled, Array]] = WeakKeyDictionary()
-_stand_ins: WeakKeyDictionary[Policy, dict[Compiled, "Table"]] = WeakKeyDictionary()
+_tabular: WeakKeyDictionary[Policy, dict[Compiled, "Table"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Table(Policy, Storable):
         return Frozen("table", {}, {"keys": self.keys, "weights": self.weights})
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         return cls(frozen.tensors["keys"], frozen.tensors["weights"])
 
 
@@ -54,13 +54,13 @@ def tabulate(game: Compiled, policy: Policy) -> Array:
     return known[game]
 
 
-def portable(game: Game, player: Player) -> Player:
+def to_tabular(game: Game, player: Player) -> Player:
     """The same player at its cheapest for an actor: in a small game a table, needing no torch or solver."""
     if isinstance(player, Table | Uniform) or not isinstance(player, Policy):
         return player
     if not (isinstance(game, Compiled) and game.small):
         return player
-    known = _stand_ins.setdefault(player, {})
+    known = _tabular.setdefault(player, {})
     if game not in known:
         known[game] = Table(game.tree.keys, tabulate(game, player))
     return known[game]

@@ -35,7 +35,7 @@ class ValueTable(Table, Greedy):
         return Frozen("value-table", {}, {"keys": self.keys, "values": self.q, "legal": self.legal})
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         return cls.from_action_values(**frozen.tensors)
 
 

@@ -25,7 +25,7 @@ class Decisions:
     observations: Array  # float32 [situations, observation_size]; no columns for a table
     situations: Array  # [steps]
     actions: Array  # [steps]
-    chances: Array  # [steps] the action's probability when it was taken
+    behaviour_probs: Array  # [steps] the action's probability when it was taken
     rewards: Array  # [steps] won by the seat between this decision and its next
     last: Array  # bool [steps] the seat's last decision; otherwise the next step is its next
 
@@ -52,7 +52,7 @@ class RecordDecisions:
         if self.observations:
             observations = np.require(game.observe(seen.states[rows]), np.float32, ["C", "W"])
             keys = _hash_rows(observations.view(np.uint32), legal)
-        steps = situations, seen.actions, seen.chances, seen.rewards, seen.last
+        steps = situations, seen.actions, seen.behaviour_probs, seen.rewards, seen.last
         return _deduplicate(Decisions(keys, legal, observations, *steps))
 
 
@@ -83,14 +83,14 @@ def _hash_rows(words: Array, legal: Array) -> Array:
     for row in range(len(words)):
         state = np.uint64(1)
         for word in words[row]:
-            state = _stir(state + np.uint64(word))
+            state = _mix(state + np.uint64(word))
         for allowed in legal[row]:
-            state = _stir(state + np.uint64(allowed))
+            state = _mix(state + np.uint64(allowed))
         hashes[row] = state
     return hashes
 
 
 @kernel
-def _stir(state: np.uint64) -> np.uint64:
+def _mix(state: np.uint64) -> np.uint64:
     state *= np.uint64(0x9E3779B97F4A7C15)
     return state ^ (state >> np.uint64(32))

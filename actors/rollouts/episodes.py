@@ -9,12 +9,14 @@ import numpy as np
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate
 from games.common.jit import kernel
+from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled
 from games.compilation.tree import Tree
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
 
 
+@renamed_fields(chances="behaviour_probs")
 @dataclass(frozen=True)
 class Episodes:
     """Every move of some games, chance's included. Game g's steps are `first[g]` to `first[g + 1]`."""
@@ -25,15 +27,15 @@ class Episodes:
     states: States  # [steps] before the move
     turns: Array  # int8 [steps]
     moves: Array  # [steps]
-    chances: Array  # [steps] the probability of a player's action
+    behaviour_probs: Array  # [steps] the probability of a player's action
     notes: Mapping[str, Array] = field(default_factory=dict)  # [steps, ...] zero where none was made
 
 
-class Soloist(ABC):
+class FusedRollout(ABC):
     """A player with a quicker way through some single-player games than one move at a time."""
 
     @abstractmethod
-    def play_alone(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
+    def rollout(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
         """Games as `act` would play them, or None if it has no quicker way through this game."""
 
 
@@ -41,7 +43,7 @@ def play(
     game: Game, player: Player, opponent: Player, starts: States, seats: Array, rng: np.random.Generator
 ) -> Episodes:
     """One game from each of `starts`, with `player` in the seat that `seats` gives it."""
-    if isinstance(player, Soloist) and (episodes := player.play_alone(game, starts, rng)):
+    if isinstance(player, FusedRollout) and (episodes := player.rollout(game, starts, rng)):
         return episodes
     if (
         isinstance(game, Compiled)
@@ -69,24 +71,24 @@ def _play_in_step(
             states, live, turns = states[~over], live[~over], turns[~over]
         if not len(live):
             break
-        moves, chances = np.empty(len(live), np.int64), np.ones(len(live))
+        moves, behaviour_probs = np.empty(len(live), np.int64), np.ones(len(live))
         if (rolling := turns == CHANCE).any():
-            moves[rolling] = game.roll(states[rolling], rng)
+            moves[rolling] = game.sample_outcomes(states[rolling], rng)
         own = ~rolling if opponent is player else turns == seats[live]
         for mover, rows in ((player, np.flatnonzero(own)), (opponent, np.flatnonzero(~own & ~rolling))):
             if len(rows):
-                moves[rows], chances[rows], notes = mover.act(game, states[rows], rng)
+                moves[rows], behaviour_probs[rows], notes = mover.act(game, states[rows], rng)
                 if notes:
                     noted.append((steps + rows, notes))
-        plies.append((live, states, turns, moves, chances))
+        plies.append((live, states, turns, moves, behaviour_probs))
         steps += len(live)
         states = game.step(states, moves)
     owners, *columns = map(np.concatenate, zip(*plies, strict=True))
     order = np.argsort(owners, kind="stable")
     first = np.searchsorted(owners[order], np.arange(len(seats) + 1))
-    states, turns, moves, chances = (column[order] for column in columns)
+    states, turns, moves, behaviour_probs = (column[order] for column in columns)
     by_game = {name: column[order] for name, column in _gather(noted, steps).items()}
-    return Episodes(seats, finals, first, states, turns, moves, chances, by_game)
+    return Episodes(seats, finals, first, states, turns, moves, behaviour_probs, by_game)
 
 
 def _gather(noted: list[tuple[Array, Mapping[str, Array]]], steps: int) -> dict[str, Array]:
@@ -110,15 +112,17 @@ def _play_tables(
         if done < len(nodes):
             edges = np.concatenate((edges, edges))
     states, turns = np.empty(first[-1], np.int32), np.empty(first[-1], np.int8)
-    moves, chances = np.empty(first[-1], np.int32), np.ones(first[-1])
+    moves, behaviour_probs = np.empty(first[-1], np.int32), np.ones(first[-1])
     for game, node in enumerate(starts):
         for step in range(first[game], first[game + 1]):
             states[step], turns[step], moves[step] = node, tree.turn[node], tree.move[edges[step]]
             if turns[step] >= 0:
                 info, move = tree.info[node], moves[step]
-                chances[step] = player[info, move] if turns[step] == seats[game] else opponent[info, move]
+                behaviour_probs[step] = (
+                    player[info, move] if turns[step] == seats[game] else opponent[info, move]
+                )
             node = tree.child[edges[step]]
-    return nodes, first, states, turns, moves, chances
+    return nodes, first, states, turns, moves, behaviour_probs
 
 
 @kernel

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from actors.players.history import ByHistory, meeting
+from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player
-from actors.players.table import portable
+from actors.players.table import to_tabular
 from actors.rollouts.episodes import play
 from actors.rollouts.recorders import Recorder
 from games.compilation.unmerged import Unmerged
@@ -21,8 +21,7 @@ class Request:
     """Games that somebody wants played.
 
     The player takes `seats` in turn, and its decisions are recorded. When it is its own opponent,
-    so is every decision made in those seats. A player that goes `ByHistory` is recorded in the
-    unmerged game.
+    so is every decision made in those seats. A `HistoryPlayer` is recorded in the unmerged game.
     """
 
     player: Player
@@ -53,15 +52,17 @@ class Job:
     recorder: Recorder
     seats: tuple[int, ...]
     seed: tuple[int, ...]
-    starts: States | None = None  # [games] where play begins if not at the start, in the players' `meeting`
+    starts: States | None = (
+        None  # [games] where play begins if not at the start, as `unmerge_for` gives the game
+    )
 
     def run(self, game: Game) -> Batch:
         began = time.perf_counter()
         seats = np.resize(np.array(self.seats if game.players == 2 else (0,), np.int8), self.games)
-        game, (player, opponent) = meeting(game, self.player, self.opponent)
+        game, (player, opponent) = unmerge_for(game, self.player, self.opponent)
         starts = game.start(self.games) if self.starts is None else self.starts
         episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed))
-        if isinstance(game, Unmerged) and not isinstance(self.player, ByHistory):
+        if isinstance(game, Unmerged) and not isinstance(self.player, HistoryPlayer):
             episodes = replace(
                 episodes, states=game.nodes[episodes.states], finals=game.nodes[episodes.finals]
             )
@@ -78,11 +79,11 @@ def split(
     game: Game, request: Request, opponents: Iterable[Player], games_per_job: int, seed: tuple[int, ...]
 ) -> list[Job]:
     """A request as jobs, each against the next of `opponents`."""
-    player, seats = portable(game, request.player), request.seats
+    player, seats = to_tabular(game, request.player), request.seats
     return [
         Job(
             player,
-            portable(game, opponent),
+            to_tabular(game, opponent),
             min(games_per_job, request.games - start),
             request.recorder,
             seats[start % len(seats) :] + seats[: start % len(seats)],

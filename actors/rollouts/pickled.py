@@ -16,7 +16,7 @@ from games.plugins.user_code import UserCode
 
 
 @dataclass(frozen=True, eq=False)
-class Shipped:
+class Pickled:
     code: UserCode
     name: str  # for messages
     packed: bytes
@@ -31,7 +31,7 @@ class Shipped:
         return type(self), (self.code, self.name, self.packed)
 
 
-class ShippedRecorder(Shipped):
+class PickledRecorder(Pickled):
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Any:
         with guard(f"{self.name}.record raised"):
             record = self.contents.record(game, episodes, recorded)
@@ -40,7 +40,7 @@ class ShippedRecorder(Shipped):
         return record
 
 
-class ShippedPlayer(Shipped, Player):
+class PickledPlayer(Pickled, Player):
     @property
     def costly(self) -> bool:
         return bool(self.contents.costly)
@@ -49,14 +49,16 @@ class ShippedPlayer(Shipped, Player):
         with guard(f"{self.name}.act raised"):
             choice = self.contents.act(game, states, rng)
         if not isinstance(choice, Choice) or not np.shape(choice[0]) == np.shape(choice[1]) == (len(states),):
-            raise UserError(f"{self.name}.act must return Choice(actions, chances), with one of each a state")
+            raise UserError(
+                f"{self.name}.act must return Choice(actions, behaviour_probs), with one of each a state"
+            )
         chosen = np.asarray(choice.actions)[:, None] == np.arange(game.actions)
         if not (chosen & game.legal(states)).any(axis=1).all():
             raise UserError(f"{self.name}.act chose an illegal move; choose among game.legal(states)")
         return choice
 
 
-class ShippedPolicy(ShippedPlayer, Policy):
+class PickledPolicy(PickledPlayer, Policy):
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         samples = type(self.contents).act is Policy.act
         if samples:

@@ -9,6 +9,7 @@ import numpy as np
 from actors.rollouts.episodes import Episodes
 from games.common.jit import kernel
 from games.common.numbering import Numbering
+from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled
 from games.compilation.tree import Tree
 from games.game import Array, Game, States
@@ -70,6 +71,7 @@ class RecordCounts:
         return Counts(infos, actions, successors - 1, np.bincount(rows), np.bincount(rows, rewards))
 
 
+@renamed_fields(chances="behaviour_probs")
 @dataclass(frozen=True)
 class Trajectories:
     """Decisions in order, one seat of one game after another."""
@@ -79,7 +81,7 @@ class Trajectories:
     keys: Array  # [steps] information state
     legal: Array  # bool [steps, actions]
     actions: Array  # [steps]
-    chances: Array  # [steps] the action's probability under the player who took it
+    behaviour_probs: Array  # [steps] the action's probability under the player who took it
     others: Array  # [steps] the other seat's half of a simultaneous move; -1 at any other move
     rewards: Array  # [steps] won between this decision and the seat's next
     last: Array  # bool [steps] the seat's last decision; otherwise the next row is its next
@@ -110,7 +112,7 @@ class RecordTrajectories:
             keys=game.keys(states),
             legal=game.legal(states),
             actions=episodes.moves[steps].astype(np.int32),
-            chances=episodes.chances[steps],
+            behaviour_probs=episodes.behaviour_probs[steps],
             others=others[steps],
             rewards=(after - before) * (1 - 2 * seats) + 0.0,
             last=last,

@@ -7,7 +7,7 @@ import numpy as np
 
 from actors.players.frozen import Frozen, Storable
 from actors.players.player import Greedy, Player
-from actors.rollouts.episodes import Episodes, Soloist
+from actors.rollouts.episodes import Episodes, FusedRollout
 from actors.search.alpha_beta import search
 from actors.search.evaluation import AfterstateEvaluator
 from actors.search.players import DepthLimited, depth_limited
@@ -31,10 +31,10 @@ class AfterstatePlayer(Greedy, Storable):
         values = np.zeros((len(states), game.actions))
         rows, actions = np.nonzero(game.legal(states))
         before, signs = game.payoff(states)[rows], signs_of(game.turn(states))[rows]
-        values[rows, actions] = self._worth(game, game.step(states[rows], actions), before, signs)
+        values[rows, actions] = self._afterstate_values(game, game.step(states[rows], actions), before, signs)
         return values
 
-    def varied(self, game: Game, depth: int | None = None) -> Player:
+    def with_options(self, game: Game, depth: int | None = None) -> Player:
         if depth not in (None, 1):
             raise ValueError("it learned shaped rewards, which a search cannot weigh; leave out depth")
         return self
@@ -45,25 +45,25 @@ class AfterstatePlayer(Greedy, Storable):
         return Frozen("shaped-afterstates", settings, tensors)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
+    def from_frozen(cls, frozen: Frozen) -> Self:
         function = _FUNCTIONS[frozen.settings["function"]].unpack(frozen.settings, frozen.tensors)
         return cls(function, Rewards(**frozen.settings["prizes"]))
 
-    def _worth(self, game: Game, states: States, before: Array, signs: Array) -> Array:
+    def _afterstate_values(self, game: Game, states: States, before: Array, signs: Array) -> Array:
         """[batch]: what reaching each state is worth to the seat of `signs`, from a payoff of `before`."""
         turns = game.turn(states)
         values = self.rewards.known((game.payoff(states) - before) * signs, turns == TERMINAL)
-        if (judged := self.function.judges(game, turns)).any():
-            ahead = self.function(self.function.read(game, states[judged]))
+        if (judged := self.function.has_value(game, turns)).any():
+            ahead = self.function(self.function.features(game, states[judged]))
             values[judged] += (signs * signs_of(turns))[judged] * ahead
         if (deciding := ~judged & (turns >= 0)).any():  # only in 2048, and never after a move
             ahead = AfterstatePlayer.action_values(self, game, states[deciding])
             values[deciding] += np.where(game.legal(states[deciding]), ahead, -np.inf).max(axis=1)
         if len(rolling := np.flatnonzero(~judged & (turns == CHANCE))):
-            rows, outcomes, chances = game.chances(states[rolling])
+            rows, outcomes, probs = game.chance_outcomes(states[rolling])
             parents = rolling[rows]
             try:
-                after = self._worth(
+                after = self._afterstate_values(
                     game, game.step(states[parents], outcomes), before[parents], signs[parents]
                 )
             except RecursionError:
@@ -71,12 +71,12 @@ class AfterstatePlayer(Greedy, Storable):
                     f"a network cannot average over the endless runs of chance moves in {game.name}; "
                     "use function=table"
                 ) from None
-            values[rolling] = np.bincount(rows, chances * after)
+            values[rolling] = np.bincount(rows, probs * after)
         return values
 
 
 @dataclass(frozen=True, eq=False)
-class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, Soloist):
+class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, FusedRollout):
     """Its values are in the game's own payoffs, so they can also judge the leaves of a search."""
 
     rewards: Rewards = Rewards()  # noqa: RUF009 (frozen)
@@ -87,7 +87,7 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, Soloist):
         return self.depth > 1
 
     def values(self, game: Game, states: States) -> Array:
-        return self._worth(game, states, np.zeros(len(states)), np.ones(len(states)))
+        return self._afterstate_values(game, states, np.zeros(len(states)), np.ones(len(states)))
 
     def action_values(self, game: Game, states: States) -> Array:
         return search(game, states, self.depth, self) if self.costly else super().action_values(game, states)
@@ -97,14 +97,14 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, Soloist):
             return DepthLimited(self.depth, evaluator=self).probabilities(game, states)
         return super().probabilities(game, states)
 
-    def play_alone(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
+    def rollout(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
         tuples = self.function
         if self.costly or not (isinstance(game, TwentyFortyEight) and isinstance(tuples, NTuples)):
             return None
         played = game.play_greedily(starts, tuples.strides, tuples.offsets, tuples.weights, rng)
         return Episodes(np.zeros(len(starts), np.int8), *played)
 
-    def varied(self, game: Game, depth: int | None = None) -> Player:
+    def with_options(self, game: Game, depth: int | None = None) -> Player:
         return self if depth is None else replace(self, depth=depth_limited(game, depth, False, self).depth)
 
     def freeze(self) -> Frozen:
@@ -112,5 +112,5 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, Soloist):
         return Frozen("afterstates", settings | {"depth": self.depth}, tensors)
 
     @classmethod
-    def thaw(cls, frozen: Frozen) -> Self:
-        return replace(super().thaw(frozen), depth=frozen.settings["depth"])
+    def from_frozen(cls, frozen: Frozen) -> Self:
+        return replace(super().from_frozen(frozen), depth=frozen.settings["depth"])

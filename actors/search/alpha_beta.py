@@ -75,7 +75,7 @@ class _Search:
     def _expand(self, states: States, depths: Array, alpha: Array, beta: Array) -> Array:
         turn = self.game.turn(states)
         rolling = turn == CHANCE
-        all_rows, moves, chances = self.game.moves(states)
+        all_rows, moves, probs = self.game.moves(states)
         ranks = np.arange(len(all_rows)) - np.searchsorted(all_rows, all_rows)
         depths, signs = depths - ~rolling, np.where(turn == 1, -1.0, 1.0)
         alpha, beta = np.where(rolling, -np.inf, alpha), np.where(rolling, np.inf, beta)
@@ -89,7 +89,7 @@ class _Search:
             after = self.game.step(states[rows], moves[tried])
             values = self.values(after, depths[rows], alpha[rows], beta[rows])
             np.maximum.at(best, rows, signs[rows] * values)
-            np.add.at(mean, rows, chances[tried] * values)
+            np.add.at(mean, rows, probs[tried] * values)
             alpha = np.where(turn == 0, np.maximum(alpha, best), alpha)
             beta = np.where(turn == 1, np.minimum(beta, -best), beta)
             waiting = waiting[(alpha < beta)[all_rows[waiting]]]

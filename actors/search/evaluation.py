@@ -7,7 +7,7 @@ import numpy as np
 
 from actors.values.functions import ValueFunction
 from games.backends.interpreted import Interpreted
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
@@ -30,7 +30,7 @@ class AfterstateEvaluator(ABC):
     def values(self, game: Game, states: States) -> Array: ...
 
 
-def decisive(game: Game) -> bool:
+def win_draw_loss(game: Game) -> bool:
     """Games are only won, drawn or lost, and nothing is averaged: so a win can outrank any evaluation."""
     return not (game.stochastic or game.graded)
 
@@ -38,7 +38,7 @@ def decisive(game: Game) -> bool:
 def final_values(game: Game, states: States, depths: Array) -> Array:
     """[batch] of finished games, reached with `depths` moves to spare: a sooner win is worth more."""
     payoffs = game.payoff(states)
-    return np.sign(payoffs) * (WIN + depths) if decisive(game) else payoffs
+    return np.sign(payoffs) * (WIN + depths) if win_draw_loss(game) else payoffs
 
 
 def leaf_values(game: Game, states: States, evaluator: Evaluator | None) -> Array:
@@ -60,7 +60,7 @@ def evaluate(game: Game, states: States) -> Array:
         if len(missing):
             known[missing] = evaluate(game.source, game.origins(missing))
         return np.asarray(known[states])
-    if isinstance(game, Lines):
+    if isinstance(game, MnkGame):
         counts = game.stones(states)[:, :, game.windows].sum(axis=3)
         return np.asarray(window_scores(game.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64)
     if isinstance(game, Interpreted) and has_evaluation(game):
@@ -88,7 +88,7 @@ def _expected(game: Game, states: States, evaluator: Evaluator) -> Array:
     if (turn >= 0).any():
         values[turn >= 0] = evaluator.values(game, states[turn >= 0])
     if len(rolling := states[turn == CHANCE]):
-        rows, outcomes, chances = game.chances(rolling)
+        rows, outcomes, probs = game.chance_outcomes(rolling)
         after = _expected(game, game.step(rolling[rows], outcomes), evaluator)
-        values[turn == CHANCE] = np.bincount(rows, chances * after)
+        values[turn == CHANCE] = np.bincount(rows, probs * after)
     return values

@@ -6,7 +6,7 @@ import numpy as np
 
 from actors.search.evaluation import WIN, evaluate, window_scores
 from actors.values.ntuples import PLAYABLE, NTuples
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.common.jit import kernel
 from games.game import Array, States
 
@@ -24,7 +24,7 @@ class _Lookups(NamedTuple):
     picked: Array  # [batch, lookups] the weights that each board picks
 
 
-def search_lines(game: Lines, states: States, depth: int, tuples: NTuples | None = None) -> Array:
+def search_mnk(game: MnkGame, states: States, depth: int, tuples: NTuples | None = None) -> Array:
     """float64 [batch, actions] for the mover, as `alpha_beta.search` gives for the best moves.
 
     Any other legal move gets an upper bound, which is below their value. With `tuples`, an unfinished
@@ -58,12 +58,12 @@ def search_lines(game: Lines, states: States, depth: int, tuples: NTuples | None
     )
 
 
-def _lookups(game: Lines, states: States, depth: int, tuples: NTuples) -> _Lookups:
+def _lookups(game: MnkGame, states: States, depth: int, tuples: NTuples) -> _Lookups:
     strides, playable = tuples.strides[:-1], PLAYABLE * game.gravity
     steps = np.stack([(stone - playable) * strides for stone in (1, 2)])
     steps[:, game.slots[:, :-1]] += playable * strides[game.slots[:, 1:]]
     cells, changed = np.nonzero(steps.any(axis=0))
-    boards = tuples.read(game, states)
+    boards = tuples.features(game, states)
     boards[:, -1] ^= depth & 1
     return _Lookups(
         np.searchsorted(cells, np.arange(len(strides) + 1)).astype(np.uint32),

@@ -8,11 +8,11 @@ import numpy as np
 from actors.players.player import Policy, normalise
 from actors.search import cost
 from actors.search.alpha_beta import MAX_DEPTH, search
-from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, decisive
-from actors.search.mnk import search_lines
+from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, win_draw_loss
+from actors.search.mnk import search_mnk
 from actors.search.uct import NODES_AT_ONCE, UCT
 from actors.values.ntuples import NTuples
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 
@@ -21,7 +21,7 @@ _BOARDS_AT_ONCE = 1 << 10
 
 @dataclass(frozen=True, eq=False)
 class DepthLimited(Policy):
-    """Uniformly random among the moves that look best `depth` moves ahead; with `first`, see `lowest`."""
+    """Uniformly random among the moves that look best `depth` moves ahead; with `first`, see `first_best`."""
 
     depth: int
     first: bool = False
@@ -32,19 +32,21 @@ class DepthLimited(Policy):
         return True
 
     def probabilities(self, game: Game, states: States) -> Array:
-        values = once_each(game, states, self._values)
+        values = deduplicated(game, states, self._values)
         top = values.max(axis=1, keepdims=True)
         sizes = np.abs(values).max(axis=1, keepdims=True, where=np.isfinite(values), initial=0)
-        best = values >= top - (0 if decisive(game) else 1e-11 * sizes)  # sums that differ only by rounding
-        return lowest(best, np.isfinite(values), lost=top <= -WIN) if self.first else normalise(best)
+        best = values >= top - (
+            0 if win_draw_loss(game) else 1e-11 * sizes
+        )  # sums that differ only by rounding
+        return first_best(best, np.isfinite(values), lost=top <= -WIN) if self.first else normalise(best)
 
     def _values(self, game: Game, states: States) -> Array:
         source, tuples = source_of(game), _tuples(self.evaluator)
-        if not isinstance(source, Lines) or (self.evaluator is not None and tuples is None):
+        if not isinstance(source, MnkGame) or (self.evaluator is not None and tuples is None):
             return search(game, states, self.depth, self.evaluator)
         boards = game.origins(states) if isinstance(game, Compiled) else states
         parts = np.array_split(boards, len(boards) // _BOARDS_AT_ONCE + 1)
-        return np.concatenate([search_lines(source, part, self.depth, tuples) for part in parts])
+        return np.concatenate([search_mnk(source, part, self.depth, tuples) for part in parts])
 
 
 def _tuples(evaluator: Evaluator | None) -> NTuples | None:
@@ -75,23 +77,23 @@ def mcts(game: Game, simulations: int = 1000) -> UCT:
     return UCT(simulations)
 
 
-def unseen(game: Game) -> str | None:
+def imperfect_information(game: Game) -> str | None:
     """What a player of this game cannot see, if anything."""
     return "hidden information" if game.hidden else "simultaneous moves" if game.simultaneous else None
 
 
 def require_open(game: Game) -> None:
-    if secret := unseen(game):
+    if secret := imperfect_information(game):
         instead = "minimax without depth, an equilibrium" if isinstance(game, Compiled) else "random"
         raise ValueError(f"search would reveal the {secret} of {game.name}; use {instead}")
 
 
-def lowest(best: Array, legal: Array, lost: Array) -> Array:
+def first_best(best: Array, legal: Array, lost: Array) -> Array:
     """[batch, actions]: the lowest-numbered of the best moves, but any legal one where `lost` [batch, 1]."""
     return normalise(np.where(lost, legal, best & (best.cumsum(axis=1) == 1)))
 
 
-def once_each(game: Game, states: States, compute: Callable[[Game, States], Array]) -> Array:
+def deduplicated(game: Game, states: States, compute: Callable[[Game, States], Array]) -> Array:
     """`compute(game, states)`, with equal states worked out once: games in step often share an opening."""
-    _, firsts, copies = np.unique(game.positions(states), return_index=True, return_inverse=True)
+    _, firsts, copies = np.unique(game.state_hashes(states), return_index=True, return_inverse=True)
     return compute(game, states[firsts])[copies]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from actors.rollouts.episodes import Episodes
-from actors.search.full_width import Searched, search_trees
+from actors.search.full_width import MinimaxOutput, search_trees
 from actors.values.functions import ValueFunction, signs_of
 from games.game import Array, Game, States
 
@@ -14,7 +14,7 @@ Method = Literal["td_root", "td_leaf", "treestrap"]
 
 
 @dataclass(frozen=True)
-class Targets:
+class ValueTargets:
     inputs: Array  # [targets, ...] the function's
     values: Array  # [targets] what it should give
     keys: Array  # [steps] the information states in which the player decided
@@ -29,21 +29,21 @@ class RecordTargets:
     depth: int
     method: Method
 
-    def record(self, game: Game, episodes: Episodes, recorded: Array) -> Targets:
+    def record(self, game: Game, episodes: Episodes, recorded: Array) -> ValueTargets:
         owners = np.repeat(np.arange(len(episodes.seats)), np.diff(episodes.first))
         steps = np.flatnonzero((episodes.turns >= 0) & recorded[owners, np.maximum(episodes.turns, 0)])
         owners, roots, actions = owners[steps], episodes.states[steps], episodes.moves[steps]
         searched = search_trees(game, roots, self.depth, self.function)
         results = np.where(np.diff(owners, append=-1) != 0, game.payoff(episodes.finals)[owners], np.nan)
         states, values = targets(self.method, searched, roots, actions, results)
-        judged = self.function.judges(game, game.turn(states))
+        judged = self.function.has_value(game, game.turn(states))
         states, values = states[judged], values[judged]
         ahead = (values - game.payoff(states)) * signs_of(game.turn(states))
-        return Targets(self.function.read(game, states), ahead, game.keys(roots), actions)
+        return ValueTargets(self.function.features(game, states), ahead, game.keys(roots), actions)
 
 
 def targets(
-    method: Method, searched: Searched, roots: States, actions: Array, results: Array
+    method: Method, searched: MinimaxOutput, roots: States, actions: Array, results: Array
 ) -> tuple[States, Array]:
     """States, and the values to move them towards. All values are the first seat's final payoff.
 

@@ -51,7 +51,7 @@ class UCT(Player):
 
 
 def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator) -> _Forest:
-    forest = _plant(len(starts), simulations + 1)
+    forest = _empty_forest(len(starts), simulations + 1)
     roots = np.arange(len(starts)) * forest.room
     states = np.empty((len(forest.turn), *starts.shape[1:]), starts.dtype)
     states[roots], forest.turn[roots] = starts, game.turn(starts)
@@ -63,7 +63,7 @@ def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator
             nodes = leaves[going]
             moves, rolling = np.empty(len(nodes), np.int64), forest.turn[nodes] == CHANCE
             if rolling.any():
-                moves[rolling] = game.roll(states[nodes[rolling]], rng)
+                moves[rolling] = game.sample_outcomes(states[nodes[rolling]], rng)
             deciding = nodes[~rolling]
             moves[~rolling] = _untried(
                 forest, deciding, game.legal(states[deciding]), rng.random(len(deciding))
@@ -77,7 +77,7 @@ def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator
     return forest
 
 
-def _plant(trees: int, room: int) -> _Forest:
+def _empty_forest(trees: int, room: int) -> _Forest:
     nodes = trees * room
     parent, move, child, sibling = np.full((4, nodes), _NONE, np.int32)
     return _Forest(

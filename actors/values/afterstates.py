@@ -31,8 +31,8 @@ class RecordAfterstates:
         assert seen.states is not None
         after = self._reached(game, episodes, seen.notes["step"], seen.games)
         turns, own = game.turn(after), signs_of(seen.seats)
-        judged = self.function.judges(game, turns)
-        inputs = self.function.read(game, after.compress(judged, axis=0))
+        judged = self.function.has_value(game, turns)
+        inputs = self.function.features(game, after.compress(judged, axis=0))
         if not judged.all():
             inputs, known = np.zeros((len(after), *inputs.shape[1:]), inputs.dtype), inputs
             inputs[judged] = known
@@ -43,7 +43,7 @@ class RecordAfterstates:
 
     def _reached(self, game: Game, episodes: Episodes, steps: Array, owners: Array) -> States:
         following = steps + 1
-        if not self.function.judges(game, np.array(CHANCE)):
+        if not self.function.has_value(game, np.array(CHANCE)):
             deciding = np.append(np.flatnonzero(episodes.turns >= 0), len(episodes.turns))
             following = deciding[np.searchsorted(deciding, following)]
         after = episodes.states.take(following, axis=0, mode="clip")

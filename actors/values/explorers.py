@@ -21,7 +21,7 @@ class QNetwork(Greedy):
 
 
 @dataclass(frozen=True, eq=False)
-class Taken:
+class ActionCounts:
     """How often each action has been taken: in each of `keys`, or without them, in all states together."""
 
     keys: Array | None  # uint64 [rows] information states, ascending
@@ -33,11 +33,11 @@ class Taken:
 
 
 @dataclass(frozen=True, eq=False)
-class InverseNoisy(Policy):
+class CountBasedEpsilonGreedy(Policy):
     """ε-greedy with an ε for each action: `noise / (1 + decay * t)`, once it has been taken t times."""
 
     policy: Policy
-    taken: Taken
+    taken: ActionCounts
     noise: float
     decay: float
 
@@ -60,7 +60,7 @@ class Boltzmann(Policy):
     """
 
     policy: Greedy
-    taken: Taken
+    taken: ActionCounts
     sharpness: float
 
     @property

@@ -24,13 +24,13 @@ class ValueFunction(ABC):
     kind: ClassVar[str]
 
     @staticmethod
-    def judges(game: Game, turns: Array) -> Array:
+    def has_value(game: Game, turns: Array) -> Array:
         """bool [batch]: the states that it has values for. Few games can be observed while chance moves."""
         return np.asarray(turns == CHANCE if isinstance(game, TwentyFortyEight) else turns >= 0)
 
     @staticmethod
     @abstractmethod
-    def read(game: Game, states: States) -> Array:
+    def features(game: Game, states: States) -> Array:
         """[batch, ...]: its inputs, for states that it judges."""
 
     @abstractmethod
@@ -61,17 +61,17 @@ class TableValues(ValueFunction):
     weights: Array  # float32 [rows]
 
     @staticmethod
-    def judges(game: Game, turns: Array) -> Array:
+    def has_value(game: Game, turns: Array) -> Array:
         return np.asarray(turns != TERMINAL)
 
     @staticmethod
-    def read(game: Game, states: States) -> Array:
+    def features(game: Game, states: States) -> Array:
         keys, rolling = np.empty(len(states), np.uint64), game.turn(states) == CHANCE
         keys[~rolling] = game.keys(states[~rolling])
         if isinstance(game, Compiled):  # whose numbers for its nodes would not last
-            keys[rolling] = game.source.positions(game.origins(states[rolling]))
+            keys[rolling] = game.source.state_hashes(game.origins(states[rolling]))
         else:
-            keys[rolling] = game.positions(states[rolling])
+            keys[rolling] = game.state_hashes(states[rolling])
         return keys
 
     def __call__(self, inputs: Array) -> Array:
@@ -92,7 +92,7 @@ class NetworkValues(ValueFunction):
     network: NetworkPolicy  # of one output
 
     @staticmethod
-    def read(game: Game, states: States) -> Array:
+    def features(game: Game, states: States) -> Array:
         return game.observe(states)
 
     def __call__(self, inputs: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from actors.values.functions import ValueFunction
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.builtin.twenty_forty_eight import TwentyFortyEight
 from games.common.jit import kernel
 from games.compilation.compiled import Compiled, source_of
@@ -43,7 +43,7 @@ class NTuples(ValueFunction):
     @classmethod
     def blank(cls, game: Game, tuples: Tuples | None, squash: bool) -> Self:
         """With the game's usual tuples, unless others are given. All must have passed `refusal`."""
-        tuples, images, radix = tuples or _usual_tuples(game), _images(game), _radix(game)
+        tuples, images, radix = tuples or _usual_tuples(game), _symmetries(game), _radix(game)
         strides = np.zeros((len(tuples), len(images), images.shape[1] + game.players - 1), np.int32)
         for own, cells in zip(strides, tuples, strict=True):
             np.put_along_axis(own, images[:, cells], radix ** np.arange(len(cells)), axis=1)
@@ -54,13 +54,13 @@ class NTuples(ValueFunction):
         return cls(by_column, offsets, np.zeros(sizes.sum(), np.float32), squash)
 
     @staticmethod
-    def read(game: Game, states: States) -> Array:
+    def features(game: Game, states: States) -> Array:
         """uint8 [batch, columns]: a column for each cell, and with two players one for the seat to move."""
         if isinstance(game, Compiled):
-            return NTuples.read(game.source, game.origins(states))
+            return NTuples.features(game.source, game.origins(states))
         if isinstance(game, TwentyFortyEight):
             return np.minimum(game.tiles(states), _TILES - 1)
-        assert isinstance(game, Lines)
+        assert isinstance(game, MnkGame)
         return _boards(game.stones(states), game.turn(states), game.slots, PLAYABLE * game.gravity)
 
     def __call__(self, inputs: Array) -> Array:
@@ -82,13 +82,13 @@ class NTuples(ValueFunction):
 
 def refusal(game: Game, tuples: Tuples | None = None) -> str | None:
     """Why these tuples, or the usual ones, cannot be laid over the game."""
-    if not isinstance(source_of(game), Lines | TwentyFortyEight):
+    if not isinstance(source_of(game), MnkGame | TwentyFortyEight):
         return "n-tuples need the board of 2048, connect_four or mnk; use function=table or function=network"
     if tuples is None:
         return None
     if not 1 <= len(tuples) <= _MOST_TUPLES:
         return f"there must be from 1 to {_MOST_TUPLES:,} tuples, not {len(tuples):,}"
-    board = range(_images(game).shape[1])
+    board = range(_symmetries(game).shape[1])
     for cells in tuples:
         if not cells or len(set(cells).intersection(board)) < len(cells):
             return f"a tuple names distinct cells from 0 to {board[-1]}, and one is {list(cells)}"
@@ -100,26 +100,26 @@ def refusal(game: Game, tuples: Tuples | None = None) -> str | None:
 def _usual_tuples(game: Game) -> Tuples:
     """For k in a row: the winning lines and the blocks of 2×3 and 2×4 cells, less each other's images."""
     source = source_of(game)
-    if not isinstance(source, Lines):
+    if not isinstance(source, MnkGame):
         return (0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5), (4, 5, 6, 8, 9)
     grid, length = np.arange(source.slots.size).reshape(source.rows, -1), min(source.k, _LONGEST_LINE)
     shapes = list(sliding_window_view(source.windows, length, axis=1).reshape(-1, length))
     for block in ((2, 3), (3, 2), (2, 4), (4, 2)):
         if (np.array(block) <= grid.shape).all():
             shapes += list(sliding_window_view(grid, block).reshape(-1, block[0] * block[1]))
-    images = _images(game)
+    images = _symmetries(game)
     return sorted({min(map(tuple, np.sort(images[:, cells]).tolist())) for cells in shapes})
 
 
-def _images(game: Game) -> Array:
+def _symmetries(game: Game) -> Array:
     """[symmetries, cells]. Both kinds of board are observed as planes, so the first plane has them."""
     source = source_of(game)
-    return game.symmetries().observations[:, : source.slots.size if isinstance(source, Lines) else 16]
+    return game.symmetries().observations[:, : source.slots.size if isinstance(source, MnkGame) else 16]
 
 
 def _radix(game: Game) -> int:
     source = source_of(game)
-    return PLAYABLE + source.gravity if isinstance(source, Lines) else _TILES
+    return PLAYABLE + source.gravity if isinstance(source, MnkGame) else _TILES
 
 
 @kernel

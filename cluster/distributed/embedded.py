@@ -22,7 +22,7 @@ _OBJECT_STORE = 512 << 20  # bytes, taken only as they are used; Ray's default i
 _LONGEST_TEMP_DIR = 32  # Ray appends about 70 characters, and a socket's path has at most 103
 _SETTINGS = {
     "RAY_worker_niceness": "0",
-    "RAY_process_group_cleanup_enabled": "0",  # workers stay in the doomed group
+    "RAY_process_group_cleanup_enabled": "0",  # workers stay in our process group
     # Batches up to this size come back in the reply, which on one machine is quicker than the object store.
     "RAY_max_direct_call_object_size": str(4 << 20),
     "RAY_ROTATION_MAX_BYTES": str(10 << 20),  # for each log; Ray's default allows 3 GB
@@ -39,7 +39,7 @@ def embedded_ray(cpus: int, options: dict[str, Any]) -> Iterator[None]:
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     folder = None
     try:
-        with _doomed_group() as group:
+        with _process_group() as group:
             try:
                 folder = _start(cpus, group, options)
                 yield
@@ -55,7 +55,7 @@ def embedded_ray(cpus: int, options: dict[str, Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _doomed_group() -> Iterator[int]:
+def _process_group() -> Iterator[int]:
     """A new process group that is killed when the block ends or this process dies, however it dies.
 
     Left to themselves, Ray's agents outlive a killed driver by minutes.

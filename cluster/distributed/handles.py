@@ -37,7 +37,7 @@ class Handles:
         return self._known[id(player)]
 
 
-class Shelf:
+class PolicyCache:
     """The players that one actor will hold once it has run the jobs sent so far.
 
     The driver keeps this account, so that a job whose players are there needs no object store.
@@ -46,7 +46,7 @@ class Shelf:
     def __init__(self) -> None:
         self._sizes: OrderedDict[int, int] = OrderedDict()  # by version, the least recently used first
 
-    def stock(self, handles: Sequence[Handle]) -> tuple[list[Any], list[int]]:
+    def update(self, handles: Sequence[Handle]) -> tuple[list[Any], list[int]]:
         """For a job with these players: the references to send, and the versions to drop."""
         new, dropped = [], []
         for handle in handles:

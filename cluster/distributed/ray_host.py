@@ -9,7 +9,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
-from cluster.training.host import LearnerLost, LocalHost, Origin
+from cluster.training.host import InitialState, LearnerLost, LocalHost
 from configs.plan import AgentPlan, Plan, restore_plan
 from games.errors import UserError
 from games.game import Array
@@ -20,12 +20,12 @@ from learners.learner import Round
 _POLL = 0.2  # seconds; signals are only seen between waits
 
 
-class _Resident:
+class LearnerActor:
     """What runs in the actor. It builds its learner from the manifest, so it needs no user's files."""
 
-    def prepare(self, manifest: Manifest, borrowed: dict[str, MemberFile], agent: str) -> None:
+    def prepare(self, manifest: Manifest, borrowed: dict[str, MemberFile], name: str) -> None:
         plan = restore_plan(manifest, borrowed.__getitem__, here=False)
-        self._host = LocalHost(plan.game, next(own for own in plan.agents if own.name == agent))
+        self._host = LocalHost(plan.game, next(agent for agent in plan.agents if agent.name == name))
 
     def call(self, method: str, *arguments: Any) -> Any:
         result = getattr(self._host, method)(*arguments)
@@ -33,20 +33,20 @@ class _Resident:
 
 
 class RayHost:
-    def __init__(self, plan: Plan, own: AgentPlan) -> None:
-        self._plan, self._name = plan, own.name
-        wants_gpu = getattr(own.settings, "device", "cpu") != "cpu"
+    def __init__(self, plan: Plan, agent: AgentPlan) -> None:
+        self._plan, self._name = plan, agent.name
+        wants_gpu = getattr(agent.settings, "device", "cpu") != "cpu"
         self._gpus = plan.config.cluster.learner_gpus if wants_gpu else 0
         self._spawn()
 
-    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
+    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
         try:
             self._await_place()
-            self._call("begin", seed, origin)
+            self._call("begin", seed, initial)
         except LearnerLost:  # it has nothing to lose, so a new one will do
             self._spawn()
             self._await_place()
-            self._call("begin", seed, origin)
+            self._call("begin", seed, initial)
 
     def requests(self, round: Round) -> list[Request]:
         return list(self._call("requests", round))
@@ -68,7 +68,7 @@ class RayHost:
     def _spawn(self) -> None:
         # It claims no CPU, since elastic actors take every one that there is.
         options: dict[str, Any] = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
-        actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(_Resident)
+        actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(LearnerActor)
         self._actor = actor_class.remote()
         self._placed = self._actor.__ray_ready__.remote()
         self._prepared = self._actor.prepare.remote(self._plan.manifest(), self._plan.borrowed, self._name)

@@ -15,7 +15,7 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from actors.rollouts.jobs import Batch, Job
-from cluster.distributed.handles import Handles, Shelf
+from cluster.distributed.handles import Handles, PolicyCache
 from cluster.distributed.worker import Versions, Worker
 from configs.run_config import ClusterSettings
 from games.errors import UserError
@@ -35,7 +35,7 @@ class _Task:
     job: Job
     batch: Batch | None = None
     failures: int = 0
-    probing: bool = False  # whether it waits to hear that its next actor is alive
+    probing: bool = False  # whether it is checking that its next actor is alive
 
 
 @dataclass(eq=False)
@@ -44,8 +44,8 @@ class _Actor:
     placed: Any  # a reference that is ready once it has a process
     starting: Any  # and one that is ready once it has the game
     running: deque[tuple[Any, _Task]] = field(default_factory=deque)  # in the order that it runs them
-    heard: float = 0.0  # when its current job began, at the latest
-    shelf: Shelf = field(default_factory=Shelf)
+    last_seen: float = 0.0  # when its current job began, at the latest
+    cache: PolicyCache = field(default_factory=PolicyCache)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class _Pending:
         batches = []
         for task in self.tasks:
             while task.batch is None:
-                self.pool.pump()
+                self.pool.poll()
             batches.append(task.batch)
         return batches
 
@@ -87,7 +87,7 @@ class RayPool:
         if ray.cluster_resources().get("CPU", 0) < fewest:
             log.warning("%s; waiting up to %.0f s for nodes", _shortfall(fewest), timeout)
         while self.actors < fewest:
-            self._welcome(_POLL)
+            self._register_ready_actors(_POLL)
             # An actor that has its CPU may still need minutes to compile the game.
             placed = [actor.placed for actor in self._starting]
             loading = len(ray.wait(placed, num_returns=len(placed), timeout=0)[0]) if placed else 0
@@ -106,7 +106,7 @@ class RayPool:
         self._dispatch()
         return _Pending(self, tasks)
 
-    def pump(self) -> None:
+    def poll(self) -> None:
         """Wait a moment for results, and deal with actors that have come, gone or hung."""
         heads = {actor.running[0][0]: actor for actor in self._ready if actor.running}
         if heads:
@@ -117,7 +117,7 @@ class RayPool:
             if len(done) <= len(heads) // 8:
                 self._expire([heads[reference] for reference in late])
         if not heads or time.monotonic() > self._scanned_at + _POLL:
-            self._welcome(0 if self._ready else _POLL)
+            self._register_ready_actors(0 if self._ready else _POLL)
         self._dispatch()
 
     def close(self) -> None:
@@ -135,21 +135,21 @@ class RayPool:
     def _dispatch(self) -> None:
         if not self._waiting:
             return
-        # Among equals the longest unheard goes first, so that an actor cannot die unnoticed while idle.
+        # Among equals the longest silent goes first, so that an actor cannot die unnoticed while idle.
         queues = [
-            (len(actor.running), actor.heard, index)
+            (len(actor.running), actor.last_seen, index)
             for index, actor in enumerate(self._ready)
             if not (actor.running and actor.running[-1][1].probing)
         ]
         heapq.heapify(queues)
         while self._waiting and queues:
-            (length, heard, index), task = heapq.heappop(queues), self._waiting.popleft()
+            (length, last_seen, index), task = heapq.heappop(queues), self._waiting.popleft()
             # A node takes many actors with it, and a job must not be blamed for those that it finds dead.
-            # So a suspect first probes its next actor, which takes nothing else in the meantime.
+            # So a job that has failed first probes its next actor, which takes nothing else in the meantime.
             task.probing = task.failures > 0
             self._send(self._ready[index], task)
             if not task.probing:
-                heapq.heappush(queues, (length + 1, heard, index))
+                heapq.heappush(queues, (length + 1, last_seen, index))
 
     def _send(self, actor: _Actor, task: _Task) -> None:
         if task.probing:
@@ -157,49 +157,51 @@ class RayPool:
         else:
             fields = dict(vars(task.job))
             players = [self._handles.of(fields.pop(side)) for side in ("player", "opponent")]
-            new, dropped = actor.shelf.stock(players)
+            new, dropped = actor.cache.update(players)
             reference = actor.handle.run.remote(fields, [player.version for player in players], dropped, *new)
         if not actor.running:
-            actor.heard = time.monotonic()
+            actor.last_seen = time.monotonic()
         actor.running.append((reference, task))
 
     def _receive(self, actor: _Actor) -> None:
         reference, task = actor.running[0]
         try:
-            batch: Batch = ray.get(reference, timeout=self._patience())
+            batch: Batch = ray.get(reference, timeout=self._timeout())
         except RayError as error:
             if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
                 raise _cause(error) from None
             self._replace(actor, "ran out of memory" if isinstance(error, OutOfMemoryError) else "was lost")
             return
         actor.running.popleft()
-        actor.heard = time.monotonic()
+        actor.last_seen = time.monotonic()
         if task.probing:
             task.probing = False
             self._send(actor, task)
         else:
             task.batch, self._slowest = batch, max(self._slowest or 0, batch.seconds)
 
-    def _patience(self) -> float:
+    def _timeout(self) -> float:
         return self._settings.job_timeout or (
             _FIRST_JOB if self._slowest is None else 120 + 20 * self._slowest
         )
 
     def _expire(self, actors: list[_Actor]) -> None:
         for actor in actors:
-            silence = time.monotonic() - actor.heard
-            if silence > self._patience() * 2 ** actor.running[0][1].failures:
+            silence = time.monotonic() - actor.last_seen
+            if silence > self._timeout() * 2 ** actor.running[0][1].failures:
                 self._replace(actor, f"was silent for {silence:.0f} s")
 
-    def _replace(self, actor: _Actor, fate: str) -> None:
+    def _replace(self, actor: _Actor, reason: str) -> None:
         tasks = [task for _, task in actor.running]
         tasks[0].failures += not tasks[0].probing
         if tasks[0].failures >= _ATTEMPTS:
             raise UserError(
-                f"one job has taken {_ATTEMPTS} actors with it, and the last {fate}. Look for a crash "
+                f"one job has taken {_ATTEMPTS} actors with it, and the last {reason}. Look for a crash "
                 "or an endless loop in the game or a bot, lower games_per_job, or raise cluster.job_timeout"
             )
-        log.warning("an actor %s; redoing its %d unfinished job%s", fate, len(tasks), "s" * (len(tasks) > 1))
+        log.warning(
+            "an actor %s; redoing its %d unfinished job%s", reason, len(tasks), "s" * (len(tasks) > 1)
+        )
         ray.kill(actor.handle)
         self._ready.remove(actor)
         self._starting.append(self._spawn())
@@ -207,7 +209,7 @@ class RayPool:
         self.redone += len(tasks)
         self._alive_at = time.monotonic()
 
-    def _welcome(self, timeout: float) -> None:
+    def _register_ready_actors(self, timeout: float) -> None:
         self._scanned_at = time.monotonic()
         starting = {actor.starting: actor for actor in self._starting}
         if starting and ray.wait(list(starting), timeout=timeout)[0]:

@@ -32,7 +32,7 @@ class Worker:
     game: Game
 
     def __init__(self) -> None:
-        self._players: dict[int, Player] = {}  # by version; the driver's `Shelf` says which to keep
+        self._players: dict[int, Player] = {}  # by version; the driver's `PolicyCache` says which to keep
 
     def prepare(self, game: Identity, node_budget: int | None) -> Versions:
         self.game = restore_game(game, node_budget)

@@ -55,9 +55,9 @@ def read_configurations(arguments: Sequence[str], varied: Sequence[str], seeds: 
     if problems:
         lines = (f"{', '.join(names)}: {problem}" for problem, names in problems.items())
         raise UserError("nothing was started.\n" + "\n".join(lines))
-    namesakes = Counter(name for _, name in {(source, plan.name) for source, _, plan in found})
+    uses = Counter(name for _, name in {(source, plan.name) for source, _, plan in found})
     return {
-        _folder_name(plan.name if namesakes[plan.name] == 1 else source, choice): plan
+        _folder_name(plan.name if uses[plan.name] == 1 else source, choice): plan
         for source, choice, plan in found
     }
 

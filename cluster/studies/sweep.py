@@ -65,12 +65,12 @@ class Sweep:
             left = {folder: run for folder, run in self._runs.items() if not self._done(folder)}
             log.info("%s: %d of %d runs to train", self.location, len(left), len(self._runs))
             with self._cluster([plan for _, plan in left.values()]):
-                rehearsed = set()
+                warmed_up = set()
                 for number, (folder, (name, plan)) in enumerate(left.items(), 1):
                     run = run_in(self._folder, folder)
-                    if name not in rehearsed:
-                        _rehearse(plan, run)
-                        rehearsed.add(name)
+                    if name not in warmed_up:
+                        _warm_up(plan, run)
+                        warmed_up.add(name)
                     gc.collect()
                     interrupts.check()
                     self._note(folder, None)
@@ -148,14 +148,14 @@ def _check_unchanged(run: Run, new: dict[str, Any]) -> None:
         )
 
 
-class _Rehearsal(Observer):
+class _WarmUp(Observer):
     """Ends a run after its first generation."""
 
     def generation_done(self, record: Generation) -> None:
-        raise UserError("the rehearsal is over")
+        raise UserError("the warm-up is over")
 
 
-def _rehearse(plan: Plan, run: Run) -> None:
+def _warm_up(plan: Plan, run: Run) -> None:
     """Open the MLflow store, and play a tiny generation that is thrown away.
 
     Otherwise the first seed alone would pay for imports, and for loading or compiling numba's kernels.
@@ -165,7 +165,7 @@ def _rehearse(plan: Plan, run: Run) -> None:
     log.setLevel(logging.ERROR)
     try:
         with suppress(Exception), tempfile.TemporaryDirectory() as folder:
-            drive(_tiny(plan), Run(folder), None, _Rehearsal())
+            drive(_tiny(plan), Run(folder), None, _WarmUp())
         with suppress(Exception):
             if config.mlflow.enabled and (uri := tracking_uri(run, usable_uri(config.mlflow.uri))):
                 connect(uri, plan.manifest().id)
@@ -176,9 +176,9 @@ def _rehearse(plan: Plan, run: Run) -> None:
 def _tiny(plan: Plan) -> Plan:
     """The same learners and opponents, with few games and in this process alone."""
     config = plan.config
-    agents = [own.on_cpu() if config.cluster.learner_actors else own for own in plan.agents]
+    agents = [agent.on_cpu() if config.cluster.learner_actors else agent for agent in plan.agents]
     return _changed(
-        replace(plan, agents=[replace(own, jobs=1, games_per_job=64) for own in agents]),
+        replace(plan, agents=[replace(agent, jobs=1, games_per_job=64) for agent in agents]),
         rounds=2,
         actors=0,
         cluster=ClusterSettings(),

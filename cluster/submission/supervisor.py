@@ -78,11 +78,13 @@ def supervise(command: Sequence[str], restarts: int, pause: float = 2) -> int:
         status = 128 - code if code < 0 else code
         if stop or status in (0, USER_ERROR) or status - 128 in _STOPS:
             return status
-        fate = f"died ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
+        reason = f"died ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
         if crashes > restarts:
-            _say(f"error: the driver {fate}, and its {restarts} restarts are used up; submit again to resume")
+            _say(
+                f"error: the driver {reason}, and its {restarts} restarts are used up; submit again to resume"
+            )
             break
-        _say(f"warning: the driver {fate}; restart {crashes} of {restarts}")
+        _say(f"warning: the driver {reason}; restart {crashes} of {restarts}")
         deadline = time.monotonic() + min(pause * crashes, 60)
         while not stop and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 
-from cluster.training.context import Load
+from cluster.training.context import ActorLoad
 from league.storage.records import Generation
 
 log = logging.getLogger("selfplay")
@@ -13,7 +13,7 @@ _EVIDENCE = 5.0  # seconds of training behind each verdict
 _IDLE = 0.3  # actors that are busy for less than this share of the time are too many
 
 
-def diagnose(split: Mapping[str, float], load: Load, actors: int) -> str | None:
+def diagnose(split: Mapping[str, float], load: ActorLoad, actors: int) -> str | None:
     """Why the actors were mostly idle during `split`, the driver's seconds; None if they were not."""
     seconds = sum(split.values())
     busy = load.seconds / (actors * seconds)
@@ -32,7 +32,7 @@ def diagnose(split: Mapping[str, float], load: Load, actors: int) -> str | None:
 class Advisor:
     """Warns once."""
 
-    def __init__(self, load: Load) -> None:
+    def __init__(self, load: ActorLoad) -> None:
         self._load = load
         self._split: Counter[str] = Counter()
         self._pool: tuple[int, int] | None = None

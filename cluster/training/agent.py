@@ -9,8 +9,8 @@ import numpy as np
 
 from actors.players.frozen import Frozen
 from actors.rollouts.jobs import Pending, Request, split
-from cluster.training.context import Arena
-from cluster.training.host import Host, LocalHost, Origin
+from cluster.training.context import RolloutContext
+from cluster.training.host import Host, InitialState, LocalHost
 from configs.plan import AgentPlan
 from games.errors import UserError
 from games.game import Game
@@ -21,7 +21,7 @@ Draw = Callable[[np.random.Generator], Opponent | None]
 """Gives one job's opponent, or None for self-play."""
 
 
-class Stream(IntEnum):
+class RngStream(IntEnum):
     """Independent streams of randomness, each seeded by the run's seed and its place in the run."""
 
     WEIGHTS = 1
@@ -29,71 +29,70 @@ class Stream(IntEnum):
     MATCHMAKING = 3
     PLAYING = 4
     RATING = 5
-    SLATE = 6
+    OPPONENT_POOL = 6
     TRIAL = 7
     LOWER_BOUND = 8
 
 
 class Agent:
-    """Rounds are numbered over the whole run, but its learner counts them from its own birth."""
+    """Rounds are numbered over the whole run, but its learner counts them from its own first."""
 
-    def __init__(self, game: Game, own: AgentPlan, seed: tuple[int, ...], index: int) -> None:
-        self.name, self.own, self._game, self._seed, self._index = own.name, own, game, seed, index
-        local = LocalHost(game, own)
+    def __init__(self, game: Game, plan: AgentPlan, seed: tuple[int, ...], index: int) -> None:
+        self.name, self.plan, self._game, self._seed, self._index = plan.name, plan, game, seed, index
+        local = LocalHost(game, plan)
         self.host: Host = local
         self.begin(0, None)
         source = "the exact game tree" if local.learner.exact else "sampled games"
         self.lag, self.measured = local.learner.lag, f"{local.learner.measured}, learned from {source}"
 
-    def begin(self, born: int, origin: Origin) -> None:
-        """Go on with a learner that was born before that round."""
-        self.host.begin(self.seed(Stream.WEIGHTS, born), origin)
-        self._born = born
+    def begin(self, first_round: int, initial: InitialState) -> None:
+        """Go on with a learner that began at that round."""
+        self.host.begin(self.seed(RngStream.WEIGHTS, first_round), initial)
+        self._first_round = first_round
         self._under_way: deque[list[Pending]] = deque()
         self._learning: list[Callable[[], dict[str, float]]] = []
-        self.clear()
+        self.reset_statistics()
 
-    def clear(self) -> None:
-        """Open new accounts."""
+    def reset_statistics(self) -> None:
         self.met: Counter[str] = Counter()  # games by opponent
         self.games, self._payoff = 0, 0.0
         self._reported: dict[str, list[float]] = defaultdict(list)
 
     def played(self, rounds: int) -> int:
         """The games budgeted for this learner in the run's first so many rounds."""
-        return (rounds - self._born) * self.own.jobs * self.own.games_per_job
+        return (rounds - self._first_round) * self.plan.jobs * self.plan.games_per_job
 
-    def start_round(self, index: int, draw: Draw, arena: Arena) -> None:
-        budget, rng = self.own.jobs * self.own.games_per_job, self.rng(Stream.LEARNING, index)
-        with arena.watch.timing("learning"):
-            self.hear()
-            requests = self.host.requests(Round(index - self._born, self.played(index), budget, rng))
-        with arena.watch.timing("playing"):
-            rng, pending = self.rng(Stream.MATCHMAKING, index), []
+    def start_round(self, index: int, draw: Draw, context: RolloutContext) -> None:
+        budget, rng = self.plan.jobs * self.plan.games_per_job, self.rng(RngStream.LEARNING, index)
+        with context.stopwatch.timing("learning"):
+            self.wait_for_updates()
+            requests = self.host.requests(Round(index - self._first_round, self.played(index), budget, rng))
+        with context.stopwatch.timing("playing"):
+            rng, pending = self.rng(RngStream.MATCHMAKING, index), []
             for number, request in enumerate(requests):
-                count = -(-request.games // self.own.games_per_job)
+                count = -(-request.games // self.plan.games_per_job)
                 opponents = [self._opponent(request, draw, rng) for _ in range(count)]
-                players, seed = (each.player for each in opponents), self.seed(Stream.PLAYING, index)
-                jobs = split(self._game, request, players, self.own.games_per_job, (*seed, number))
+                players, seed = (each.player for each in opponents), self.seed(RngStream.PLAYING, index)
+                jobs = split(self._game, request, players, self.plan.games_per_job, (*seed, number))
                 for job, opponent in zip(jobs, opponents, strict=True):
                     self.met[opponent.name] += job.games
-                pending.append(arena.pool.submit(jobs))
-                arena.load.add(len(jobs))
+                pending.append(context.pool.submit(jobs))
+                context.load.add(len(jobs))
         self._under_way.append(pending)
 
-    def finish_rounds(self, leaving: int, arena: Arena) -> None:
+    def finish_rounds(self, leaving: int, context: RolloutContext) -> None:
         """Learn from the oldest rounds under way, until only `leaving` are left."""
         while len(self._under_way) > leaving:
-            with arena.watch.timing("playing"):
+            with context.stopwatch.timing("playing"):
                 batches = [jobs.result() for jobs in self._under_way.popleft()]
-            with arena.watch.timing("learning"):
+            with context.stopwatch.timing("learning"):
                 self._learning.append(self.host.update(batches))
             for batch in (batch for of_request in batches for batch in of_request):
                 self.games += batch.games
                 self._payoff += batch.payoff
-                arena.load.finish(batch)
+                context.load.finish(batch)
 
-    def hear(self) -> None:
+    def wait_for_updates(self) -> None:
         """Wait for the updates under way."""
         while self._learning:
             for name, value in self._learning.pop(0)().items():
@@ -113,10 +112,10 @@ class Agent:
         # Copied, so that nothing the learner does later can reach a member.
         return frozen._replace(tensors={name: np.array(tensor) for name, tensor in frozen.tensors.items()})
 
-    def seed(self, stream: Stream, place: int) -> tuple[int, ...]:
+    def seed(self, stream: RngStream, place: int) -> tuple[int, ...]:
         return *self._seed, stream, self._index, place
 
-    def rng(self, stream: Stream, place: int) -> np.random.Generator:
+    def rng(self, stream: RngStream, place: int) -> np.random.Generator:
         return np.random.default_rng(self.seed(stream, place))
 
     def _opponent(self, request: Request, draw: Draw, rng: np.random.Generator) -> Opponent:

@@ -20,7 +20,7 @@ class Stopwatch:
 
 
 @dataclass
-class Load:
+class ActorLoad:
     """The work that training has given the actors."""
 
     jobs: int = 0  # finished
@@ -42,9 +42,9 @@ class Load:
 
 
 @dataclass
-class Arena:
-    """Where agents play, and the accounts of it."""
+class RolloutContext:
+    """The pool in which agents play, with the time and work that they have spent there."""
 
     pool: Pool
-    watch: Stopwatch = field(default_factory=Stopwatch)
-    load: Load = field(default_factory=Load)
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    load: ActorLoad = field(default_factory=ActorLoad)

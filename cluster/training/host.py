@@ -13,7 +13,7 @@ from configs.plan import AgentPlan
 from games.game import Array, Game
 from learners.learner import Learner, Round
 
-Origin = dict[str, Array] | Storable | None
+InitialState = dict[str, Array] | Storable | None
 """What a learner begins with: a saved state, a player's weights, or else the agent's own start."""
 
 
@@ -22,7 +22,7 @@ class LearnerLost(Exception):
 
 
 class Host(Protocol):
-    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
+    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
         """Make a new learner."""
 
     def requests(self, round: Round) -> list[Request]: ...
@@ -42,16 +42,16 @@ OpenHost = Callable[[AgentPlan], AbstractContextManager[Host]]
 class LocalHost:
     learner: Learner
 
-    def __init__(self, game: Game, own: AgentPlan) -> None:
-        self._game, self._own = game, own
+    def __init__(self, game: Game, plan: AgentPlan) -> None:
+        self._game, self._plan = game, plan
         self._rounds: deque[Round] = deque()  # `requests` and `update` draw from one generator
 
-    def begin(self, seed: tuple[int, ...], origin: Origin) -> None:
+    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
         self._rounds.clear()
-        self.learner = self._own.learner(self._game, self._own.settings, np.random.default_rng(seed))
-        if isinstance(origin, dict):
-            self.learner.restore(origin)
-        elif member := origin or self._own.start:
+        self.learner = self._plan.learner(self._game, self._plan.settings, np.random.default_rng(seed))
+        if isinstance(initial, dict):
+            self.learner.restore(initial)
+        elif member := initial or self._plan.start:
             self.learner.start_from(member)
 
     def requests(self, round: Round) -> list[Request]:

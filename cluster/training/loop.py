@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from actors.rollouts.jobs import Pool
-from cluster.training.agent import Agent, Stream
-from cluster.training.context import Arena, Load, Stopwatch
+from cluster.training.agent import Agent, RngStream
+from cluster.training.context import ActorLoad, RolloutContext, Stopwatch
 from cluster.training.host import LearnerLost, OpenHost
 from cluster.training.lower_bound import lower_bound
 from cluster.training.population import Population
 from configs.plan import Plan
 from games.errors import UserError
 from league.evaluation.matches import measurable
-from league.league import League, Newcomer
+from league.league import League, NewMember
 from league.storage.members import MemberFile
 from league.storage.records import Generation, Member
 from league.storage.run import Run, States
@@ -32,8 +32,8 @@ class Training:
 
     def __init__(self, plan: Plan, population: Population, run: Run) -> None:
         self._plan, self._config, self._population, self._run = plan, plan.config, population, run
-        self.load = Load()
-        self._recall()
+        self.load = ActorLoad()
+        self._load_checkpoint()
         self._redone_before = self.last.redone_jobs if self.last else 0
 
     def finished(self) -> bool:
@@ -50,10 +50,10 @@ class Training:
         Without `open_host`, the learners stay in this process.
         """
         losses = 0
-        with self._population.housed(open_host) if open_host else nullcontext():
+        with self._population.remote_learners(open_host) if open_host else nullcontext():
             while not self.finished():
                 try:
-                    for record in self._carry_on(Arena(pool, load=self.load), after_round):
+                    for record in self._resume(RolloutContext(pool, load=self.load), after_round):
                         losses = 0
                         yield record
                 except LearnerLost as lost:
@@ -64,9 +64,9 @@ class Training:
                         ) from None
                     log.warning("the learner of %s was lost; redoing the generation under way", lost)
                     self.load.under_way = 0
-                    self._recall()
+                    self._load_checkpoint()
 
-    def _recall(self) -> None:
+    def _load_checkpoint(self) -> None:
         """Read the league and the learners' states from the run directory."""
         plan, run, history = self._plan, self._run, self._run.generations()
         self.last = history[-1] if history else None
@@ -74,7 +74,7 @@ class Training:
             plan.game,
             plan.config.league,
             plan.baselines,
-            lambda m: run.member(m).frozen.thaw(),
+            lambda m: run.member(m).frozen.to_player(),
             len(plan.agents),
         )
         restored, states = (
@@ -84,52 +84,56 @@ class Training:
         self._states: States | None = states  # until the learners have taken them up
         self._to_replay = history[restored:]
 
-    def _carry_on(self, arena: Arena, after_round: Callable[[], None]) -> Iterator[Generation]:
+    def _resume(self, context: RolloutContext, after_round: Callable[[], None]) -> Iterator[Generation]:
         if self._states is not None:
             standings = self.league.standings
             frozen_at = {agent: standings.generation[each.name] for agent, each in standings.latest.items()}
             self._population.restore(self._states, frozen_at)
             self._states = None
             for record in self._to_replay:
-                self._replay(record, arena, after_round)
-        arena.watch, began = Stopwatch(), time.perf_counter()
+                self._replay(record, context, after_round)
+        context.stopwatch, began = Stopwatch(), time.perf_counter()
         while not self.finished():
-            record = self._generation(arena, after_round, began)
+            record = self._generation(context, after_round, began)
             # A record cannot hold the time of its own writing, so that goes to the next.
-            arena.watch, began = Stopwatch(), time.perf_counter()
-            with arena.watch.timing("saving"):
+            context.stopwatch, began = Stopwatch(), time.perf_counter()
+            with context.stopwatch.timing("saving"):
                 self._run.commit(record, self._config.keep_states)
             self.last = record
             yield record
 
-    def _generation(self, arena: Arena, after_round: Callable[[], None], began: float) -> Generation:
+    def _generation(
+        self, context: RolloutContext, after_round: Callable[[], None], began: float
+    ) -> Generation:
         population, league, last = self._population, self.league, self.last
         number = last.generation + 1 if last else 1
-        population.train(number, league, arena, after_round)
+        population.train(number, league, context, after_round)
         metrics = {agent.name: agent.metrics() for agent in population.agents}
         met = {agent.name: dict(agent.met) for agent in population.agents}
         games = sum(agent.games for agent in population.agents)
-        with arena.watch.timing("rating"):
+        with context.stopwatch.timing("rating"):
             files: list[MemberFile] = []
 
-            def freeze(agent: Agent) -> Newcomer:
+            def freeze(agent: Agent) -> NewMember:
                 frozen, name = agent.freeze(), f"{agent.name}-{number}"
                 files.append(MemberFile(name, frozen, self._plan.game.identity, self._config.node_budget))
                 member = Member(
-                    name, agent.name, frozen.hash(), None, None, None, metrics[agent.name], agent.own.role
+                    name, agent.name, frozen.hash(), None, None, None, metrics[agent.name], agent.plan.role
                 )
-                return Newcomer(member, frozen.thaw())
+                return NewMember(member, frozen.to_player())
 
-            mains = [self._bounded(freeze(a), a, number, arena, after_round) for a in population.mains]
-            trials = population.trials(number, league, mains, arena)
-            newcomers = mains + [freeze(agent) for agent in population.graduates(number, trials)]
-            members, pairings = league.admit(
-                number, newcomers, arena.pool, (self._config.seed, Stream.RATING, number)
+            mains = [
+                self._with_lower_bound(freeze(a), a, number, context, after_round) for a in population.mains
+            ]
+            trials = population.evaluate_exploiters(number, league, mains, context)
+            new_members = mains + [freeze(agent) for agent in population.exploiters_to_freeze(number, trials)]
+            members, pairings = league.rate(
+                number, new_members, context.pool, (self._config.seed, RngStream.RATING, number)
             )
-            league.standings.tried(trials, members)
+            league.standings.add_trials(trials, members)
             thinned = league.thin(number)
             population.reset(number, (member.agent for member in members))
-        with arena.watch.timing("saving"):
+        with context.stopwatch.timing("saving"):
             self._run.stage(number, files, population.states())
         seconds = time.perf_counter() - began
         return Generation(
@@ -138,9 +142,9 @@ class Training:
             seconds=seconds + (last.seconds if last else 0),
             timestamp=time.time_ns() // 1_000_000,
             games_per_second=games / seconds,
-            split=arena.watch.seconds,
-            actors=arena.pool.actors,
-            redone_jobs=self._redone_before + arena.pool.redone,
+            split=context.stopwatch.seconds,
+            actors=context.pool.actors,
+            redone_jobs=self._redone_before + context.pool.redone,
             members=members,
             pairings=pairings,
             thinned=thinned,
@@ -149,22 +153,27 @@ class Training:
             trials=trials,
         )
 
-    def _bounded(
-        self, newcomer: Newcomer, agent: Agent, generation: int, arena: Arena, after_round: Callable[[], None]
-    ) -> Newcomer:
+    def _with_lower_bound(
+        self,
+        new_member: NewMember,
+        agent: Agent,
+        generation: int,
+        context: RolloutContext,
+        after_round: Callable[[], None],
+    ) -> NewMember:
         """With a lower bound on its exploitability, if one is due."""
         settings, game = self._config.lower_bound, self._plan.game
         due = game.players == 2 and settings.every and not generation % settings.every
-        if not due or (measurable(game, newcomer.player) and not settings.always):
-            return newcomer
-        seed = agent.seed(Stream.LOWER_BOUND, generation)
-        bound = lower_bound(self._plan, agent.own, newcomer.player, arena.pool, seed, after_round)
-        return newcomer._replace(member=replace(newcomer.member, lower_bound=bound))
+        if not due or (measurable(game, new_member.player) and not settings.always):
+            return new_member
+        seed = agent.seed(RngStream.LOWER_BOUND, generation)
+        bound = lower_bound(self._plan, agent.plan, new_member.player, context.pool, seed, after_round)
+        return new_member._replace(member=replace(new_member.member, lower_bound=bound))
 
-    def _replay(self, record: Generation, arena: Arena, after_round: Callable[[], None]) -> None:
+    def _replay(self, record: Generation, context: RolloutContext, after_round: Callable[[], None]) -> None:
         """Its members stand as they were frozen; only the learners have to catch up with them."""
         log.warning("replaying generation %d to rebuild the learners' state", record.generation)
-        self._population.train(record.generation, self.league, arena, after_round)
+        self._population.train(record.generation, self.league, context, after_round)
         agents = {agent.name: agent for agent in self._population.agents}
         for member in record.members:
             if agents[member.agent].freeze().hash() != member.hash:

@@ -12,8 +12,8 @@ from actors.players.frozen import Storable
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool, Request, split
 from actors.rollouts.recorders import RecordResults, RecordTrajectories, Results
-from cluster.training.agent import Agent, Stream
-from cluster.training.context import Arena
+from cluster.training.agent import Agent, RngStream
+from cluster.training.context import RolloutContext
 from configs.agents import check_start
 from configs.plan import AgentPlan, Plan
 from games.errors import UserError
@@ -42,17 +42,17 @@ def lower_bound(
     """`maker` is the agent that the member was frozen from."""
     settings = plan.config.lower_bound
     assert settings.games and settings.scoring_games
-    own = _exploiter(plan, maker, member, settings.games)
-    jobs, size = own.jobs, own.games_per_job
-    exploiter, arena = Agent(plan.game, own, seed, 0), Arena(pool)
+    agent_plan = _exploiter(plan, maker, member, settings.games)
+    jobs, size = agent_plan.jobs, agent_plan.games_per_job
+    exploiter, context = Agent(plan.game, agent_plan, seed, 0), RolloutContext(pool)
     for index in range(max(settings.games // (jobs * size), 1)):
-        exploiter.start_round(index, lambda rng: Opponent("member", member), arena)
-        exploiter.finish_rounds(exploiter.lag, arena)
+        exploiter.start_round(index, lambda rng: Opponent("member", member), context)
+        exploiter.finish_rounds(exploiter.lag, context)
         after_round()
-    exploiter.finish_rounds(0, arena)
+    exploiter.finish_rounds(0, context)
     # From the very start, with no random openings: only there is a payoff a bound on exploitability.
     request = Request(exploiter.host.policy(), member, settings.scoring_games // 2 * 2, RecordResults())
-    parts = split(plan.game, request, repeat(member), size + size % 2, (*seed, Stream.RATING))
+    parts = split(plan.game, request, repeat(member), size + size % 2, (*seed, RngStream.RATING))
     return _summarise(plan.game, [batch.record for batch in pool.submit(parts).result()], exploiter.games)
 
 
@@ -96,8 +96,12 @@ def _exploiter(plan: Plan, maker: AgentPlan, member: Player, budget: int) -> Age
         # It starts as the member's equal: from scratch it may lose every game, and so learn nothing.
         with suppress(UserError):
             check_start(maker, plan.game, member, "its member")
-            own = maker.on_cpu() if plan.config.cluster.learner_actors else maker
-            return replace(own, start=member, games_per_job=min(own.games_per_job, -(-budget // own.jobs)))
+            agent_plan = maker.on_cpu() if plan.config.cluster.learner_actors else maker
+            return replace(
+                agent_plan,
+                start=member,
+                games_per_job=min(agent_plan.games_per_job, -(-budget // agent_plan.jobs)),
+            )
     learner = find_learner("q_learning" if tabular else "ppo")
     return AgentPlan("exploiter", learner, learner.Settings(**_STEADY if tabular else {}), **rounds)
 

@@ -16,11 +16,11 @@ from league.tracking.publisher import Publisher
 log = logging.getLogger("selfplay")
 
 # Seconds that the end of a run waits for MLflow. A local store is slow at worst; a server may be gone.
-_STOP_PATIENCE, _SERVER_PATIENCE, _LOCAL_PATIENCE = 1.5, 15.0, 120.0
+_STOP_TIMEOUT, _SERVER_TIMEOUT, _LOCAL_TIMEOUT = 1.5, 15.0, 120.0
 
 
 class Reporter:
-    """Silent until it is entered. Any thread may end it, and the first word stands."""
+    """Silent until it is entered. Any thread may end it, and the first status given is kept."""
 
     def __init__(self, run: Run, settings: TrackingSettings) -> None:
         self._run, self._enabled = run, settings.enabled
@@ -60,13 +60,13 @@ class Reporter:
             self._running = False
             stopped = isinstance(error, KeyboardInterrupt)
             state = "finished" if error is None else "stopped" if stopped else "failed"
-            patience = _LOCAL_PATIENCE if str(self._uri).startswith(SQLITE) else _SERVER_PATIENCE
-            self._deadline = time.monotonic() + (_STOP_PATIENCE if stopped else patience)
+            timeout = _LOCAL_TIMEOUT if str(self._uri).startswith(SQLITE) else _SERVER_TIMEOUT
+            self._deadline = time.monotonic() + (_STOP_TIMEOUT if stopped else timeout)
             self._start_publisher()
             if self._publisher:
                 self._publisher.close(state)
             with contextlib.suppress(UserError):  # the first error is the one to show
-                self._run.save_last_word(state, redact(str(error)) if state == "failed" else None)
+                self._run.save_final_status(state, redact(str(error)) if state == "failed" else None)
 
     def _start_publisher(self) -> None:
         if self._uri and not self._publisher:

@@ -13,7 +13,7 @@ from games.backends.describe import describe
 from games.common.hashing import hash_text
 from games.errors import RulesError, UserError, user_traceback
 from games.game import Array, Game, Moves, States
-from games.rules import CHANCE, SIMULTANEOUS, TERMINAL
+from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
 
 T = TypeVar("T")
 
@@ -52,6 +52,7 @@ class Interpreted(Game):
         # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
         self.hidden = getattr(rules, "hidden", not self.markov)
         self.describe: Callable[[Any], str] = getattr(rules, "describe", describe)
+        self._chance_method = chance_method(rules)
         self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
 
     def each(self, states: States, function: Callable[..., T], *columns: Any) -> list[T]:
@@ -89,23 +90,25 @@ class Interpreted(Game):
     def step(self, states: States, moves: Array) -> States:
         return _objects(self.each(states, self.after, moves.tolist()))
 
-    def chances(self, states: States) -> Moves:
+    def chance_outcomes(self, states: States) -> Moves:
         found = [
-            (row, *pair) for row, pairs in enumerate(self.each(states, self.chances_at)) for pair in pairs
+            (row, *pair)
+            for row, pairs in enumerate(self.each(states, self.chance_outcomes_at))
+            for pair in pairs
         ]
-        rows, outcomes, chances = np.array(found, np.float64).reshape(-1, 3).T
-        return Moves(rows.astype(np.int64), outcomes.astype(np.int64), chances)
+        rows, outcomes, probs = np.array(found, np.float64).reshape(-1, 3).T
+        return Moves(rows.astype(np.int64), outcomes.astype(np.int64), probs)
 
     def payoff(self, states: States) -> Array:
         return np.array(self.each(states, self.payoff_at), np.float64)
 
-    def names(self, states: States) -> list[str]:
+    def information_state_strings(self, states: States) -> list[str]:
         if self.markov:
             return self.each(states, lambda p: self.describe(p.state))
         return self.each(states, lambda p: describe(self.rules.information(p.state, p.mover)))
 
     def keys(self, states: States) -> Array:
-        named = zip(states, self.names(states), strict=True)
+        named = zip(states, self.information_state_strings(states), strict=True)
         return np.array([hash_text(f"{position.mover}|{name}") for position, name in named], np.uint64)
 
     def observe(self, states: States) -> Array:
@@ -117,7 +120,7 @@ class Interpreted(Game):
             self.each(states, self._check_observation, rows)
         return batch
 
-    def positions(self, states: States) -> Array:
+    def state_hashes(self, states: States) -> Array:
         def text(position: Position) -> str:
             return (
                 f"{position.pending}|{self.describe(position.state)}" if self.markov else str(position.moves)
@@ -153,8 +156,8 @@ class Interpreted(Game):
             )
         return actions
 
-    def chances_at(self, position: Position) -> list[tuple[int, float]]:
-        given = self.rules.chances(position.state)
+    def chance_outcomes_at(self, position: Position) -> list[tuple[int, float]]:
+        given = getattr(self.rules, self._chance_method)(position.state)
         pairs = sorted((o, float(p)) for o, p in (given.items() if isinstance(given, dict) else given))
         total = math.fsum(chance for _, chance in pairs)
         if not abs(total - 1) < 1e-9 or any(chance < 0 for _, chance in pairs):
@@ -218,9 +221,9 @@ class Interpreted(Game):
         turn = self.rules.turn(state)
         if turn not in self._turns:
             raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
-        if turn == CHANCE and not hasattr(self.rules, "chances"):
-            problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chances(); players are 0 and 1"
-            raise RulesError(problem, moves)
+        if turn == CHANCE and not hasattr(self.rules, self._chance_method):
+            problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chance_outcomes()"
+            raise RulesError(f"{problem}; players are 0 and 1", moves)
         return Position(state, int(turn), moves)
 
 

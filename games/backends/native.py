@@ -9,7 +9,7 @@ from games.game import Array, Game, States
 class Native(Game):
     """A perfect-information game whose states are uint64 [batch, words]: small, and quick to copy."""
 
-    def positions(self, states: States) -> Array:
+    def state_hashes(self, states: States) -> Array:
         return hash_rows(states)
 
     def keys(self, states: States) -> Array:

@@ -34,7 +34,9 @@ class State:
 
     def __init__(self, game: str, native: Any, seen: tuple[tuple[int, int], ...] = ()) -> None:
         self.game, self.native = game, native
-        self.seen = seen  # kept by `Recollecting`: hashes of each player's memory and last observation
+        self.seen = (
+            seen  # kept by `PerfectRecallWrapper`: hashes of each player's memory and last observation
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.native.history() == other.native.history()
@@ -73,7 +75,7 @@ class OpenSpiel(Rules):
     def legal(self, state: State, player: int) -> Any:
         return state.native.legal_actions(player)
 
-    def chances(self, state: State) -> Any:
+    def chance_outcomes(self, state: State) -> Any:
         return state.native.chance_outcomes()
 
     def play(self, state: State, action: int | tuple[int, int]) -> State:
@@ -100,7 +102,7 @@ class OpenSpiel(Rules):
         return self._features
 
 
-class Informed(OpenSpiel):
+class InformationStateRules(OpenSpiel):
     """Keyed by OpenSpiel's information-state strings, or where it has none, by the moves."""
 
     def information(self, state: State, player: int) -> Any:
@@ -112,11 +114,11 @@ class Informed(OpenSpiel):
         return str(state.native.history_str())
 
 
-class Recollecting(Informed):
+class PerfectRecallWrapper(InformationStateRules):
     """For hidden information without such strings: a player recalls its actions and each new observation."""
 
     def start(self) -> State:
-        return self._looking(super().start(), ((0, 0), (0, 0)))
+        return self._with_observations(super().start(), ((0, 0), (0, 0)))
 
     def play(self, state: State, action: int | tuple[int, int]) -> State:
         own = dict(enumerate(action)) if isinstance(action, tuple) else {self.turn(state): action}
@@ -124,12 +126,12 @@ class Recollecting(Informed):
             (hash_text(f"{memory} did {own[player]}") if player in own else memory, last)
             for player, (memory, last) in enumerate(state.seen)
         )
-        return self._looking(super().play(state, action), seen)
+        return self._with_observations(super().play(state, action), seen)
 
     def information(self, state: State, player: int) -> str:
         return f"{state.native.observation_string(player)}\nmemory {state.seen[player][0]:016x}"
 
-    def _looking(self, state: State, seen: tuple[tuple[int, int], ...]) -> State:
+    def _with_observations(self, state: State, seen: tuple[tuple[int, int], ...]) -> State:
         views = (hash_text(state.native.observation_string(player)) for player in (0, 1))
         state.seen = tuple(
             (memory if view == last else hash_text(f"{memory} saw {view}"), view)
@@ -149,7 +151,11 @@ def open_game(text: str) -> tuple[Rules, str]:
     if kind.short_name == "goofspiel" and not hidden:
         form = OpenSpiel  # its strings hold all that matters but not the order of the bids: a Markov game
     else:
-        form = Recollecting if hidden and not kind.provides_information_state_string else Informed
+        form = (
+            PerfectRecallWrapper
+            if hidden and not kind.provides_information_state_string
+            else InformationStateRules
+        )
     return form(name), f"openspiel:{name}"
 
 

@@ -3,22 +3,22 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class GameEntry(NamedTuple):
     factory: str  # `module:callable` here; its parameters are the game's options; gives Rules or a Game
     summary: str
 
 
 CATALOGUE = {
-    "tic_tac_toe": Entry("tic_tac_toe:TicTacToe", "three in a row on a 3×3 board"),
-    "kuhn_poker": Entry("poker:KuhnPoker", "three cards, one round of betting"),
-    "leduc_poker": Entry("poker:LeducPoker", "six cards, two rounds of betting, one public card"),
-    "mnk": Entry("mnk:mnk", "k in a row, up to 15×15 gomoku; options: rows, columns, k"),
-    "connect_four": Entry("mnk:connect_four", "k in a row with gravity; options: rows, columns, k"),
-    "2048": Entry("twenty_forty_eight:TwentyFortyEight", "the single-player sliding puzzle"),
-    "liars_dice": Entry("liars_dice:LiarsDice", "bids on hidden dice; options: dice, sides"),
-    "goofspiel": Entry("goofspiel:Goofspiel", "hidden simultaneous bids for prizes; option: cards"),
-    "oshi_zumo": Entry("oshi_zumo:OshiZumo", "simultaneous bids push a wrestler; options: coins, size"),
-    "soccer": Entry("soccer:Soccer", "Littman's grid soccer, a Markov game with cycles"),
-    "rock_paper_scissors": Entry("matrix:RockPaperScissors", "one simultaneous move"),
-    "matrix": Entry("matrix:read_matrix", "your own matrix game; option: file, a CSV of payoffs"),
+    "tic_tac_toe": GameEntry("tic_tac_toe:TicTacToe", "three in a row on a 3×3 board"),
+    "kuhn_poker": GameEntry("poker:KuhnPoker", "three cards, one round of betting"),
+    "leduc_poker": GameEntry("poker:LeducPoker", "six cards, two rounds of betting, one public card"),
+    "mnk": GameEntry("mnk:mnk", "k in a row, up to 15×15 gomoku; options: rows, columns, k"),
+    "connect_four": GameEntry("mnk:connect_four", "k in a row with gravity; options: rows, columns, k"),
+    "2048": GameEntry("twenty_forty_eight:TwentyFortyEight", "the single-player sliding puzzle"),
+    "liars_dice": GameEntry("liars_dice:LiarsDice", "bids on hidden dice; options: dice, sides"),
+    "goofspiel": GameEntry("goofspiel:Goofspiel", "hidden simultaneous bids for prizes; option: cards"),
+    "oshi_zumo": GameEntry("oshi_zumo:OshiZumo", "simultaneous bids push a wrestler; options: coins, size"),
+    "soccer": GameEntry("soccer:Soccer", "Littman's grid soccer, a Markov game with cycles"),
+    "rock_paper_scissors": GameEntry("matrix:RockPaperScissors", "one simultaneous move"),
+    "matrix": GameEntry("matrix:read_matrix", "your own matrix game; option: file, a CSV of payoffs"),
 }

@@ -6,7 +6,7 @@ from games.plugins.options import require_range
 from games.rules import CHANCE, TERMINAL, Rules
 
 
-class Round(NamedTuple):
+class Bidding(NamedTuple):
     rolled: tuple[int, ...] = ()  # faces counted from 0: the first player's dice, then the second's
     bids: tuple[int, ...] = ()  # ascending, and last of all the call of "liar"
 
@@ -24,35 +24,35 @@ class LiarsDice(Rules):
         self.liar = 2 * dice * sides
         self.actions = self.liar + 1
 
-    def start(self) -> Round:
-        return Round()
+    def start(self) -> Bidding:
+        return Bidding()
 
-    def turn(self, state: Round) -> int:
+    def turn(self, state: Bidding) -> int:
         if len(state.rolled) < 2 * self.dice:
             return CHANCE
         return TERMINAL if state.bids[-1:] == (self.liar,) else len(state.bids) % 2
 
-    def legal(self, state: Round, player: int) -> range:
+    def legal(self, state: Bidding, player: int) -> range:
         return range(state.bids[-1] + 1, self.actions) if state.bids else range(self.liar)
 
-    def chances(self, state: Round) -> list[tuple[int, float]]:
+    def chance_outcomes(self, state: Bidding) -> list[tuple[int, float]]:
         return [(face, 1 / self.sides) for face in range(self.sides)]
 
-    def play(self, state: Round, action: int) -> Round:
+    def play(self, state: Bidding, action: int) -> Bidding:
         if len(state.rolled) < 2 * self.dice:
-            return Round((*state.rolled, action))
-        return Round(state.rolled, (*state.bids, action))
+            return Bidding((*state.rolled, action))
+        return Bidding(state.rolled, (*state.bids, action))
 
-    def payoffs(self, state: Round) -> tuple[int, int]:
+    def payoffs(self, state: Bidding) -> tuple[int, int]:
         more_than, face = divmod(state.bids[-2], self.sides)
         true = sum(die in (face, self.sides - 1) for die in state.rolled) > more_than
         first_bid_last = len(state.bids) % 2 == 0
         return (1, -1) if true == first_bid_last else (-1, 1)
 
-    def information(self, state: Round, player: int) -> str:
+    def information(self, state: Bidding, player: int) -> str:
         return " ".join([self._show(state, player), *map(self._say, state.bids)])
 
-    def observe(self, state: Round, player: int) -> list[bool]:
+    def observe(self, state: Bidding, player: int) -> list[bool]:
         """How many of each face the player holds, the bids of each side, and the bid to beat."""
         hand = self._hand(state, player)
         bids = [False] * (3 * self.liar)
@@ -62,14 +62,14 @@ class LiarsDice(Rules):
             bids[2 * self.liar + state.bids[-1]] = True
         return [hand.count(face) > n for face in range(self.sides) for n in range(self.dice)] + bids
 
-    def render(self, state: Round) -> str:
+    def render(self, state: Bidding) -> str:
         first, second = (self._show(state, player) or "-" for player in (0, 1))
         return f"dice {first} and {second}; bids: {', '.join(map(self._say, state.bids)) or '-'}"
 
-    def _hand(self, state: Round, player: int) -> list[int]:
+    def _hand(self, state: Bidding, player: int) -> list[int]:
         return sorted(state.rolled[player * self.dice : (player + 1) * self.dice])
 
-    def _show(self, state: Round, player: int) -> str:
+    def _show(self, state: Bidding, player: int) -> str:
         return "+".join(str(face + 1) for face in self._hand(state, player))
 
     def _say(self, bid: int) -> str:

@@ -18,15 +18,15 @@ _TURNS = np.array([0, 1, TERMINAL, TERMINAL, TERMINAL], np.int8)
 _PAYOFFS = np.array([0.0, 0.0, 1.0, -1.0, 0.0])
 
 
-def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> "Lines":
-    return Lines(rows, columns, k, gravity=False)
+def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> "MnkGame":
+    return MnkGame(rows, columns, k, gravity=False)
 
 
-def connect_four(rows: int = 6, columns: int = 7, k: int = 4) -> "Lines":
-    return Lines(rows, columns, k, gravity=True)
+def connect_four(rows: int = 6, columns: int = 7, k: int = 4) -> "MnkGame":
+    return MnkGame(rows, columns, k, gravity=True)
 
 
-class Lines(Native):
+class MnkGame(Native):
     """An observation is two planes of rows × columns: the mover's stones, then the opponent's."""
 
     def __init__(self, rows: int, columns: int, k: int, gravity: bool) -> None:
@@ -69,7 +69,7 @@ class Lines(Native):
     def step(self, states: States, moves: Array) -> States:
         return _step(self.slots, self._masks, states.copy(), moves.astype(np.int64))
 
-    def chances(self, states: States) -> Moves:
+    def chance_outcomes(self, states: States) -> Moves:
         return Moves(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
     def payoff(self, states: States) -> Array:
@@ -92,7 +92,7 @@ class Lines(Native):
             return Symmetries(across_planes(cells[:2], 2), cells[:2, : self.columns])
         return Symmetries(across_planes(cells, 2), cells)
 
-    def names(self, states: States) -> list[str]:
+    def information_state_strings(self, states: States) -> list[str]:
         return ["/".join(map("".join, board)) for board in self._marks(states)]
 
     def render(self, states: States) -> list[str]:

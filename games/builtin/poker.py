@@ -32,7 +32,7 @@ class KuhnPoker(Rules):
     def legal(self, state: Hand, player: int) -> list[int]:
         return [0, 1]
 
-    def chances(self, state: Hand) -> list[tuple[int, float]]:
+    def chance_outcomes(self, state: Hand) -> list[tuple[int, float]]:
         return _deal(state, 3)
 
     def play(self, state: Hand, action: int) -> Hand:
@@ -81,7 +81,7 @@ class LeducPoker(Rules):
     def legal(self, state: Hand, player: int) -> list[int]:
         return [[1, 2], [0, 1, 2], [0, 1]][state.bets.rpartition("/")[2].count("r")]
 
-    def chances(self, state: Hand) -> list[tuple[int, float]]:
+    def chance_outcomes(self, state: Hand) -> list[tuple[int, float]]:
         return _deal(state, 6)
 
     def play(self, state: Hand, action: int) -> Hand:

@@ -40,7 +40,7 @@ class Soccer(Rules):
     def legal(self, state: Pitch, player: int) -> range:
         return range(self.actions)
 
-    def chances(self, state: Pitch) -> list[tuple[int, float]]:
+    def chance_outcomes(self, state: Pitch) -> list[tuple[int, float]]:
         if state.ball is None:
             return [(0, 0.5), (1, 0.5)]
         return [(0, (1 - DRAW_CHANCE) / 2), (1, (1 - DRAW_CHANCE) / 2), (DRAW, DRAW_CHANCE)]

@@ -54,12 +54,12 @@ class TwentyFortyEight(Native):
     def step(self, states: States, moves: Array) -> States:
         return _step(*_views(states), moves.astype(np.int64))
 
-    def chances(self, states: States) -> Moves:
+    def chance_outcomes(self, states: States) -> Moves:
         empty = self.tiles(states) == 0
         rows, outcomes = np.nonzero(empty.repeat(2, axis=1))
         return Moves(rows, outcomes, np.where(outcomes % 2, _FOUR, 1 - _FOUR) / empty.sum(axis=1)[rows])
 
-    def roll(self, states: States, rng: np.random.Generator) -> Array:
+    def sample_outcomes(self, states: States, rng: np.random.Generator) -> Array:
         return _roll(self.tiles(states), rng)
 
     def payoff(self, states: States) -> Array:
@@ -82,9 +82,9 @@ class TwentyFortyEight(Native):
         for i in range(len(starts)):
             steps = _play_greedily(finals, tiles, i, strides, offsets, weights, rng, *room)
             games.append(tuple(column[:steps].copy() for column in room))
-        states, moves, chances = map(np.concatenate, zip(*games, strict=True))
+        states, moves, probs = map(np.concatenate, zip(*games, strict=True))
         turns = np.where(states[:, _DUE], np.int8(CHANCE), np.int8(0))
-        return finals, np.cumsum([len(steps) for steps, *_ in games]), states, turns, moves, chances
+        return finals, np.cumsum([len(steps) for steps, *_ in games]), states, turns, moves, probs
 
     def keys(self, states: States) -> Array:
         return hash_rows(states[:, :_SCORE].copy())  # the score so far has no bearing on what is best
@@ -100,7 +100,7 @@ class TwentyFortyEight(Native):
         actions = [[walls.index(set(image[list(wall)])) for wall in walls] for image in cells]
         return Symmetries(across_planes(cells, EXPONENTS), np.array(actions))
 
-    def names(self, states: States) -> list[str]:
+    def information_state_strings(self, states: States) -> list[str]:
         return ["/".join(map(" ".join, board)) for board in self._numbers(states)]
 
     def render(self, states: States) -> list[str]:
@@ -235,7 +235,7 @@ def _play_greedily(
     rng: np.random.Generator,
     states: States,
     moves: Array,
-    chances: Array,
+    probs: Array,
 ) -> int:
     """Play game i to its end, noting its steps in the last three arrays, and return how many it took."""
     after, lookups = np.empty((4, 4), np.uint64), np.empty((4, len(offsets)), np.int32)
@@ -246,7 +246,7 @@ def _play_greedily(
             states[step, word] = games[i, word]
         if games[i, _DUE]:
             outcome = _spawn(tiles, i, rng.random())
-            tiles[i, outcome >> 1], moves[step], chances[step] = 1 + (outcome & 1), outcome, 1.0
+            tiles[i, outcome >> 1], moves[step], probs[step] = 1 + (outcome & 1), outcome, 1.0
             games[i, _DUE] -= np.uint64(1)
             continue
         count = 0
@@ -277,7 +277,7 @@ def _play_greedily(
         if not ties:
             break
         board = best[int(ties * rng.random())]
-        moves[step], chances[step] = actions[board], 1 / ties
+        moves[step], probs[step] = actions[board], 1 / ties
         games[i, 0], games[i, 1], games[i, _DUE] = after[board, 0], after[board, 1], 1
         games[i, _SCORE] += np.uint64(points[board])
     return step

@@ -62,7 +62,7 @@ class Compiled(Game):
     def step(self, states: States, moves: Array) -> States:
         return _step(self.tree, states.astype(np.int32), moves.astype(np.int32))
 
-    def chances(self, states: States) -> Moves:
+    def chance_outcomes(self, states: States) -> Moves:
         first = self.tree.first[states]
         counts = self.tree.first[states + 1] - first
         edges = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
@@ -76,8 +76,8 @@ class Compiled(Game):
     def keys(self, states: States) -> Array:
         return self.tree.keys[self.tree.info[states]]
 
-    def names(self, states: States) -> list[str]:
-        return self.source.names(self.origins(states))
+    def information_state_strings(self, states: States) -> list[str]:
+        return self.source.information_state_strings(self.origins(states))
 
     def observe(self, states: States) -> Array:
         if not self.source.observation_size:
@@ -91,7 +91,7 @@ class Compiled(Game):
     def symmetries(self) -> Symmetries:
         return self.source.symmetries() if self.source.observation_size else super().symmetries()
 
-    def positions(self, states: States) -> Array:
+    def state_hashes(self, states: States) -> Array:
         return states.astype(np.uint64)
 
     def render(self, states: States) -> list[str]:

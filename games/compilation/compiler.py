@@ -38,7 +38,7 @@ def _surely_exceeds(game: Game, budget: int) -> bool:
         if pairs < 8 * budget:
             return False
         states = game.step(states, game.random_moves(states, rng))
-        counts = np.unique(game.positions(states), return_counts=True)[1]
+        counts = np.unique(game.state_hashes(states), return_counts=True)[1]
         met = (counts * (counts - 1) / 2).sum()
         if pairs / (met + 4 * math.sqrt(met) + 8) > budget:
             return True
@@ -47,7 +47,7 @@ def _surely_exceeds(game: Game, budget: int) -> bool:
 
 def _enumerate(game: Game, budget: int) -> dict[str, Array] | None:
     numbering = Numbering()
-    numbering.add(game.positions(game.start(1)))
+    numbering.add(game.state_hashes(game.start(1)))
     parts: dict[str, list[Array]] = defaultdict(list)
     parts["parent"], parts["arrival"] = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)]
     waiting, expanded, edges = deque([game.start(1)]), 0, 0
@@ -55,10 +55,10 @@ def _enumerate(game: Game, budget: int) -> dict[str, Array] | None:
     while waiting:
         states = waiting.popleft()
         turn = game.turn(states)
-        rows, moves, chances = game.moves(states)
+        rows, moves, probs = game.moves(states)
         children = game.step(states[rows], moves)
         known = numbering.size
-        numbers = numbering.add(game.positions(children))
+        numbers = numbering.add(game.state_hashes(children))
         edges += len(rows)
         if numbering.size > budget or edges > EDGES_PER_NODE * budget:
             return None
@@ -72,7 +72,7 @@ def _enumerate(game: Game, budget: int) -> dict[str, Array] | None:
             "degree": np.bincount(rows, minlength=len(states)).astype(np.int32),
             "child": numbers,
             "move": moves.astype(np.int32),
-            "chance": chances[turn[rows] < 0],
+            "chance": probs[turn[rows] < 0],
             "parent": (expanded + rows[fresh]).astype(np.int32),
             "arrival": moves[fresh].astype(np.int32),
         }
@@ -92,8 +92,8 @@ def _assemble(game: Game, columns: dict[str, Array]) -> Tree:
     del numbers
     owner = np.repeat(info, degree)  # [edges]
     if len(columns["chance"]):
-        chances, columns["chance"] = columns["chance"], np.zeros(len(owner))
-        columns["chance"][owner < 0] = chances
+        probs, columns["chance"] = columns["chance"], np.zeros(len(owner))
+        columns["chance"][owner < 0] = probs
     legal = np.zeros((len(firsts), game.actions), bool)
     legal[owner[owner >= 0], columns["move"][owner >= 0]] = True
     order = topological_order(first, columns["child"])

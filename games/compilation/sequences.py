@@ -25,7 +25,7 @@ class SequenceForm(NamedTuple):
 
 
 def sequence_form(tree: Tree) -> SequenceForm:
-    last, luck = _walk(tree)
+    last, chance_reach = _walk(tree)
     seat = tree.turn[tree.node]
     previous = last[seat, tree.node]
     deciding = np.flatnonzero(tree.info >= 0)
@@ -41,7 +41,7 @@ def sequence_form(tree: Tree) -> SequenceForm:
     over = np.flatnonzero(tree.turn == TERMINAL)
     count = tree.legal.size + 1
     pairs, entry = np.unique(last[0, over] * count + last[1, over], return_inverse=True)
-    payoff = np.bincount(entry, luck[over] * tree.payoff[over])
+    payoff = np.bincount(entry, chance_reach[over] * tree.payoff[over])
     return SequenceForm(
         np.argsort(tree.node), seat, previous, tree.legal, np.stack(divmod(pairs, count)), payoff
     )
@@ -51,13 +51,17 @@ def sequence_form(tree: Tree) -> SequenceForm:
 def _walk(tree: Tree) -> tuple[Array, Array]:
     """Each seat's sequence [2, nodes], and chance's share of the probability of getting there [nodes]."""
     last = np.full((2, len(tree.turn)), tree.legal.size, np.int64)
-    luck = np.ones(len(tree.turn))
+    chance_reach = np.ones(len(tree.turn))
     for node, turn in enumerate(tree.turn):
         for edge in range(tree.first[node], tree.first[node + 1]):
             child = tree.child[edge]
-            last[0, child], last[1, child], luck[child] = last[0, node], last[1, node], luck[node]
+            last[0, child], last[1, child], chance_reach[child] = (
+                last[0, node],
+                last[1, node],
+                chance_reach[node],
+            )
             if turn == CHANCE:
-                luck[child] *= tree.chance[edge]
+                chance_reach[child] *= tree.chance[edge]
             else:
                 last[turn, child] = tree.info[node] * tree.legal.shape[1] + tree.move[edge]
-    return last, luck
+    return last, chance_reach

@@ -23,7 +23,7 @@ def far_exceeds(game: Game, budget: int) -> bool:
         live = ~large & (game.turn(states) != TERMINAL)
         if 2 * passed >= _GAMES or not live.any():
             break
-        rows, moves, _chances = game.moves(states[live])
+        rows, moves, _probs = game.moves(states[live])
         counts = np.bincount(rows)
         states = game.step(states[live], moves[np.cumsum(counts) - counts + rng.integers(counts)])
         products = products[live] * counts

@@ -30,7 +30,7 @@ class Unmerged(Compiled):
         self.nodes = nodes  # [nodes] each one's in the merged game
         self.identity = replace(merged.identity, digest=f"unmerged {merged.identity.digest}")
 
-    def names(self, states: States) -> list[str]:
+    def information_state_strings(self, states: States) -> list[str]:
         """The moves that the player has seen, as in `4,0`."""
         parents = self.tree.parent[states]
         seen = np.where(self.tree.joint[parents], parents, states)

@@ -80,7 +80,7 @@ def _reaches(own: int, filled: int, must_win: bool, table: Array, book: Array) -
             own, filled, queue, began = stack[ply, 0], stack[ply, 1], stack[ply, 2], stack[ply, 3]
             if reached or not queue:
                 facts = (_WON if aim else _NO_LOSS) if reached else (_NO_WIN if aim else _LOST)
-                _remember(table, _key(own, filled, ply), facts, nodes - began)
+                _store(table, _key(own, filled, ply), facts, nodes - began)
                 queue = 0
         stack[ply, 0], stack[ply, 1], stack[ply, 2], stack[ply, 3] = own, filled, queue >> 3, began
         move = _playable(filled) & _COLUMN << 7 * ((queue & 7) - 1)
@@ -102,7 +102,7 @@ def _examine(
     if ply >= ROWS * COLUMNS - 2:
         return _DRAWN, 0
     settling = _PROVES[aim] | _REFUTES[aim]
-    facts = _recall(table, _key(own, filled, ply))
+    facts = _probe(table, _key(own, filled, ply))
     if ply == BOOK_PLY and not facts & settling:
         facts = _look_up(book, own, filled)
     if facts & settling:
@@ -115,7 +115,7 @@ def _examine(
         threats = _threats(own | move, filled | move)
         replies = _safe_moves(filled | move, threats)
         facts = _follow_up(other, filled | move, ply + 1, threats) if replies else _LOST
-        facts |= _recall(table, _key(other, filled | move, ply + 1))
+        facts |= _probe(table, _key(other, filled | move, ply + 1))
         if facts & _REFUTES[1 - aim]:
             return _PROVES[aim], 0
         if facts & _PROVES[1 - aim]:
@@ -238,7 +238,7 @@ def _bucket(table: Array, key: int) -> int:
 
 
 @kernel
-def _recall(table: Array, key: int) -> int:
+def _probe(table: Array, key: int) -> int:
     """An entry is the whole key, then 10 bits of the work that it took, then 4 of facts."""
     slot = _bucket(table, key)
     costly, recent = table[slot], table[slot + 1]
@@ -246,10 +246,10 @@ def _recall(table: Array, key: int) -> int:
 
 
 @kernel
-def _remember(table: Array, key: int, facts: int, nodes: int) -> None:
+def _store(table: Array, key: int, facts: int, nodes: int) -> None:
     """Of a bucket's two entries, the first keeps what took most work and the second what came last."""
     slot, work = _bucket(table, key), min(nodes, 1023)
-    entry, costly = key << 14 | work << 4 | facts | _recall(table, key), table[slot]
+    entry, costly = key << 14 | work << 4 | facts | _probe(table, key), table[slot]
     if costly >> 14 == key:
         table[slot] = max(entry, costly) | entry & 15
     elif work >= costly >> 4 & 1023:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.errors import UserError
 from games.exact.bitboard_solver import BOOK_PLY, COLUMNS, ROWS, solve_actions, solve_positions
 from games.game import Array, Game, States
@@ -19,7 +19,7 @@ _BITS = (1 << ((ROWS + 1) * np.arange(COLUMNS) + np.arange(ROWS)[::-1, None])).r
 
 
 def solves(game: Game) -> bool:
-    if not isinstance(game, Lines):
+    if not isinstance(game, MnkGame):
         return False
     return (game.rows, game.columns, game.k, game.gravity) == (ROWS, COLUMNS, 4, True)
 

@@ -10,9 +10,9 @@ from games.backends.interpreted import Interpreted, Position, raised
 from games.errors import RulesError, format_moves
 from games.game import endless
 from games.rules import CHANCE, TERMINAL
-from games.validation.purity import Copying, changed_answers, find_mutation, plays_alike, varies
+from games.validation.purity import CopyingRules, changed_answers, find_mutation, plays_alike, varies
 
-_STUBBORN_GAMES = 8
+_DETERMINISTIC_GAMES = 8
 
 Line = tuple[int, ...]
 Choose = Callable[[Position, list[int], list[float] | None], list[int]]
@@ -83,15 +83,15 @@ class Audit:
                 return
 
     def sample(self, moves: int) -> None:
-        """Play random games for about this many moves, then a few between stubborn players."""
+        """Play random games for about this many moves, then a few between deterministic players."""
         rng = random.Random(0)
         while moves > 0:
-            if not (played := self._play(lambda _, options, chances: rng.choices(options, chances))):
+            if not (played := self._play(lambda _, options, probs: rng.choices(options, probs))):
                 return  # no game can be started
             moves -= max(played, 4)  # starting one costs as much as a few moves
-        for _ in range(_STUBBORN_GAMES):
+        for _ in range(_DETERMINISTIC_GAMES):
             if "endless play" not in self._problems:
-                self._play(_stubborn(rng, self.game.actions))
+                self._play(_fixed_preferences(rng, self.game.actions))
 
     def _play(self, choose: Choose) -> int:
         game, played = self.game, 0
@@ -145,7 +145,7 @@ class Audit:
         if suspect and (mutation := find_mutation(self.game.rules, position, changed)):
             # It explains whatever else went wrong here. From now on, the rules get copies.
             self.note(mutation)
-            self.game, self._twin = Interpreted(Copying(self.game.rules)), Copying(self._twin)
+            self.game, self._twin = Interpreted(CopyingRules(self.game.rules)), CopyingRules(self._twin)
             return []
         for problem in found:
             self.note(problem)
@@ -155,12 +155,12 @@ class Audit:
         game, position = self.game, visit.position
         others = (game.rules, self._twin) if thorough else (game.rules,)
         yield from changed_answers(game.rules, others, position, thorough)
-        chances, name = None, 0
+        probs, name = None, 0
         if position.turn == TERMINAL:
             moves = []
             game.payoff_at(position)
         elif position.turn == CHANCE:
-            moves, chances = map(list, zip(*game.chances_at(position), strict=True))
+            moves, probs = map(list, zip(*game.chance_outcomes_at(position), strict=True))
         else:
             moves = sorted(set(map(int, game.actions_at(position))))
             if thorough and hasattr(game.rules, "evaluate"):
@@ -180,8 +180,8 @@ class Audit:
             and (position.pending, visit.text) not in self._compared
         ):
             self._compared.add((position.pending, visit.text))
-            yield from self._compare_futures(position, moves, chances)
-        for move in choose(position, moves, chances) if moves else ():
+            yield from self._compare_futures(position, moves, probs)
+        for move in choose(position, moves, probs) if moves else ():
             try:
                 child = game.after(position, move)
             except RulesError as problem:
@@ -217,12 +217,12 @@ class Audit:
             yield RulesError(f"hidden information: {same}, though the rules say `hidden = False`", here.moves)
 
     def _compare_futures(
-        self, position: Position, moves: list[int], chances: list[float] | None
+        self, position: Position, moves: list[int], probs: list[float] | None
     ) -> Iterator[RulesError]:
         """States that the rules' own `describe` merges must go on alike."""
         game = self.game
         children = [self._describe(game.after(position, move)) for move in moves]
-        future = hash(str((position.turn, game.payoff_at(position), moves, chances, children)))
+        future = hash(str((position.turn, game.payoff_at(position), moves, probs, children)))
         key = f"{position.pending}|{self._describe(position)}"
         other, expected = self._futures.setdefault(key, (position.moves, future))
         if future != expected:
@@ -233,9 +233,9 @@ class Audit:
             )
 
 
-def _stubborn(rng: random.Random, actions: int) -> Choose:
+def _fixed_preferences(rng: random.Random, actions: int) -> Choose:
     """Players with fixed preferences: if a game can be dragged out for ever, they tend to."""
     liking = [rng.random() for _ in range(actions)]
-    return lambda _, moves, chances: (
-        rng.choices(moves, chances) if chances else [max(moves, key=liking.__getitem__)]
+    return lambda _, moves, probs: (
+        rng.choices(moves, probs) if probs else [max(moves, key=liking.__getitem__)]
     )

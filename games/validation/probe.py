@@ -33,9 +33,9 @@ def probe(game: Game) -> str:
         game.stochastic |= bool((turn == CHANCE).any())
         game.simultaneous |= bool(game.joint(states).any())
         deciding = states[game.turn(states) >= 0]
-        rows, moves, chances = game.moves(states)
+        rows, moves, probs = game.moves(states)
         seen.update(game.keys(deciding).astype("<u8").tobytes())
-        seen.update(moves.astype("<i4").tobytes() + chances.astype("<f4").tobytes())
+        seen.update(moves.astype("<i4").tobytes() + probs.astype("<f4").tobytes())
         if observed and len(deciding):
             seen.update(game.observe(deciding).astype("<f4").tobytes())
         counts = np.bincount(rows)

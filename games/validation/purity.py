@@ -8,13 +8,14 @@ from typing import Any
 from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position
 from games.errors import RulesError
-from games.rules import CHANCE, SIMULTANEOUS, TERMINAL
+from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
 
 _FOR_A_PLAYER = ("legal", "information", "observe")
-_ON_A_STATE = ("turn", "chances", "payoffs", "evaluate", "render", "describe", "play", *_FOR_A_PLAYER)
+_OF_CHANCE = ("chance_outcomes", "chances")
+_ON_A_STATE = ("turn", *_OF_CHANCE, "payoffs", "evaluate", "render", "describe", "play", *_FOR_A_PLAYER)
 
 
-class Copying:
+class CopyingRules:
     """Rules whose methods get a copy of each state, and so cannot harm it."""
 
     def __init__(self, rules: Any) -> None:
@@ -55,7 +56,7 @@ def find_mutation(rules: Any, position: Position, changed: bool) -> RulesError |
 
     `changed` says that some method is known to have.
     """
-    if isinstance(rules, Copying):
+    if isinstance(rules, CopyingRules):
         return None
     with suppress(Exception):  # other bugs can get in the way of naming the method
         for method, arguments, state, moves in _calls(rules, position.moves):
@@ -71,7 +72,7 @@ def _mutated(culprit: str, moves: Sequence[int]) -> RulesError:
 
 def _calls(rules: Any, moves: Sequence[int]) -> Iterator[tuple[str, tuple[Any, ...], Any, Sequence[int]]]:
     """Each method called after these moves, its other arguments, an unspoilt state, and moves to report."""
-    safe = Interpreted(Copying(rules))
+    safe = Interpreted(CopyingRules(rules))
     [position] = here = safe.replay(moves)
     for method, arguments in _questions(rules, position, thorough=True):
         yield method, arguments, position.state, moves
@@ -84,7 +85,7 @@ def _calls(rules: Any, moves: Sequence[int]) -> Iterator[tuple[str, tuple[Any, .
 
 def _questions(rules: Any, position: Position, thorough: bool) -> list[tuple[str, tuple[int, ...]]]:
     if position.turn in (CHANCE, TERMINAL):
-        methods = ["turn", "chances" if position.turn == CHANCE else "payoffs"]
+        methods = ["turn", chance_method(rules) if position.turn == CHANCE else "payoffs"]
     else:
         methods = ["turn", "legal", "information", *(("observe", "evaluate") if thorough else ())]
     methods += ("render", "describe") if thorough else ()
@@ -97,8 +98,8 @@ def _questions(rules: Any, position: Position, thorough: bool) -> list[tuple[str
 
 def _settled(method: str, answer: Any) -> Any:
     """An answer without the order that does not matter, and as a value if it was a generator."""
-    if method in ("legal", "chances"):
-        return sorted(answer.items() if isinstance(answer, dict) and method == "chances" else answer)
+    if method in ("legal", *_OF_CHANCE):
+        return sorted(answer.items() if isinstance(answer, dict) and method in _OF_CHANCE else answer)
     return list(answer) if isinstance(answer, Iterator) else answer
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actors.players.history import meeting
+from actors.opponents.baselines import is_baseline
+from actors.players.history import unmerge_for
 from actors.players.player import Player, Policy, sample
 from games.errors import UserError
 from games.game import Game
 from games.parsing.moves import parse_moves
 from league.evaluation.analysis import decision
-from league.players import is_built, load_players
+from league.players import load_players
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,10 @@ def load_player(player: str | os.PathLike[str], *, game: str | None = None) -> L
 
     # A path stays one even where it is spelt like a baseline.
     text = player if isinstance(player, str) else os.path.abspath(player)  # noqa: PTH100
-    if game is None and is_built(text):
+    if game is None and is_baseline(text):
         raise UserError(f"{text} plays any game, so name one: game='tic_tac_toe', for instance")
     loaded = load_players([text], game)
-    rules, [seated] = meeting(loaded.game, loaded.entrants[0].player)
+    rules, [seated] = unmerge_for(loaded.game, loaded.entrants[0].player)
     return LoadedPlayer(loaded.entrants[0].name, loaded.game.name, rules, seated)
 
 

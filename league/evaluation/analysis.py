@@ -71,8 +71,8 @@ def _against_equilibrium(game: Compiled, state: States) -> Array:
     children, values = game.step(np.repeat(state, len(legal)), legal), np.zeros((1, game.actions))
     if game.joint(state)[0]:
         rows, replies, _ = game.moves(children)
-        chances = perfect_play(game, children)[rows, replies]
-        values[0, legal] = np.bincount(rows, chances * solved[game.step(children[rows], replies)])
+        probs = perfect_play(game, children)[rows, replies]
+        values[0, legal] = np.bincount(rows, probs * solved[game.step(children[rows], replies)])
     else:
         values[0, legal] = solved[children] * (1 - 2 * int(game.turn(state)[0]))
     return values

@@ -20,7 +20,7 @@ from league.rating.nash import nash_weights
 MAX_PLAYERS = 64
 
 
-def fixtures(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], int]:
+def pairs_to_play(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], int]:
     """The pairs to play, and how many of them were asked for; the rest tie the ratings to `random`."""
     if game.players == 1:
         raise UserError(
@@ -39,7 +39,7 @@ def fixtures(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[Entran
 
 
 def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling) -> dict[str, Any]:
-    pairs, asked = fixtures(game, entrants)
+    pairs, asked = pairs_to_play(game, entrants)
     matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
     played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
     names = list(dict.fromkeys(entrant.name for entrant in entrants))

@@ -36,7 +36,7 @@ def evaluate(
     )
     exploitability, line = None, None
     if measurable(game, entrant.player):
-        exploitability, line = _weakness(*table_of(game, entrant.player))
+        exploitability, line = _exploitability_and_line(*table_of(game, entrant.player))
     return {
         "game": game.name,
         "player": entrant.name,
@@ -106,7 +106,7 @@ def _solo(
     }
 
 
-def _weakness(game: Compiled, table: Array) -> tuple[float, dict[str, Any] | None]:
+def _exploitability_and_line(game: Compiled, table: Array) -> tuple[float, dict[str, Any] | None]:
     """Exploitability, and the likeliest way to lose in the seat that a best response wins most from."""
     response = best_response(game, table)
     # With luck even an equilibrium loses games, and such a line would teach nothing.

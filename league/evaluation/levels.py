@@ -67,62 +67,62 @@ def build_ladder(run: Run, count: int) -> Ladder:
     """`count` levels, or as many as can be told apart."""
     if not 2 <= count <= MAX_LEVELS:
         raise UserError(f"a ladder has from 2 to {MAX_LEVELS} levels, not {count}")
-    judge = _Judge(run)
+    estimator = _GapEstimator(run)
     # Bonferroni's correction, over every gap of every ladder that might be tried.
     sigmas = NormalDist().inv_cdf(1 - RISK / math.comb(count, 2))
     while count > 1:
         log.info("choosing %d levels", count)
-        levels = _choose(judge, count, sigmas)
-        height = sum(gap.size for gap in judge.gaps([RANDOM, *levels]))
-        if len(set(levels)) == count and height >= count * judge.least:
+        levels = _choose(estimator, count, sigmas)
+        height = sum(gap.size for gap in estimator.gaps([RANDOM, *levels]))
+        if len(set(levels)) == count and height >= count * estimator.least:
             log.info("confirming their gaps")
-            gaps = judge.gaps([RANDOM, *levels], confirming=count)
-            if all(gap.size >= judge.least and gap.sigmas > sigmas for gap in gaps[1:]):
-                return Ladder(judge.game, judge.champion, levels, [gap.match for gap in gaps])
-        count = int(min(count - 1, height / judge.least + 1))
-    [gap] = judge.gaps([RANDOM, judge.top], confirming=1)
-    return Ladder(judge.game, judge.champion, [judge.top], [gap.match])
+            gaps = estimator.gaps([RANDOM, *levels], confirming=count)
+            if all(gap.size >= estimator.least and gap.sigmas > sigmas for gap in gaps[1:]):
+                return Ladder(estimator.game, estimator.champion, levels, [gap.match for gap in gaps])
+        count = int(min(count - 1, height / estimator.least + 1))
+    [gap] = estimator.gaps([RANDOM, estimator.top], confirming=1)
+    return Ladder(estimator.game, estimator.champion, [estimator.top], [gap.match])
 
 
-def _choose(judge: "_Judge", count: int, sigmas: float) -> list[Level]:
-    ladder = _even_noise(judge, count)
-    step = float(np.mean([gap.size for gap in judge.gaps(ladder)]))
-    for place in range(count - 1, 0, -1) if step >= judge.least else ():
-        ladder[place] = _member_between(judge, ladder, place, step, sigmas) or ladder[place]
+def _choose(estimator: "_GapEstimator", count: int, sigmas: float) -> list[Level]:
+    ladder = _even_noise(estimator, count)
+    step = float(np.mean([gap.size for gap in estimator.gaps(ladder)]))
+    for place in range(count - 1, 0, -1) if step >= estimator.least else ():
+        ladder[place] = _member_between(estimator, ladder, place, step, sigmas) or ladder[place]
     return ladder[1:]
 
 
-def _even_noise(judge: "_Judge", count: int) -> list[Level]:
+def _even_noise(estimator: "_GapEstimator", count: int) -> list[Level]:
     """Random play, then the top member with ever less noise: measure the gaps, and space them anew."""
 
     def ladder() -> list[Level]:
-        return [RANDOM, *(judge.top._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
+        return [RANDOM, *(estimator.top._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
 
     roots = np.linspace(1, 0, count + 1)  # of the noise, since the first few blunders cost the most
     for _ in range(_TUNINGS):
-        heights = np.cumsum([0, *(max(gap.size, 1e-9) for gap in judge.gaps(ladder()))])
+        heights = np.cumsum([0, *(max(gap.size, 1e-9) for gap in estimator.gaps(ladder()))])
         roots = np.interp(np.linspace(0, heights[-1], count + 1), heights, roots)
     return ladder()
 
 
 def _member_between(
-    judge: "_Judge", ladder: Sequence[Level], place: int, step: float, sigmas: float
+    estimator: "_GapEstimator", ladder: Sequence[Level], place: int, step: float, sigmas: float
 ) -> Level | None:
     """A member about one step from both neighbours, found by bisecting the league's order."""
-    members = [level for level in judge.weaker if level not in ladder]
+    members = [level for level in estimator.weaker if level not in ladder]
     while members:
         middle = len(members) // 2
-        below, above = judge.gaps([ladder[place - 1], members[middle], ladder[place + 1]])
+        below, above = estimator.gaps([ladder[place - 1], members[middle], ladder[place + 1]])
         if all(
-            max(step / _FIT, judge.least) <= gap.size <= step * _FIT and gap.sigmas > sigmas
+            max(step / _FIT, estimator.least) <= gap.size <= step * _FIT and gap.sigmas > sigmas
             for gap in (below, above)
         ):
-            return None if judge.repeats(below) or judge.repeats(above) else members[middle]
+            return None if estimator.repeats(below) or estimator.repeats(above) else members[middle]
         members = members[:middle] if below.size > above.size else members[middle + 1 :]
     return None
 
 
-class _Judge:
+class _GapEstimator:
     """Measures gaps between a run's members. No two matches share a seed."""
 
     def __init__(self, run: Run) -> None:
@@ -181,7 +181,7 @@ class _Judge:
         """`tabulated` asks a network about each state once, however many levels it makes."""
         if (name, tabulated) not in self._players:
             game = self.game
-            player = self._run.member(self._standings.members[name]).frozen.thaw().varied(game)
+            player = self._run.member(self._standings.members[name]).frozen.to_player().with_options(game)
             if tabulated and isinstance(game, Compiled) and isinstance(player, Policy):
                 player = Table(game.tree.keys, tabulate(game, player)) if measurable(game, player) else player
             self._players[name, tabulated] = player

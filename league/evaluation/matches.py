@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.opponents.grading import GradedResults, RecordGrades
-from actors.players.history import ByHistory, meeting
+from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player, Policy
-from actors.players.table import portable, tabulate
+from actors.players.table import tabulate, to_tabular
 from actors.rollouts.jobs import Job, Pool
 from actors.rollouts.recorders import RecordResults, Results
 from actors.search.cost import typical_moves
@@ -80,14 +80,14 @@ class Sampling:
 
 def measurable(game: Game, player: Player) -> bool:
     """Whether the player can be turned into a table, in reasonable time."""
-    if isinstance(player, ByHistory):
+    if isinstance(player, HistoryPlayer):
         return isinstance(game, Compiled)
     return isinstance(game, Compiled) and isinstance(player, Policy) and (game.small or not player.costly)
 
 
 def table_of(game: Game, player: Player) -> tuple[Compiled, Array]:
     """The form of the game in which a `measurable` player is a table, and that table."""
-    game, [player] = meeting(game, player)
+    game, [player] = unmerge_for(game, player)
     assert isinstance(game, Compiled) and isinstance(player, Policy)
     return game, tabulate(game, player)
 
@@ -104,7 +104,7 @@ def play_matches(
     for index, (player, opponent) in enumerate(pairs):
         if is_sampled(game, player, opponent, sampling):
             rng = np.random.default_rng((*sampling.seed, index))
-            starts, openings = _openings(meeting(game, player, opponent)[0], sampling, rng)
+            starts, openings = _openings(unmerge_for(game, player, opponent)[0], sampling, rng)
             jobs = _jobs(game, player, opponent, starts, sampling, index)
             started.append((index, openings, pool.submit(jobs)))
     sampled = {
@@ -115,11 +115,11 @@ def play_matches(
 
 
 def exact_match(game: Game, player: Player, opponent: Player) -> Match:
-    game, (player, opponent) = meeting(game, player, opponent)
+    game, (player, opponent) = unmerge_for(game, player, opponent)
     game, own = table_of(game, player)
     other = own if opponent is player else table_of(game, opponent)[1]
-    chances = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
-    seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), chances)
+    probs = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
+    seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), probs)
     return Match(seats, score, EXACT_CONTESTS)
 
 
@@ -159,16 +159,16 @@ def opening_moves(game: Game, sampling: Sampling) -> int:
     return 2 if typical_moves(game) > 2 else 0  # games that end in their opening make all players equal
 
 
-def _score(game: Game, payoffs: Array, chances: Array) -> tuple[list[Tally], float]:
+def _score(game: Game, payoffs: Array, probs: Array) -> tuple[list[Tally], float]:
     seats = [
         Tally._make(float(c @ weight) + 0.0 for weight in (p > 0, p == 0, p < 0, p))
-        for p, c in zip(payoffs[: game.players], chances, strict=False)
+        for p, c in zip(payoffs[: game.players], probs, strict=False)
     ]
-    return seats, seats[0].payoff if game.players == 1 else contest_score(payoffs, chances, game.graded)
+    return seats, seats[0].payoff if game.players == 1 else contest_score(payoffs, probs, game.graded)
 
 
 def _independent(game: Game, sample: Sample) -> float:
-    """How many pairs the sample is worth. Without luck, repeats are no news (Kish's effective size)."""
+    """How many pairs the sample is worth. Without chance, repeats add nothing (Kish's effective size)."""
     pairs = Counter(zip(*(sample.lines[seat :: game.players] for seat in range(game.players)), strict=True))
     if len(pairs) > 1 and (game.stochastic or game.simultaneous):
         return pairs.total()
@@ -194,7 +194,7 @@ def _openings(
 def _jobs(
     game: Game, player: Player, opponent: Player, starts: States, sampling: Sampling, index: int
 ) -> list[Job]:
-    players, size = (portable(game, player), portable(game, opponent)), sampling.games_per_job // 2 * 2
+    players, size = (to_tabular(game, player), to_tabular(game, opponent)), sampling.games_per_job // 2 * 2
     recorder = RecordGrades() if sampling.grade else RecordResults()
     parts = [starts[first : first + size] for first in range(0, len(starts), size)]
     return [

@@ -19,7 +19,7 @@ TILES = (128, 256, 512, 1024, 2048, 4096, 8192)
 
 
 @dataclass(frozen=True)
-class Gauge:
+class MemberEvaluator:
     game: Game
 
     def measure(self, member: Member, player: Player, pool: Pool, sampling: Sampling) -> Member:
@@ -30,7 +30,7 @@ class Gauge:
                 for number, part in enumerate(_parts(sampling))
             ]
             figures = _tiles(game, [batch.record for batch in pool.submit(jobs).result()])
-            return replace(member, score=figures.pop("score"), measures=figures | self._by_chance)
+            return replace(member, score=figures.pop("score"), measures=figures | self._random_play)
         if game.players == 1:
             return replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
         if measurable(game, player):
@@ -39,7 +39,7 @@ class Gauge:
         return member if wrong is None else replace(member, measures={"wrong_moves": wrong})
 
     @cached_property
-    def _by_chance(self) -> dict[str, float]:
+    def _random_play(self) -> dict[str, float]:
         assert isinstance(self.game, TwentyFortyEight)
         player = Uniform()
         finals = Job(player, player, 2000, RecordFinals(), (0,), (0,)).run(self.game).record

@@ -31,13 +31,13 @@ _AT_ONCE = 50
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
-class Positions(NamedTuple):
+class GradedPositions(NamedTuple):
     states: States  # [positions]
     values: Array  # [positions, actions] -inf where illegal
     stages: list[str]
 
 
-def read_positions(path: Path, game: Game) -> Positions:
+def read_positions(path: Path, game: Game) -> GradedPositions:
     header, rows = _table(read_text(path), path)
     numbered = {
         int(found[1]): n
@@ -73,11 +73,11 @@ def read_positions(path: Path, game: Game) -> Positions:
         raise UserError(f"{path} has a header but no positions")
     if len(typed) >= 10 * game.actions and all(re.fullmatch(r"[1-9]\d*", text) for text in typed):
         log.warning("%s: no position begins with move 0; did a spreadsheet drop leading zeros?", path)
-    return Positions(np.concatenate(states), np.array(values), stages)
+    return GradedPositions(np.concatenate(states), np.array(values), stages)
 
 
 def score_positions(
-    game: Game, entrant: Entrant, positions: Positions, seed: int, advance: Callable[[int], None]
+    game: Game, entrant: Entrant, positions: GradedPositions, seed: int, advance: Callable[[int], None]
 ) -> dict[str, Any]:
     """The share of wrong moves: the chance that the player's move is worth less than the best."""
     worse = positions.values < positions.values.max(axis=1, keepdims=True)

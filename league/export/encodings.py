@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from games.backends.interpreted import Interpreted
 from games.backends.native import Native
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.builtin.twenty_forty_eight import EXPONENTS
 from games.compilation.compiled import Compiled, source_of
 from games.game import Game
@@ -55,7 +55,10 @@ def describe_hash(game: Game) -> str:
 def describe_observation(game: Game) -> dict[str, Any]:
     if isinstance(game, Compiled) and not game.source.observation_size:
         nodes = game.tree.node
-        states = [list(pair) for pair in zip(game.turn(nodes).tolist(), game.names(nodes), strict=True)]
+        states = [
+            list(pair)
+            for pair in zip(game.turn(nodes).tolist(), game.information_state_strings(nodes), strict=True)
+        ]
         meaning = "1 at the place that the mover's [seat, key] has in `states`"
         fields = [{"start": 0, "size": len(states), "meaning": meaning}]
         return {"size": len(states), "fields": fields, "states": states, **describe_key(game)}
@@ -68,7 +71,7 @@ def describe_observation(game: Game) -> dict[str, Any]:
 
 def _encoding(game: Game) -> Encoding:
     source = source_of(game)
-    if isinstance(source, Lines):
+    if isinstance(source, MnkGame):
         return _lines(source)
     if UserCode.is_reference(game.name):
         return _users(game)
@@ -113,7 +116,7 @@ def _stones(cells: int) -> list[tuple[int, str]]:
     ]
 
 
-def _lines(game: Lines) -> Encoding:
+def _lines(game: MnkGame) -> Encoding:
     board = f"The board has {game.rows} rows and {game.columns} columns."
     drop = (
         "action n drops a stone into column n, counted from the left, where it falls towards the bottom row"

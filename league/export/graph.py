@@ -21,7 +21,7 @@ _NAMES = ("observation", "legal", "probabilities")
 log = logging.getLogger("selfplay")
 
 
-class _Playing(nn.Module):
+class _PolicyGraph(nn.Module):
     def __init__(self, network: NetworkPolicy, noise: float, actions: int) -> None:
         super().__init__()
         module = build_module(network.architecture)
@@ -32,8 +32,8 @@ class _Playing(nn.Module):
     def forward(self, observation: Tensor, legal: Tensor) -> Tensor:
         scores = self.scorer(observation.clone())[:, : self.actions]
         scores = torch.where(legal, scores, -torch.inf)
-        chances = _evenly(scores == scores.amax(1, keepdim=True)) if self.greedy else scores.softmax(1)
-        return (1 - self.noise) * chances + self.noise * _evenly(legal) if self.noise else chances
+        probs = _evenly(scores == scores.amax(1, keepdim=True)) if self.greedy else scores.softmax(1)
+        return (1 - self.noise) * probs + self.noise * _evenly(legal) if self.noise else probs
 
 
 def _evenly(among: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ def _evenly(among: Tensor) -> Tensor:
 def trace(
     name: str, network: NetworkPolicy, noise: float, observations: Array, legal: Array
 ) -> onnx.ModelProto:
-    module, file = _Playing(network, noise, legal.shape[1]).eval(), io.BytesIO()
+    module, file = _PolicyGraph(network, noise, legal.shape[1]).eval(), io.BytesIO()
     # Neither one row nor all of them, so that checking both finds a size that the trace has fixed.
     rows = [0, -1] if len(legal) != 2 else [0, 1, 0]
     with warnings.catch_warnings(record=True, action="always") as raised:

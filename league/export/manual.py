@@ -14,12 +14,12 @@ TESTS = 32
 _GAMES, _LONGEST = 32, 400
 
 
-class Positions(NamedTuple):
+class ExamplePositions(NamedTuple):
     states: States
     lines: list[list[int]]  # the moves that lead to each
 
 
-def heading(game: Game, name: str, usage: str) -> dict[str, Any]:
+def header(game: Game, name: str, usage: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "game": game.name,
@@ -34,7 +34,7 @@ def without_noise(player: Player) -> tuple[Player, float]:
     return (player.policy, player.noise) if isinstance(player, Noisy) else (player, 0.0)
 
 
-def some_positions(game: Game, most: int) -> Positions:
+def some_positions(game: Game, most: int) -> ExamplePositions:
     """Distinct decisions from random games, shuffled, and the same each time."""
     rng, states = np.random.default_rng(0), game.start(_GAMES)
     lines, found = np.zeros((_GAMES, 0), np.int64), {}
@@ -48,11 +48,11 @@ def some_positions(game: Game, most: int) -> Positions:
         states, lines = states[live], lines[live]
     decisions = list(found.values())
     chosen = [decisions[number] for number in rng.permutation(len(decisions))[:most]]
-    return Positions(np.concatenate([state for state, _ in chosen]), [line for _, line in chosen])
+    return ExamplePositions(np.concatenate([state for state, _ in chosen]), [line for _, line in chosen])
 
 
 def vectors(
-    game: Game, positions: Positions, probabilities: Array, **inputs: list[Any]
+    game: Game, positions: ExamplePositions, probabilities: Array, **inputs: list[Any]
 ) -> list[dict[str, Any]]:
     """A test for each position. `inputs` are what the program should make of each."""
     columns = {

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, TypeGuard
 import numpy as np
 
 from actors.networks.policy import NetworkPolicy
-from actors.players.history import ByHistory
+from actors.players.history import HistoryPlayer
 from actors.players.player import Player, Policy
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.export.encodings import describe_observation
-from league.export.manual import TESTS, Positions, heading, some_positions, vectors, without_noise
+from league.export.manual import TESTS, ExamplePositions, header, some_positions, vectors, without_noise
 from league.players import Entrant
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ def onnx_file(game: Game, entrant: Entrant) -> bytes:
     player, (network, noise) = entrant.player, without_noise(entrant.player)
     if not (isinstance(player, Policy) and is_network(network)):
         listable = isinstance(game, Compiled) or isinstance(network, Table)
-        instead = "use --format json" if listable and isinstance(player, Policy | ByHistory) else NEEDS_RULES
+        instead = (
+            "use --format json" if listable and isinstance(player, Policy | HistoryPlayer) else NEEDS_RULES
+        )
         raise UserError(
             f"{entrant.name} is not one pass of a network, which is all that ONNX holds; {instead}"
         )
@@ -57,9 +59,9 @@ def onnx_file(game: Game, entrant: Entrant) -> bytes:
     expected = player.probabilities(game, positions.states)
     model = trace(entrant.name, network, noise, observations, legal)
     _check(model, entrant.name, observations, legal, expected)
-    tested = Positions(positions.states[:TESTS], positions.lines[:TESTS])
+    tested = ExamplePositions(positions.states[:TESTS], positions.lines[:TESTS])
     manual = {
-        **heading(game, entrant.name, _USAGE),
+        **header(game, entrant.name, _USAGE),
         "encoding": describe_observation(game),
         "tolerance": TOLERANCE,
         "tests": vectors(game, tested, expected[:TESTS], observation=observations[:TESTS].tolist()),
@@ -68,7 +70,7 @@ def onnx_file(game: Game, entrant: Entrant) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _clear_of_ties(game: Game, network: NetworkPolicy, positions: Positions) -> Positions:
+def _clear_of_ties(game: Game, network: NetworkPolicy, positions: ExamplePositions) -> ExamplePositions:
     """Without those where rounding could change a greedy player's choice, unless that is all of them."""
     if not network.greedy:
         return positions
@@ -77,7 +79,9 @@ def _clear_of_ties(game: Game, network: NetworkPolicy, positions: Positions) -> 
     behind = behind.max(axis=1, keepdims=True) - behind
     rows = np.flatnonzero((behind <= 1e-5 * np.abs(scores).max()).sum(axis=1) == 1)
     return (
-        Positions(positions.states[rows], [positions.lines[row] for row in rows]) if len(rows) else positions
+        ExamplePositions(positions.states[rows], [positions.lines[row] for row in rows])
+        if len(rows)
+        else positions
     )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.players.history import ByHistory, meeting
+from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Policy, normalise
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
@@ -12,7 +12,7 @@ from games.errors import UserError
 from games.game import Array, Game
 from league.evaluation.matches import measurable, table_of
 from league.export.encodings import describe_hash, describe_key
-from league.export.manual import TESTS, heading, some_positions, vectors, without_noise
+from league.export.manual import TESTS, header, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
 from league.players import Entrant
 
@@ -28,16 +28,16 @@ _HISTORY = "the moves so far, joined by commas, without the first half of a simu
 
 def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     """Every information state by name or, where there are too many, those that a table holds, by hash."""
-    game, [player] = meeting(game, entrant.player)
+    game, [player] = unmerge_for(game, entrant.player)
     if not isinstance(player, Policy):
         raise UserError(
             f"{entrant.name} works its moves out as it plays, by search or code that no file of "
             "probabilities can hold; export a member, with no option but `noise`"
         )
     if isinstance(game, Compiled) and len(game.tree.keys) <= MAX_STATES and measurable(game, player):
-        return _by_key(game, entrant.name, player, isinstance(entrant.player, ByHistory))
+        return _by_key(game, entrant.name, player, isinstance(entrant.player, HistoryPlayer))
     inner, noise = without_noise(player)
-    if isinstance(inner, Table) and not isinstance(entrant.player, ByHistory):
+    if isinstance(inner, Table) and not isinstance(entrant.player, HistoryPlayer):
         return _by_hash(game, entrant.name, player, inner, noise)
     instead = "use --format onnx" if is_network(inner) else NEEDS_RULES
     raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")
@@ -46,13 +46,13 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
 def _by_key(game: Compiled, name: str, player: Policy, by_history: bool) -> dict[str, Any]:
     table, nodes = table_of(game, player)[1], game.tree.node
     policy: list[dict[str, dict[str, float]]] = [{} for _ in range(game.players)]
-    names, seats = game.names(nodes), game.turn(nodes)
+    names, seats = game.information_state_strings(nodes), game.turn(nodes)
     for info in np.argsort(nodes):
         policy[seats[info]][names[info]] = _listed(table[info], game.tree.legal[info])
     positions = some_positions(game, TESTS)
     infos = game.tree.info[positions.states]
     return {
-        **heading(game, name, _BY_KEY),
+        **header(game, name, _BY_KEY),
         "by_history": by_history,
         "encoding": {"key": _HISTORY, "source": None} if by_history else describe_key(game),
         "tests": vectors(game, positions, table[infos], key=[names[info] for info in infos]),
@@ -76,10 +76,10 @@ def _by_hash(game: Game, name: str, player: Policy, table: Table, noise: float) 
     positions = positions._replace(
         states=positions.states[chosen], lines=[positions.lines[n] for n in chosen]
     )
-    inputs = {"key": game.names(positions.states), "hash": _hexadecimal(keys[chosen])}
+    inputs = {"key": game.information_state_strings(positions.states), "hash": _hexadecimal(keys[chosen])}
     listed = (_listed(row, row > 0) for row in normalise(table.weights[rows]))
     return {
-        **heading(game, name, _BY_HASH),
+        **header(game, name, _BY_HASH),
         "noise": noise,
         "encoding": {**describe_key(game), "hash": describe_hash(game)},
         "tests": vectors(game, positions, player.probabilities(game, positions.states), **inputs),

@@ -11,14 +11,14 @@ HANDS = 100
 _GRID = 1 << 11  # steps across the payoffs' range
 
 
-def contest_score(payoffs: Array, chances: Array, graded: bool) -> float:
+def contest_score(payoffs: Array, probs: Array, graded: bool) -> float:
     """The chance of winning a contest, a draw counting half.
 
-    `payoffs` [2, outcomes] are the player's in each seat, and `chances` [2, outcomes] their probabilities.
+    `payoffs` [2, outcomes] are the player's in each seat, and `probs` are of the same shape.
     """
     if not graded:
-        return float((chances * (1 + np.sign(payoffs))).sum() / 4)
-    possible = chances > 0
+        return float((probs * (1 + np.sign(payoffs))).sum() / 4)
+    possible = probs > 0
     lowest, highest = (np.where(possible, payoffs, edge * np.inf) for edge in (1, -1))
     if (worst := lowest.min(axis=1).sum()) > 0 or (best := highest.max(axis=1).sum()) < 0 or worst == best:
         return float(1 + np.sign(worst)) / 2
@@ -26,11 +26,11 @@ def contest_score(payoffs: Array, chances: Array, graded: bool) -> float:
     steps = np.where(np.abs(steps - steps.round()) < 1e-6, steps.round(), steps)
     size = 1 << int(2 * HANDS * np.abs(steps).max() + 2 * HANDS).bit_length()
     spectrum = np.ones(size // 2 + 1, complex)
-    for seat_steps, seat_chances in zip(steps, chances, strict=True):
+    for seat_steps, seat_probs in zip(steps, probs, strict=True):
         # A payoff between two grid points is shared between them, which keeps its mean.
         below = np.floor(seat_steps).astype(int)
-        upper = seat_chances * (seat_steps - below)
-        hand = np.bincount(below % size, seat_chances - upper, size) + np.bincount(
+        upper = seat_probs * (seat_steps - below)
+        hand = np.bincount(below % size, seat_probs - upper, size) + np.bincount(
             (below + 1) % size, upper, size
         )
         spectrum *= np.fft.rfft(hand) ** (HANDS // 2)

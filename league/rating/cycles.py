@@ -23,7 +23,7 @@ def find_cycles(pairings: Iterable[Pairing]) -> list[list[str]]:
     for _, winner, loser in sorted(wins, key=lambda win: -win[0]):
         beaten[winner].append(loser)
         cycle = _shortest_path(beaten, loser, winner)
-        if cycle and all(len(set(cycle) & set(named)) < 2 for named in cycles):  # else it is old news
+        if cycle and all(len(set(cycle) & set(named)) < 2 for named in cycles):  # else it repeats one
             cycles.append(cycle)
         if len(cycles) == _MOST:
             break

@@ -37,8 +37,8 @@ class Ratings:
         columns = np.array(rows).reshape(-1, 5).T
         self._pairs = np.hstack([self._pairs, columns[:2].astype(np.int64)])
         self._results = np.hstack([self._results, columns[2:]])
-        newcomers = len(self.players) - len(self._strength)
-        self._strength = np.append(self._strength, np.full(newcomers, self._strength[-1]))
+        added = len(self.players) - len(self._strength)
+        self._strength = np.append(self._strength, np.full(added, self._strength[-1]))
 
     def fit(self) -> dict[str, float]:
         """Newton's method from the last fit; the likelihood is concave, so the start does not matter."""

@@ -1,4 +1,4 @@
-"""The members whom a newcomer meets. Each met all the others on joining, so every pair has been played."""
+"""The members whom a new member plays. Each played the others on joining, so every pair has a result."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ class Panel:
         serving = (standings.active_with(hash) for hash in standings.nash)
         self.members = [member for member in serving if member]  # oldest first
 
-    def make_room(self) -> None:
+    def prune(self) -> None:
         """The newer half stays. The older keeps those with Nash weight, and otherwise an even spread."""
         while len(self.members) > self._size:
             born = [self._standings.generation[member.name] for member in self.members]

@@ -48,14 +48,14 @@ class Standings:
     def add(self, generations: Iterable[Generation]) -> None:
         pairings = []
         for record in generations:
-            self.enter(record.generation, record.members)
+            self.add_members(record.generation, record.members)
             pairings += record.pairings
             self.retire(record.thinned)
-            self.tried(record.trials, record.members)
+            self.add_trials(record.trials, record.members)
             self.nash = record.nash
-        self.score(pairings)
+        self.add_pairings(pairings)
 
-    def enter(self, generation: int, members: Iterable[Member]) -> None:
+    def add_members(self, generation: int, members: Iterable[Member]) -> None:
         for member in members:
             self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
             self._alike.setdefault(member.hash, {})[member.name] = member
@@ -66,11 +66,11 @@ class Standings:
         for name in names:
             del self._alike[self.active.pop(name).hash][name]
 
-    def tried(self, trials: dict[str, dict[str, float]], frozen: Iterable[Member]) -> None:
+    def add_trials(self, trials: dict[str, dict[str, float]], frozen: Iterable[Member]) -> None:
         """An exploiter that has been frozen starts afresh, so its scores no longer say anything."""
         self._trials = trials | {member.agent: {} for member in frozen if member.agent in trials}
 
-    def score(self, pairings: list[Pairing]) -> None:
+    def add_pairings(self, pairings: list[Pairing]) -> None:
         for pairing in pairings:
             self.pairings[pairing.player, pairing.opponent] = pairing
             if pairing.player in self.against and pairing.opponent not in self.against:
@@ -85,7 +85,7 @@ class Standings:
             return pairing.score
         return 1 - pairing.score if (pairing := self.pairings.get((opponent, player))) else None
 
-    def form(self, agent: str, opponent: str) -> float | None:
+    def latest_score(self, agent: str, opponent: str) -> float | None:
         """An agent's latest contest score against a member's hash, if it has one."""
         if agent in self._trials:
             return self._trials[agent].get(opponent)

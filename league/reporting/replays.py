@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.opponents.baselines import BASELINES, load_baseline
-from actors.players.history import meeting
+from actors.players.history import unmerge_for
 from actors.players.player import Player, Policy
 from actors.players.table import Table
 from actors.rollouts.jobs import LocalPool
@@ -32,7 +32,7 @@ class Loss(NamedTuple):
     opponent: str
     seat: int  # the champion's
     moves: Sequence[int]
-    story: str  # how it was found
+    description: str  # how it was found
     opening: int = 0  # how many of the moves were random
 
 
@@ -44,27 +44,27 @@ class Step(NamedTuple):
 
 class Replay(NamedTuple):
     title: str
-    story: str
+    description: str
     steps: list[Step]
 
 
 def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
     """Up to one for each seat, from the strongest opponent that is to be had."""
     file = run.member(champion)
-    game, player = restore_game(file.game, file.node_budget), file.frozen.thaw()
+    game, player = restore_game(file.game, file.node_budget), file.frozen.to_player()
     bound = champion.lower_bound
     if measurable(game, player):
         losses = list(_to_best_response(*table_of(game, player)))
     elif bound and bound.lost is not None and bound.seat is not None:
-        story = (
+        description = (
             f"An exploiter trained against it for {bound.training_games:,} games, then made a mean payoff "
             f"of {figure(bound.payoff)} in {bound.scoring_games:,} new ones. This is one that it won."
         )
-        losses = [Loss("The exploiter", bound.seat, bound.lost, story)]
+        losses = [Loss("The exploiter", bound.seat, bound.lost, description)]
     else:
         losses = _to_rivals(game, player, _rivals(run, standings, champion, game))
-    game, [seated] = meeting(game, player)
-    return [_tell(game, champion.name, seated, loss) for loss in losses]
+    game, [seated] = unmerge_for(game, player)
+    return [_annotate(game, champion.name, seated, loss) for loss in losses]
 
 
 def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
@@ -82,17 +82,21 @@ def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
             which = "It seldom wins; this is its likeliest way."
         if moves is not None:
             payoff = figure(response.payoffs[1 - seat])
-            story = f"An exact best response makes a mean payoff of {payoff} against this seat. {which}"
-            yield Loss("The best response", seat, moves, story)
+            description = f"An exact best response makes a mean payoff of {payoff} against this seat. {which}"
+            yield Loss("The best response", seat, moves, description)
 
 
 def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]]) -> list[Loss]:
     for name, rival in rivals:
         sample = _sample(game, player, rival, Sampling(_SAMPLED_GAMES, always=True))
-        story = f"{name} won {(sample.payoffs < 0).sum()} of {len(sample.payoffs)} new games against it."
+        description = (
+            f"{name} won {(sample.payoffs < 0).sum()} of {len(sample.payoffs)} new games against it."
+        )
         lost = {seat: n for seat in (0, 1) if (n := _costliest(sample, seat)) is not None}
         if lost:
-            return [Loss(name, seat, sample.lines[n], story, sample.openings[n]) for seat, n in lost.items()]
+            return [
+                Loss(name, seat, sample.lines[n], description, sample.openings[n]) for seat, n in lost.items()
+            ]
     return []
 
 
@@ -109,7 +113,7 @@ def _rivals(run: Run, standings: Standings, champion: Member, game: Game) -> Ite
                 won[rival] = share
     for rival in sorted(won, key=lambda rival: -won[rival])[:_RIVALS_TRIED]:
         if member := members.get(rival):
-            yield member.name, run.member(member).frozen.thaw()
+            yield member.name, run.member(member).frozen.to_player()
         else:
             yield rival, load_baseline(rival, game)[0]
 
@@ -129,7 +133,7 @@ def _costliest(sample: Sample, seat: int) -> int | None:
     )
 
 
-def _tell(game: Game, name: str, player: Player, loss: Loss) -> Replay:
+def _annotate(game: Game, name: str, player: Player, loss: Loss) -> Replay:
     skipped = max(0, len(loss.moves) - _STEPS_SHOWN)
     state = game.replay(loss.moves[:skipped])
     steps = [Step(f"After {skipped:,} moves" if skipped else "The start", game.render(state)[0], False)]
@@ -143,15 +147,15 @@ def _tell(game: Game, name: str, player: Player, loss: Loss) -> Replay:
         else:
             caption = f"{name if own else loss.opponent} plays {move}"
         if own:
-            caption += _habit(game, player, state, move)
+            caption += _probability_note(game, player, state, move)
         state = game.step(state, np.array([move]))
         steps.append(Step(caption, game.render(state)[0], own))
     stake = f" {figure(abs(float(game.payoff(state)[0])))}" * game.graded
     steps.append(Step(f"{name} loses{stake}", steps[-1].picture, True))
-    return Replay(f"As the {('first', 'second')[loss.seat]} player", loss.story, steps)
+    return Replay(f"As the {('first', 'second')[loss.seat]} player", loss.description, steps)
 
 
-def _habit(game: Game, player: Player, state: States, move: int) -> str:
+def _probability_note(game: Game, player: Player, state: States, move: int) -> str:
     if not isinstance(player, Policy):
         return ""
     return f", as it does here {percent(float(player.probabilities(game, state)[0, move]))} of the time"

@@ -44,7 +44,7 @@ class Bucket:
 
     def __init__(self, name: str, prefix: str) -> None:
         self.location = f"s3://{name}/{prefix}".rstrip("/")
-        self.patience = 0.0  # seconds of an outage to sit out
+        self.retry_seconds = 0.0  # seconds of an outage to sit out
         self._name, self._prefix = name, prefix and f"{prefix}/"
         try:
             self._client = boto3.Session().client("s3", config=_CONFIG)
@@ -92,14 +92,14 @@ class Bucket:
                 try:
                     return self._attempt(operation, arguments)
                 except Unreachable as error:
-                    if time.monotonic() - began >= self.patience:
+                    if time.monotonic() - began >= self.retry_seconds:
                         raise
                     if not warned:
-                        log.warning("%s; trying again for %.0f s", error, self.patience)
+                        log.warning("%s; trying again for %.0f s", error, self.retry_seconds)
                     warned = True
                     time.sleep(1)
         except (Unreachable, KeyboardInterrupt):
-            self.patience = 0  # the driver is on its way out, and must not wait again for its last word
+            self.retry_seconds = 0  # the driver is on its way out, and must not wait again to save its status
             raise
 
     def _attempt(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any] | None:

@@ -24,7 +24,7 @@ _SECONDS = 30.0
 _BEATS = 6  # in a lease's length
 
 
-class _Term(NamedTuple):
+class _LeaseState(NamedTuple):
     holder: str | None
     seconds: float  # the holder's choice, so that machines with different settings agree
     left: float
@@ -39,7 +39,7 @@ class Lease:
     def __init__(self, bucket: Bucket) -> None:
         self._bucket, self._holder, self._seconds = bucket, uuid.uuid4().hex, _length()
         self._releasing = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="lease", daemon=True)
+        self._heartbeat = threading.Thread(target=self._beat, name="lease", daemon=True)
 
     def acquire(self) -> None:
         term = _read(self._bucket)
@@ -49,7 +49,7 @@ class Lease:
                 self._bucket.location,
                 term.left,
             )
-            term = self._outwait(term)
+            term = self._wait_for_expiry(term)
         self._write(self._holder, term.etag)
         if _read(self._bucket).holder != self._holder:
             raise self._taken()
@@ -59,7 +59,7 @@ class Lease:
                 f"{self._bucket.location}: this S3 server ignores conditional writes, so it could not "
                 "keep a second driver out; upgrade it, or use a shared folder"
             )
-        self._heart.start()
+        self._heartbeat.start()
 
     def confirm(self) -> None:
         """Raise unless the lease is still ours. It is until somebody takes it, however old it is."""
@@ -75,7 +75,7 @@ class Lease:
             if not self._renew(None):
                 self._renew(None)  # a last heartbeat may have got in between
 
-    def _outwait(self, term: _Term) -> _Term:
+    def _wait_for_expiry(self, term: _LeaseState) -> _LeaseState:
         deadline = time.monotonic() + term.left
         while time.monotonic() < deadline:
             time.sleep(min(1, term.seconds / _BEATS))
@@ -106,15 +106,15 @@ class Lease:
         )
 
 
-def _read(bucket: Bucket) -> _Term:
+def _read(bucket: Bucket) -> _LeaseState:
     if (lock := bucket.get(LOCK)) is None:
-        return _Term(None, 0, 0, None)
+        return _LeaseState(None, 0, 0, None)
     try:
         fields = unpack_json(lock.data, LOCK)
         holder, seconds = fields["holder"], fields["seconds"]
     except (Damaged, KeyError):  # such as the empty lock of a local run that was copied here
-        return _Term(None, 0, 0, lock.etag)
-    return _Term(holder, seconds, seconds - max(lock.age, 0) if holder else 0, lock.etag)
+        return _LeaseState(None, 0, 0, lock.etag)
+    return _LeaseState(holder, seconds, seconds - max(lock.age, 0) if holder else 0, lock.etag)
 
 
 def _length() -> float:

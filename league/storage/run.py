@@ -5,7 +5,7 @@ generations/000007.json      written last: a generation exists once its record d
 members/main-7.safetensors   never changed once committed
 borrowed/HASH.safetensors    copies of other runs' members that this one uses
 states/000007.safetensors    the learners, for resuming; only the newest few
-status.json, mlflow.json     the driver's last word, and how far MLflow has got
+status.json, mlflow.json     the driver's latest status, and how far MLflow has got
 """
 
 import logging
@@ -15,6 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
+from games.compatibility import renamed_methods
 from games.errors import UserError
 from games.game import Array
 from league.storage.formats import Damaged, pack_json, pack_tensors, unpack_json, unpack_tensors
@@ -32,6 +33,7 @@ MANIFEST = "run.json"
 log = logging.getLogger("selfplay")
 
 
+@renamed_methods(save_last_word="save_final_status")
 class Run:
     def __init__(self, location: str | Path) -> None:
         self.store = open_store(location)
@@ -62,7 +64,7 @@ class Run:
         self.store.write(MANIFEST, pack_json(asdict(manifest)))
 
     def state(self) -> str:
-        """running, finished, stopped, failed, or killed if the driver died without a word."""
+        """running, finished, stopped, failed, or killed if the driver died without saving its status."""
         if self.store.leased():
             return "running"
         return str(self.note("status").get("state", "running")).replace("running", "killed")
@@ -133,7 +135,7 @@ class Run:
         return 0, {}
 
     def note(self, topic: str) -> dict[str, Any]:
-        """A small file of news, or nothing. A run is whole without its notes."""
+        """A small status file, or nothing. A run is whole without its notes."""
         try:
             return self._parse([f"{topic}.json"], dict)[0]
         except Damaged:
@@ -142,7 +144,7 @@ class Run:
     def save_note(self, topic: str, **fields: Any) -> None:
         self.store.write(f"{topic}.json", pack_json(fields))
 
-    def save_last_word(self, state: str, error: str | None) -> None:
+    def save_final_status(self, state: str, error: str | None) -> None:
         try:
             self.save_note("status", state=state, error=error)
         except UserError:  # on a full disk, the old note makes room for the new

@@ -52,10 +52,10 @@ class S3Store:
         lease = Lease(self._bucket)
         try:
             lease.acquire()
-            self._lease, self._bucket.patience = lease, _OUTAGE
+            self._lease, self._bucket.retry_seconds = lease, _OUTAGE
             yield
         finally:
-            self._lease, self._bucket.patience = None, 0
+            self._lease, self._bucket.retry_seconds = None, 0
             lease.release()
 
     def leased(self) -> bool:

@@ -42,7 +42,7 @@ class Metrics:
             "throughput/actors": record.actors,
             "throughput/redone_jobs": record.redone_jobs,
             **{f"seconds/{part}": seconds for part, seconds in record.split.items()},
-            "generation": record.generation,  # last, so that it vouches for the others
+            "generation": record.generation,  # last, so that it shows the others to be there
         }
         return {name: float(value) for name, value in found.items() if value is not None}
 

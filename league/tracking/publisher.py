@@ -13,11 +13,11 @@ from league.tracking import Tracker, links, server_of, tracking_uri
 
 log = logging.getLogger("selfplay")
 
-_REST = 2.0  # seconds between visits, at least
-_LONGEST_REST = 30.0  # during an outage
-_THRIFT = 20  # resting this many times as long as it worked, the thread takes 5% of the driver at most
+_INTERVAL = 2.0  # seconds between uploads, at least
+_LONGEST_INTERVAL = 30.0  # during an outage
+_IDLE_FACTOR = 20  # idle for this many times as long as it worked, the thread takes 5% of the driver at most
 # Seconds between registrations of a training run's champion. They double, so that versions stay few.
-_FIRST_CHAMPION, _LONGEST_REIGN = 60.0, 6 * 3600.0
+_FIRST_REGISTRATION, _LONGEST_REGISTRATION = 60.0, 6 * 3600.0
 
 
 class Publisher:
@@ -26,9 +26,15 @@ class Publisher:
     def __init__(self, run: Run, uri: str) -> None:
         self._run, self._uri = run, uri
         self._tracker: Tracker | None = None
-        self._state, self._told = "running", ""
-        self._paged, self._pages_due = -1, 0.0  # the generation that the pages show, and their next turn
-        self._reign, self._champion_due = _FIRST_CHAMPION, time.monotonic() + _FIRST_CHAMPION
+        self._state, self._published_state = "running", ""
+        self._pages_generation, self._pages_due = (
+            -1,
+            0.0,
+        )  # the generation that the pages show, and their next turn
+        self._registration_interval, self._registration_due = (
+            _FIRST_REGISTRATION,
+            time.monotonic() + _FIRST_REGISTRATION,
+        )
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="mlflow", daemon=True)
         self.error: str | None = None
@@ -45,21 +51,25 @@ class Publisher:
         return not self._thread.is_alive() and self.error is None
 
     def _serve(self) -> None:
-        rest = _REST
+        interval = _INTERVAL
         while True:
             closing = self._closing.is_set()
             try:
-                self._visit(closing)
+                self._publish(closing)
             except Exception as error:  # MLflow raises its own errors, SQLAlchemy's and the network's
                 self._fail(error)
             if closing:
                 return
-            rest = min(2 * rest, _LONGEST_REST) if self.error else _REST
-            self._closing.wait(rest)
+            interval = min(2 * interval, _LONGEST_INTERVAL) if self.error else _INTERVAL
+            self._closing.wait(interval)
 
-    def _visit(self, last: bool) -> None:
+    def _publish(self, last: bool) -> None:
         if self._tracker is None:
-            self._tracker, self._told, self._paged = Tracker(self._run, self._uri), "", -1
+            self._tracker, self._published_state, self._pages_generation = (
+                Tracker(self._run, self._uri),
+                "",
+                -1,
+            )
             if server := server_of(self._uri):
                 ids = self._tracker.experiment_id, self._tracker.run_id
                 log.info("standings in MLflow: %s", links(server, *ids)["Standings"])
@@ -67,23 +77,26 @@ class Publisher:
 
         def after_batch() -> None:
             # A stop has little time, so it goes ahead of a backlog. "Finished" promises that all is there.
-            self._tell(tracker, self._state.replace("finished", "running"))
+            self._set_state(tracker, self._state.replace("finished", "running"))
             _save_progress(tracker)
 
-        if self._state != self._told:
+        if self._state != self._published_state:
             after_batch()
         tracker.publish_metrics(after_batch)
-        if self._paged < tracker.published and (last or time.monotonic() >= self._pages_due):
+        if self._pages_generation < tracker.published and (last or time.monotonic() >= self._pages_due):
             began = time.monotonic()  # the standings take longer as the league grows
             tracker.publish_pages(replay=False)
-            self._paged, self._pages_due = tracker.published, began + _THRIFT * (time.monotonic() - began)
-        if last or time.monotonic() >= self._champion_due:
+            self._pages_generation, self._pages_due = (
+                tracker.published,
+                began + _IDLE_FACTOR * (time.monotonic() - began),
+            )
+        if last or time.monotonic() >= self._registration_due:
             tracker.publish_champion()
             _save_progress(tracker)
-            self._reign = min(2 * self._reign, _LONGEST_REIGN)
-            self._champion_due = time.monotonic() + self._reign
+            self._registration_interval = min(2 * self._registration_interval, _LONGEST_REGISTRATION)
+            self._registration_due = time.monotonic() + self._registration_interval
         if last:
-            self._tell(tracker, self._state)
+            self._set_state(tracker, self._state)
         if last and self._state == "finished":
             # The replay plays the champion, which must not run beside the learners or hold up the rest.
             tracker.publish_pages(replay=True)
@@ -91,10 +104,10 @@ class Publisher:
             log.info("MLflow is back, and has caught up")
         self.error = None
 
-    def _tell(self, tracker: Tracker, state: str) -> None:
-        if state != self._told:
+    def _set_state(self, tracker: Tracker, state: str) -> None:
+        if state != self._published_state:
             tracker.set_state(state)
-            self._told = state
+            self._published_state = state
 
     def _fail(self, error: Exception) -> None:
         self._tracker, first, self.error = None, self.error is None, describe(error)

@@ -6,7 +6,7 @@ from games.errors import UserError
 from games.game import Array
 
 
-class Memory:
+class Buffer:
     """Up to `capacity` rows of `width` float32 numbers, which come back exactly as they were given.
 
     A column takes one bit a row for as long as it has held only 0 and 1, as most of an observation does.
@@ -62,7 +62,7 @@ class Memory:
             ) from None
 
 
-class Replay(Memory):
+class ReplayBuffer(Buffer):
     """A circular buffer of the latest rows."""
 
     def add(self, rows: Array) -> None:
@@ -76,7 +76,7 @@ class Replay(Memory):
         return self.read(slots), self.read((slots + 1) % len(self))
 
 
-class Reservoir(Memory):
+class ReservoirBuffer(Buffer):
     """A uniform sample of all the rows ever added (Vitter 1985, algorithm R)."""
 
     def add(self, rows: Array, rng: np.random.Generator) -> None:

@@ -38,15 +38,15 @@ def log_barrier(log_policy: "Tensor", legal: "Tensor") -> "Tensor":
 
 
 def clipped_surrogate(
-    log_policy: "Tensor", chances: "Tensor", gains: "Tensor", losses: "Tensor", clip: float
+    log_policy: "Tensor", behaviour_probs: "Tensor", gains: "Tensor", losses: "Tensor", clip: float
 ) -> "Tensor":
     """[batch]: PPO's objective (Schulman et al. 2017), summed over each row's samples.
 
-    All are [batch, actions]. `chances` are the probabilities under which actions were taken; 0 masks one
-    that was not. An action's samples share a ratio, so they need only two sums: `gains` of their
-    positive advantages, and `losses` of their negative ones.
+    All are [batch, actions]. `behaviour_probs` is 0 for an action that was not taken, which masks it.
+    An action's samples share a ratio, so they need only two sums: `gains` of their positive advantages,
+    and `losses` of their negative ones.
     """
-    untaken = chances == 0
-    ratios = (log_policy.exp() / chances.masked_fill(untaken, 1)).masked_fill(untaken, 0)
+    untaken = behaviour_probs == 0
+    ratios = (log_policy.exp() / behaviour_probs.masked_fill(untaken, 1)).masked_fill(untaken, 0)
     objective = gains * ratios.clamp(max=1 + clip) + losses * ratios.clamp(min=1 - clip)
     return objective.masked_fill(untaken, 0).sum(dim=1)

@@ -12,6 +12,7 @@ from pydantic import (
 from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy
 from actors.networks.weights import read_weights, write_weights
+from games.compatibility import renamed_methods
 from games.game import Array
 from games.lazy import Deferred
 from learners.common.muon import muon_step
@@ -40,6 +41,7 @@ def choose_device(device: Device) -> "torch.device":
     return torch.device(device)
 
 
+@renamed_methods(descend="optimizer_step")
 class Network:
     """A module and its optimiser, Adam.
 
@@ -90,7 +92,7 @@ class Network:
         with torch.inference_mode():
             return self(observations).cpu().numpy()
 
-    def descend(self, loss: "torch.Tensor", learning_rate: float) -> None:
+    def optimizer_step(self, loss: "torch.Tensor", learning_rate: float) -> None:
         """One step down the gradient of `loss`."""
         from torch.optim.adam import adam
 

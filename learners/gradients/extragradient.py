@@ -57,7 +57,7 @@ def logit_gradient(seen: Decisions, advantages: Array, policy: Array) -> Array:
     return np.asarray((sums - policy * sums.sum(axis=1, keepdims=True)) / seen.by_situation()[:, None])
 
 
-def surprise(policy: Array) -> Array:
+def entropy_gradient(policy: Array) -> Array:
     """[states, actions]: -log probability less its mean, which is entropy's gradient in each probability."""
     logs = np.log(policy, out=np.zeros(policy.shape), where=policy > 0)
     return np.where(policy > 0, (policy * logs).sum(axis=1, keepdims=True) - logs, 0)

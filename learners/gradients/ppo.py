@@ -63,27 +63,29 @@ class PpoSettings(Settings):
     barrier: Schedule = Schedule(start=0, end=0)
 
 
-class Targets(NamedTuple):
-    """What a round taught about each of its distinct observations. Sums are per visit."""
+class PpoTargets(NamedTuple):
+    """What a round showed about each of its distinct observations. Sums are per visit."""
 
     weights: Any  # [situations] with a mean of 1
     returns: Any  # [situations]
-    chances: Any  # [situations, actions], like the next two: see `clipped_surrogate`
+    behaviour_probs: Any  # [situations, actions], like the next two: see `clipped_surrogate`
     gains: Any
     losses: Any
 
 
-def targets(seen: Decisions, values: Array, unit: float, settings: PpoSettings) -> Targets:
+def targets(seen: Decisions, values: Array, unit: float, settings: PpoSettings) -> PpoTargets:
     """`values` [situations] are in `unit`s, for the seat that acts."""
     expected = values.astype(np.float64)[seen.situations]
     returns = lambda_returns(seen.rewards / unit, expected, seen.last, settings.discount, settings.gae_lambda)
     advantages, visits = returns - expected, seen.by_situation()
     weights = visits**settings.visit_power
-    chances = np.zeros(seen.legal.shape)
-    chances[seen.situations, seen.actions] = seen.chances
+    behaviour_probs = np.zeros(seen.legal.shape)
+    behaviour_probs[seen.situations, seen.actions] = seen.behaviour_probs
     gains = seen.by_action(np.maximum(advantages, 0)) / visits[:, None]
     losses = seen.by_action(np.minimum(advantages, 0)) / visits[:, None]
-    return Targets(weights / weights.mean(), seen.by_situation(returns) / visits, chances, gains, losses)
+    return PpoTargets(
+        weights / weights.mean(), seen.by_situation(returns) / visits, behaviour_probs, gains, losses
+    )
 
 
 class Ppo(Learner):
@@ -120,12 +122,12 @@ class Ppo(Learner):
         self.unit = self.unit or largest_return(seen.rewards, seen.last)
         inputs, legal = self.actor.tensor(seen.observations), self.actor.tensor(seen.legal)
         values = self._predict(self.critic, inputs)[:, 0]
-        taught = Targets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
+        learned = PpoTargets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
         anchor = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
         losses = []
         for _ in range(self.settings.epochs):
             for rows in self._minibatches(len(inputs), round.rng):
-                some = Targets(*(column[rows] for column in taught))
+                some = PpoTargets(*(column[rows] for column in learned))
                 anchored = None if anchor is None else anchor[rows]
                 losses.append(self._step(inputs[rows], legal[rows], some, anchored, round.played))
         for old, new in zip(self.anchor.module.parameters(), self.actor.module.parameters(), strict=True):
@@ -151,21 +153,23 @@ class Ppo(Learner):
         self.unit = state["unit"].item()
 
     def _step(
-        self, inputs: "Tensor", legal: "Tensor", taught: Targets, anchor: "Tensor | None", played: int
+        self, inputs: "Tensor", legal: "Tensor", learned: PpoTargets, anchor: "Tensor | None", played: int
     ) -> tuple[float, float]:
         """One step of each network, and their losses."""
-        settings, weights = self.settings, taught.weights / len(inputs)
+        settings, weights = self.settings, learned.weights / len(inputs)
         log_policy = log_softmax(self.actor(inputs), legal)
-        objective = clipped_surrogate(log_policy, taught.chances, taught.gains, taught.losses, settings.clip)
+        objective = clipped_surrogate(
+            log_policy, learned.behaviour_probs, learned.gains, learned.losses, settings.clip
+        )
         objective = objective + settings.entropy.at(played) * entropy(log_policy)
         if anchor is not None:
             objective = objective - settings.kl.at(played) * divergence(log_policy, anchor)
         if barrier := settings.barrier.at(played):
             objective = objective - barrier * log_barrier(log_policy, legal)
         policy_loss = -(weights * objective).sum()
-        self.actor.descend(policy_loss, settings.learning_rate.at(played))
-        value_loss = squared_error(self.critic(inputs)[:, 0], taught.returns, weights)
-        self.critic.descend(value_loss, settings.value_rate.at(played))
+        self.actor.optimizer_step(policy_loss, settings.learning_rate.at(played))
+        value_loss = squared_error(self.critic(inputs)[:, 0], learned.returns, weights)
+        self.critic.optimizer_step(value_loss, settings.value_rate.at(played))
         return policy_loss.item(), value_loss.item()
 
     def _minibatches(self, count: int, rng: np.random.Generator) -> list[Any]:

@@ -35,10 +35,10 @@ from learners.common.state import nest, part
 from learners.gradients.extragradient import (
     Iterate,
     ascend,
+    entropy_gradient,
     logit_gradient,
     probability_gradient,
     project,
-    surprise,
 )
 from learners.learner import Learner, RequiredMix, Round, Settings
 
@@ -149,7 +149,9 @@ class TableModel:
     def gradient(self, seen: Decisions, advantages: Array, weights: Array, entropy: float) -> Array:
         """[rows, actions], at the probe. `weights` are [situations]."""
         rows = self._find(seen)
-        per_visit = probability_gradient(seen, advantages) + entropy * surprise(self.rows["probe"][rows])
+        per_visit = probability_gradient(seen, advantages) + entropy * entropy_gradient(
+            self.rows["probe"][rows]
+        )
         gradient = np.zeros(self.rows["probe"].shape)
         gradient[rows] = weights[:, None] * per_visit
         return gradient
@@ -200,7 +202,7 @@ class NetworkModel:
         tensor = self.critic.tensor
         values = self.critic(tensor(seen.observations))[:, 0]
         means = seen.by_situation(returns) / seen.by_situation()
-        self.critic.descend(squared_error(values, tensor(means), tensor(weights)), self._baseline_rate)
+        self.critic.optimizer_step(squared_error(values, tensor(means), tensor(weights)), self._baseline_rate)
         return np.asarray(returns - values.detach().cpu().numpy()[seen.situations])
 
     def gradient(self, seen: Decisions, advantages: Array, weights: Array, entropy: float) -> Array:
@@ -208,7 +210,7 @@ class NetworkModel:
         self._load(self.iterate.probe)
         logits = self.actor(self.actor.tensor(seen.observations))
         policy = softmax(logits.detach().cpu().numpy(), seen.legal)
-        per_visit = logit_gradient(seen, advantages, policy) + entropy * policy * surprise(policy)
+        per_visit = logit_gradient(seen, advantages, policy) + entropy * policy * entropy_gradient(policy)
         upstream = self.actor.tensor(weights[:, None] * per_visit)
         return _flatten(torch.autograd.grad(logits, self._parameters, upstream, materialize_grads=True))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from actors.players.frozen import Storable
-from actors.players.history import ByHistory, keeps_history
+from actors.players.history import HistoryPlayer, keeps_history
 from actors.players.mixture import Mixture
 from actors.players.player import Uniform
 from actors.players.table import Table
@@ -21,8 +21,8 @@ class Averaging(Learner):
 
     def __init__(self, game: Game, settings: Any, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        self.recalled = with_recall(game)
-        self.explorer = ByHistory(Uniform()) if keeps_history(self.recalled) else Uniform()
+        self.history_game = with_recall(game)
+        self.explorer = HistoryPlayer(Uniform()) if keeps_history(self.history_game) else Uniform()
 
     @classmethod
     def refusal(cls, game: Game, settings: Any) -> str | None:
@@ -39,5 +39,5 @@ class Averaging(Learner):
         )
 
     def player(self, policy: Table | Mixture) -> Storable:
-        """A policy of `recalled`, as a player of the game itself."""
-        return ByHistory(policy) if keeps_history(self.recalled) else policy
+        """A policy of `history_game`, as a player of the game itself."""
+        return HistoryPlayer(policy) if keeps_history(self.history_game) else policy

@@ -36,7 +36,7 @@ class FictitiousSettings(Settings):
     average_share: float = Field(default=0.25, gt=0, lt=1)  # of the games; the rest train the response
 
 
-class Fictitious(Learner):
+class CountedFictitiousPlay(Learner):
     """Subclasses say how the action values and the average are fitted to the memories."""
 
     settings: FictitiousSettings

@@ -17,7 +17,7 @@ from actors.players.player import normalise
 from actors.players.table import Table
 from actors.rollouts.recorders import Counts
 from learners.learner import Round
-from learners.responses.fictitious import Fictitious, FictitiousSettings
+from learners.responses.fictitious import CountedFictitiousPlay, FictitiousSettings
 from learners.responses.transitions import backup, visits
 
 
@@ -25,7 +25,7 @@ class FspSettings(FictitiousSettings):
     sweeps: PositiveInt = 3  # of Q-iteration in a round, starting from the last round's values
 
 
-class FictitiousSelfPlay(Fictitious):
+class FictitiousSelfPlay(CountedFictitiousPlay):
     Settings = FspSettings
     settings: FspSettings
 

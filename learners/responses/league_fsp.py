@@ -16,7 +16,7 @@ from learners.common.state import nest, part
 from learners.learner import Round, Settings
 from learners.responses import sampled_oracle
 from learners.responses.averaging import Averaging
-from learners.responses.strategies import Population, founders, mix
+from learners.responses.strategies import StrategySet, initial_strategies, mix
 from learners.responses.transitions import Transitions
 
 
@@ -30,9 +30,9 @@ class LeagueFictitiousPlay(Averaging):
 
     def __init__(self, game: Game, settings: LeagueFspSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        self.populations = founders(self.recalled, rng)
+        self.populations = initial_strategies(self.history_game, rng)
         self.responses = np.zeros((1, 2), np.int64)  # [responses, seats] numbers in the populations
-        self.replay = Transitions(*self.recalled.tree.legal.shape)
+        self.replay = Transitions(*self.history_game.tree.legal.shape)
 
     def requests(self, round: Round) -> list[Request]:
         return [Request(self.explorer, self.policy(), max(round.games, 2), RecordCounts())]
@@ -40,14 +40,14 @@ class LeagueFictitiousPlay(Averaging):
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         kept = (round.index / (round.index + 1)) ** self.settings.recency
         self.replay.add((batch.record for batch in batches[0]), kept)
-        choice = sampled_oracle.response(self.recalled, self.replay, round.rng)
-        latest = list(map(Population.add, self.populations, pure_strategies(self.recalled, choice)))
+        choice = sampled_oracle.response(self.history_game, self.replay, round.rng)
+        latest = list(map(StrategySet.add, self.populations, pure_strategies(self.history_game, choice)))
         self.responses = np.vstack([self.responses, latest])
         return {"strategies": sum(map(len, self.populations))}
 
     def policy(self) -> Storable:
         shares = [np.bincount(numbers) / len(numbers) for numbers in self.responses.T]
-        return self.player(mix(self.recalled, self.populations, shares))
+        return self.player(mix(self.history_game, self.populations, shares))
 
     def state(self) -> dict[str, Array]:
         first, second = self.populations
@@ -56,6 +56,6 @@ class LeagueFictitiousPlay(Averaging):
         )
 
     def restore(self, state: dict[str, Array]) -> None:
-        self.populations = [Population.restored(part(state, seat)) for seat in ("first", "second")]
+        self.populations = [StrategySet.restored(part(state, seat)) for seat in ("first", "second")]
         self.responses = state["responses"].copy()
         self.replay.restore(part(state, "replay"))

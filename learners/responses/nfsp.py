@@ -15,7 +15,7 @@ from games.game import Array, Game
 from learners.common.network import Device
 from learners.common.network_settings import NetworkSettings
 from learners.learner import Learner, RequiredMix, Round
-from learners.responses.fictitious import Fictitious
+from learners.responses.fictitious import CountedFictitiousPlay
 from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
 from learners.responses.nfsp_counted import CountedNfsp, CountSettings
 from learners.responses.nfsp_networks import NetworkPair
@@ -61,7 +61,7 @@ class NeuralFictitiousSelfPlay(Learner):
 
     @classmethod
     def required_mix(cls, settings: Any) -> RequiredMix:
-        return Fictitious.required_mix(settings)
+        return CountedFictitiousPlay.required_mix(settings)
 
     def requests(self, round: Round) -> list[Request]:
         return self.form.requests(round)

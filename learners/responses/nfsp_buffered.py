@@ -22,7 +22,7 @@ from actors.rollouts.both_seats import RecordBothSeats
 from actors.rollouts.jobs import Batch, Request
 from actors.rollouts.recorders import Trajectories
 from games.game import Array, Game
-from learners.common.buffers import Replay, Reservoir
+from learners.common.buffers import ReplayBuffer, ReservoirBuffer
 from learners.common.losses import cross_entropy, squared_error
 from learners.common.observations import unobservable
 from learners.common.schedules import Schedule, probability
@@ -60,8 +60,8 @@ class BufferedNfsp(Learner):
         self.target = copy.deepcopy(networks.response)
         self.steps = 0  # taken by the response
         width = game.observation_size + game.actions + 3
-        self.replay = Replay(settings.replay, width)
-        self.reservoir = Reservoir(settings.reservoir, width + _REWARD)
+        self.replay = ReplayBuffer(settings.replay, width)
+        self.reservoir = ReservoirBuffer(settings.reservoir, width + _REWARD)
 
     @classmethod
     def refusal(cls, game: Game, settings: BufferSettings) -> str | None:
@@ -95,9 +95,9 @@ class BufferedNfsp(Learner):
         steps = math.ceil((self.replay.seen - before) * self.settings.reuse / self.settings.batch_size)
         metrics: dict[str, float] = {"replay": len(self.replay), "reservoir": len(self.reservoir)}
         if steps:
-            metrics["response_loss"] = sum(self._respond(round) for _ in range(steps)) / steps
+            metrics["response_loss"] = sum(self._update_best_response(round) for _ in range(steps)) / steps
         if steps and len(self.reservoir):
-            metrics["average_loss"] = sum(self._imitate(round) for _ in range(steps)) / steps
+            metrics["average_loss"] = sum(self._update_average(round) for _ in range(steps)) / steps
         return metrics
 
     def policy(self) -> NetworkPolicy:
@@ -115,7 +115,7 @@ class BufferedNfsp(Learner):
         write_weights(self.target.module, part(state, "target"))
         self.steps = state["steps"].item()
 
-    def _respond(self, round: Round) -> float:
+    def _update_best_response(self, round: Round) -> float:
         """One step of DQN. Whole games are added, so the row after a decision is that seat's next."""
         network, size = self.networks.response, self.settings.batch_size
         if self.steps % self.settings.target_steps == 0:
@@ -128,15 +128,15 @@ class BufferedNfsp(Learner):
         values = network(network.tensor(self._view(rows)[0]))
         weights = network.tensor(self._one_hot(rows[:, _ACTION]) / size)
         loss = squared_error(values, network.tensor(targets[:, None]).expand_as(values), weights)
-        network.descend(loss, self.settings.response_rate.at(round.played))
+        network.optimizer_step(loss, self.settings.response_rate.at(round.played))
         return loss.item()
 
-    def _imitate(self, round: Round) -> float:
+    def _update_average(self, round: Round) -> float:
         network, size = self.networks.average, self.settings.batch_size
         rows = self.reservoir.sample(size, round.rng)
         observations, legal = map(network.tensor, self._view(rows))
         loss = cross_entropy(network(observations), network.tensor(self._one_hot(rows[:, -1]) / size), legal)
-        network.descend(loss, self.settings.average_rate.at(round.played))
+        network.optimizer_step(loss, self.settings.average_rate.at(round.played))
         return loss.item()
 
     def _view(self, rows: Array) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ from games.game import Array, Game
 from learners.common.losses import cross_entropy, squared_error
 from learners.common.schedules import Schedule
 from learners.learner import Round
-from learners.responses.fictitious import Fictitious, FictitiousSettings
+from learners.responses.fictitious import CountedFictitiousPlay, FictitiousSettings
 from learners.responses.nfsp_networks import NetworkPair
 from learners.responses.transitions import backup, visits
 
@@ -38,7 +38,7 @@ class CountSettings(FictitiousSettings):
     batch_size: PositiveInt = 1024  # distinct observations in a step; a game with no more uses them all
 
 
-class CountedNfsp(Fictitious):
+class CountedNfsp(CountedFictitiousPlay):
     settings: CountSettings
 
     def __init__(
@@ -91,7 +91,7 @@ class CountedNfsp(Fictitious):
         for _ in range(self.settings.response_steps):
             rows = self._minibatch(round.rng)
             loss = squared_error(network(self.inputs[rows]), targets[rows], weights[rows])
-            network.descend(loss, rate)
+            network.optimizer_step(loss, rate)
         self.values = unit * network.predict(self.inputs).astype(np.float64)[self.input_of]
         return loss.item()
 
@@ -101,7 +101,7 @@ class CountedNfsp(Fictitious):
         for _ in range(self.settings.average_steps):
             rows = self._minibatch(round.rng)
             loss = cross_entropy(network(self.inputs[rows]), weights[rows], self.masks[rows])
-            network.descend(loss, rate)
+            network.optimizer_step(loss, rate)
         return loss.item()
 
     def _pool(self, table: Array) -> Array:

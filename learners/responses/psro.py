@@ -22,7 +22,7 @@ from learners.common.state import nest, part
 from learners.learner import Round, Settings
 from learners.responses import exact_oracle, sampled_oracle
 from learners.responses.averaging import Averaging
-from learners.responses.strategies import Population, founders, mix
+from learners.responses.strategies import StrategySet, initial_strategies, mix
 from learners.responses.transitions import Transitions
 
 _ROUNDING = 1e-12  # a share that the simplex leaves to a strategy outside the equilibrium
@@ -40,13 +40,13 @@ class Psro(Averaging):
     def __init__(self, game: Game, settings: PsroSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         self.exact = settings.response == "exact"
-        self.populations = founders(self.recalled, rng)
+        self.populations = initial_strategies(self.history_game, rng)
         # The meta-game [first seat's strategies, second's]: the first seat's payoffs, each the mean of
         # its estimates, since a strategy that is found again is estimated again.
         self.totals, self.estimates = np.zeros((1, 1)), np.zeros((1, 1), np.int32)
         self.shares = [np.ones(1), np.ones(1)]  # each seat's side of its equilibrium
         self.waiting = [0, 0]  # each seat's latest strategy until its payoffs are in; then empty
-        self.replay = Transitions(*self.recalled.tree.legal.shape)
+        self.replay = Transitions(*self.history_game.tree.legal.shape)
         if self.exact:
             self._enter(self._exact_gains())
 
@@ -55,19 +55,19 @@ class Psro(Averaging):
             return []
         if not self.waiting:
             return [Request(self.explorer, self.policy(), max(round.games, 2), RecordCounts())]
-        latest = self.player(Mixture.of(self.recalled, self._latest(), np.ones(2)))
+        latest = self.player(Mixture.of(self.history_game, self._latest(), np.ones(2)))
         games = max(round.games // 2, 1)
         return [Request(self.explorer, latest, games, RecordCounts(), (seat,)) for seat in (0, 1)]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         if self.exact:
-            self._add(exact_oracle.response(self.recalled, self._mixture()))
+            self._add(exact_oracle.response(self.history_game, self._mixture()))
             self._enter(self._exact_gains())
         elif not self.waiting:
             self.replay.add((batch.record for batch in batches[0]), self.settings.memory)
-            self._add(sampled_oracle.response(self.recalled, self.replay, round.rng))
+            self._add(sampled_oracle.response(self.history_game, self.replay, round.rng))
         else:
-            self._enter([sampled_oracle.gains(self.recalled, explored) for explored in batches])
+            self._enter([sampled_oracle.gains(self.history_game, explored) for explored in batches])
         support = sum(int(np.count_nonzero(shares)) for shares in self.shares)
         return {"strategies": sum(map(len, self.populations)), "support": support}
 
@@ -88,24 +88,26 @@ class Psro(Averaging):
 
     def restore(self, state: dict[str, Array]) -> None:
         seats = part(state, "first"), part(state, "second")
-        self.populations = [Population.restored(seat) for seat in seats]
+        self.populations = [StrategySet.restored(seat) for seat in seats]
         self.shares = [seat["shares"].copy() for seat in seats]
         self.totals, self.estimates = state["totals"].copy(), state["estimates"].copy()
         self.waiting = state["waiting"].tolist()
         self.replay.restore(part(state, "replay"))
 
     def _mixture(self) -> Mixture:
-        return mix(self.recalled, self.populations, self.shares)
+        return mix(self.history_game, self.populations, self.shares)
 
     def _latest(self) -> list[Array]:
         return [self.populations[seat].strategies[number] for seat, number in enumerate(self.waiting)]
 
     def _exact_gains(self) -> list[Array]:
-        return [exact_oracle.gains(self.recalled, seat, self._latest()[1 - seat]) for seat in (0, 1)]
+        return [exact_oracle.gains(self.history_game, seat, self._latest()[1 - seat]) for seat in (0, 1)]
 
     def _add(self, choice: Array) -> None:
         """Take in both seats' responses [information states]. They have no share until `_enter`."""
-        self.waiting = list(map(Population.add, self.populations, pure_strategies(self.recalled, choice)))
+        self.waiting = list(
+            map(StrategySet.add, self.populations, pure_strategies(self.history_game, choice))
+        )
         growth = [(0, len(self.populations[seat]) - self.totals.shape[seat]) for seat in (0, 1)]
         self.totals, self.estimates = np.pad(self.totals, growth), np.pad(self.estimates, growth)
         self.shares = list(map(np.pad, self.shares, growth))

@@ -9,7 +9,7 @@ from games.compilation.compiled import Compiled
 from games.game import Array
 
 
-class Population:
+class StrategySet:
     """A strategy is the list of the sequences that it plays. Each is kept once."""
 
     def __init__(self, strategies: Sequence[Array]) -> None:
@@ -38,17 +38,17 @@ class Population:
         return {"sequences": np.concatenate(self.strategies), "ends": ends}
 
     @staticmethod
-    def restored(state: dict[str, Array]) -> "Population":
-        return Population(np.split(state["sequences"].copy(), state["ends"][:-1]))
+    def restored(state: dict[str, Array]) -> "StrategySet":
+        return StrategySet(np.split(state["sequences"].copy(), state["ends"][:-1]))
 
 
-def founders(game: Compiled, rng: np.random.Generator) -> list[Population]:
+def initial_strategies(game: Compiled, rng: np.random.Generator) -> list[StrategySet]:
     """[seats]: populations of one random strategy."""
     choice = np.where(game.tree.legal, rng.random(game.tree.legal.shape), -1).argmax(axis=1)
-    return [Population([strategy]) for strategy in pure_strategies(game, choice)]
+    return [StrategySet([strategy]) for strategy in pure_strategies(game, choice)]
 
 
-def mix(game: Compiled, populations: Sequence[Population], shares: Sequence[Array]) -> Mixture:
+def mix(game: Compiled, populations: Sequence[StrategySet], shares: Sequence[Array]) -> Mixture:
     """Each seat draws from its own population, by its own shares."""
     strategies = [strategy for population in populations for strategy in population.strategies]
     return Mixture.of(game, strategies, np.concatenate(shares))

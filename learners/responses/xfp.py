@@ -24,20 +24,22 @@ class FictitiousPlay(Averaging):
     def __init__(self, game: Game, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         # Both are [information states, actions].
-        self._uniform = own_reach(self.recalled, normalise(self.recalled.tree.legal))
+        self._uniform = own_reach(self.history_game, normalise(self.history_game.tree.legal))
         self.responses = np.zeros(self._uniform.shape)  # how many went there and took the action
 
     def requests(self, round: Round) -> list[Request]:
         return []
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
-        response = best_response(self.recalled, normalise(self._uniform + self.responses))
-        self.responses += own_reach(self.recalled, response.table(self.game.actions))
+        response = best_response(self.history_game, normalise(self._uniform + self.responses))
+        self.responses += own_reach(self.history_game, response.table(self.game.actions))
         return {}
 
     def policy(self) -> Storable:
         rows = self.responses.any(axis=1)  # elsewhere the average is still uniform
-        return self.player(Table(self.recalled.tree.keys[rows], self._uniform[rows] + self.responses[rows]))
+        return self.player(
+            Table(self.history_game.tree.keys[rows], self._uniform[rows] + self.responses[rows])
+        )
 
     def state(self) -> dict[str, Array]:
         sequences = np.flatnonzero(self.responses)

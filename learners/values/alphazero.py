@@ -13,12 +13,12 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from actors.alphazero.players import PolicyValue, too_costly, unsearchable
-from actors.alphazero.self_play import Exploring, Openings, RecordSearches, SearchTargets
+from actors.alphazero.self_play import OpeningBook, RecordSearches, SearchTargets, SelfPlayPlayer
 from actors.networks.weights import read_weights, write_weights
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
-from learners.common.buffers import Replay
+from learners.common.buffers import ReplayBuffer
 from learners.common.losses import cross_entropy
 from learners.common.network import Device, Network
 from learners.common.network_settings import NetworkSettings
@@ -63,8 +63,8 @@ class AlphaZero(Learner):
         cells, actions = game.symmetries()
         self._ends = np.cumsum([game.observation_size, game.actions, game.actions]).tolist()
         last = np.full((len(cells), 1), self._ends[2])
-        self._images = np.hstack([cells, self._ends[0] + actions, self._ends[1] + actions, last])
-        self.window = Replay(settings.window, self._images.shape[1])
+        self._symmetries = np.hstack([cells, self._ends[0] + actions, self._ends[1] + actions, last])
+        self.window = ReplayBuffer(settings.window, self._symmetries.shape[1])
 
     @classmethod
     def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
@@ -86,8 +86,8 @@ class AlphaZero(Learner):
     def requests(self, round: Round) -> list[Request]:
         settings = self.settings
         lines, seed = _LINES_PER_GAME * round.games, int(round.rng.integers(2**63))
-        openings = Openings(lines, settings.opening, seed, settings.quiet_opening)
-        player = Exploring(
+        openings = OpeningBook(lines, settings.opening, seed, settings.quiet_opening)
+        player = SelfPlayPlayer(
             self.policy(), settings.simulations, settings.value_scale, openings, settings.bfloat16
         )
         return [Request(player, None, round.games, RecordSearches(settings.value_lambda))]
@@ -95,7 +95,7 @@ class AlphaZero(Learner):
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         settings, before = self.settings, self.window.seen
         for batch in batches[0]:
-            self._remember(batch.record)
+            self._store(batch.record)
         steps = int(np.ceil((self.window.seen - before) * settings.reuse / settings.batch_size))
         if not steps:
             return {}
@@ -120,7 +120,7 @@ class AlphaZero(Learner):
         self.window.restore(part(state, "window"))
         self.unit = state["unit"].item()
 
-    def _remember(self, found: SearchTargets) -> None:
+    def _store(self, found: SearchTargets) -> None:
         self.unit = max(self.unit, float(found.largest))
         if len(found.states):
             columns = self.game.observe(found.states), self.game.legal(found.states), found.policies
@@ -130,7 +130,7 @@ class AlphaZero(Learner):
         """A batch of rows, each under one of the board's symmetries."""
         rows = self.window.read(rng.integers(len(self.window), size=self.settings.batch_size))
         for some, image in zip(
-            np.array_split(rows, len(self._images)), rng.permutation(self._images), strict=True
+            np.array_split(rows, len(self._symmetries)), rng.permutation(self._symmetries), strict=True
         ):
             some[:] = some[:, image]
         return rows
@@ -140,7 +140,7 @@ class AlphaZero(Learner):
         outputs = self.network(observations)
         policy_loss = cross_entropy(outputs[:, :-1], policies, legal > 0) / len(rows)
         value_loss = (outputs[:, -1:].tanh() - values / (self.unit or 1.0)).square().mean()
-        self.network.descend(policy_loss + self.settings.value_weight * value_loss, learning_rate)
+        self.network.optimizer_step(policy_loss + self.settings.value_weight * value_loss, learning_rate)
         for old, new in zip(self.average.parameters(), self.network.module.parameters(), strict=True):
             old.detach().lerp_(new.detach(), self.settings.average_rate)
         return policy_loss.item(), value_loss.item()

@@ -10,12 +10,12 @@ from pydantic import PositiveInt
 from actors.networks.weights import write_weights
 from actors.players.frozen import Storable
 from actors.search.afterstate_players import AfterstatePlayer
-from actors.search.players import unseen
+from actors.search.players import imperfect_information
 from actors.values import ntuples
 from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
-from games.builtin.mnk import Lines
+from games.builtin.mnk import MnkGame
 from games.common.jit import kernel
 from games.compilation.compiled import Compiled, source_of
 from games.errors import UserError
@@ -54,7 +54,7 @@ class FunctionSettings(ValueSettings):
         return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
 
     def refusal(self, game: Game) -> str | None:
-        if secret := unseen(game):
+        if secret := imperfect_information(game):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
         if self.kind(game) == "ntuples":
             return super().refusal(game) or ntuples.refusal(game, self.tuples)
@@ -173,7 +173,7 @@ class _Tuples(_Linear):
 
     def __init__(self, game: Game, settings: FunctionSettings) -> None:
         super().__init__(settings)
-        self.squash = isinstance(source_of(game), Lines) and settings.rewards == Rewards()
+        self.squash = isinstance(source_of(game), MnkGame) and settings.rewards == Rewards()
         self._own = NTuples.blank(game, settings.tuples, self.squash)
         self._history = np.zeros((len(self._own.weights), 2), np.float32)
 
@@ -210,7 +210,7 @@ class _Network(Approximator):
         self._network = Network(
             settings.network.architecture(game.observation_shape, 1), settings.device, rng
         )
-        self._images = game.symmetries().observations
+        self._symmetries = game.symmetries().observations
 
     def function(self) -> NetworkValues:
         return NetworkValues(self._network.policy())
@@ -224,10 +224,10 @@ class _Network(Approximator):
         order = round.rng.permutation(np.flatnonzero((steps.signs != 0) & ~steps.skipped))
         for start in range(0, len(order), own.batch_size):
             rows = order[start : start + own.batch_size]
-            images = self._images[round.rng.integers(len(self._images), size=len(rows))]
+            images = self._symmetries[round.rng.integers(len(self._symmetries), size=len(rows))]
             outputs = network(network.tensor(steps.inputs[rows[:, None], images]))[:, 0]
             loss = (outputs - network.tensor(targets[rows])).square().mean()
-            network.descend(loss, own.learning_rate.at(round.played))
+            network.optimizer_step(loss, own.learning_rate.at(round.played))
         return float(np.square(returns - values)[order].sum())
 
     def state(self) -> dict[str, Array]:

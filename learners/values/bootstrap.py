@@ -13,7 +13,7 @@ from actors.search import cost
 from actors.search.afterstate_players import ValuePlayer
 from actors.search.alpha_beta import MAX_DEPTH
 from actors.search.full_width import WIDEST
-from actors.search.targets import Method, RecordTargets, Targets
+from actors.search.targets import Method, RecordTargets, ValueTargets
 from actors.values.rewards import Rewards
 from games.compilation.compiled import Compiled
 from games.game import Array, Game
@@ -66,7 +66,7 @@ class Bootstrap(Learner):
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         squared, count = 0.0, 0
         for batch in batches[0]:
-            found: Targets = batch.record
+            found: ValueTargets = batch.record
             self.explorer.count(found.keys, found.actions)
             order = round.rng.permutation(len(found.values))
             squared += self.values.learn(Steps.towards(found.inputs[order], found.values[order]), 0.0, round)

@@ -20,7 +20,7 @@ from actors.rollouts.recorders import RecordTrajectories, Trajectories
 from actors.values.explorers import QNetwork
 from games.game import Array, Game
 from games.lazy import Deferred
-from learners.common.buffers import Replay
+from learners.common.buffers import ReplayBuffer
 from learners.common.network import Device, Network
 from learners.common.network_settings import NetworkSettings
 from learners.common.observations import unobservable
@@ -51,7 +51,7 @@ class DqnSettings(ValueSettings):
     unit: PositiveFloat = 1.0  # the shaped reward that the network counts as 1, and where Huber's loss bends
 
 
-class Remembered(NamedTuple):
+class TransitionBatch(NamedTuple):
     """Decisions, which the replay buffer holds as one row each."""
 
     observations: Array  # float32 [steps, observation_size]
@@ -65,7 +65,7 @@ class Remembered(NamedTuple):
         return np.concatenate([self.observations, self.legal, ends], axis=1, dtype=np.float32)
 
     @classmethod
-    def from_rows(cls, rows: Array, inputs: int) -> "Remembered":
+    def from_rows(cls, rows: Array, inputs: int) -> "TransitionBatch":
         actions, rewards, last = rows[:, -3:].T
         return cls(rows[:, :inputs], rows[:, inputs:-3] == 1, actions.astype(np.int64), rewards, last == 1)
 
@@ -102,7 +102,7 @@ class Dqn(Learner):
         self.network = Network(architecture, settings.device, rng)
         self.target = deepcopy(self.network)
         self.explorer = Explorer(game, settings.exploration, by_state=False)
-        self.replay = Replay(settings.replay, game.observation_size + game.actions + 3)
+        self.replay = ReplayBuffer(settings.replay, game.observation_size + game.actions + 3)
         self.steps = 0
 
     @classmethod
@@ -121,7 +121,7 @@ class Dqn(Learner):
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         before = self.replay.seen
         for batch in batches[0]:
-            self._remember(batch.record)
+            self._store(batch.record)
         steps = math.ceil((self.replay.seen - before) * self.settings.reuse / self.settings.batch_size)
         if not steps:
             return {}
@@ -146,10 +146,12 @@ class Dqn(Learner):
         self.explorer.restore(part(state, "explorer"))
         self.replay.restore(part(state, "replay"))
 
-    def _remember(self, seen: Trajectories) -> None:
+    def _store(self, seen: Trajectories) -> None:
         assert seen.observations is not None
         rewards = self.settings.rewards.shape(seen.rewards, seen.last) / self.settings.unit
-        self.replay.add(Remembered(seen.observations, seen.legal, seen.actions, rewards, seen.last).rows())
+        self.replay.add(
+            TransitionBatch(seen.observations, seen.legal, seen.actions, rewards, seen.last).rows()
+        )
         self.explorer.count(seen.keys, seen.actions)
 
     def _step(self, round: Round) -> tuple[float, float]:
@@ -159,11 +161,11 @@ class Dqn(Learner):
             self.target.module.load_state_dict(network.module.state_dict())
         self.steps += 1
         drawn = self.replay.sample(settings.batch_size, round.rng)
-        now, then = (Remembered.from_rows(rows, self.game.observation_size) for rows in drawn)
+        now, then = (TransitionBatch.from_rows(rows, self.game.observation_size) for rows in drawn)
         ahead = self.target.predict(network.tensor(then.observations))
         wanted = targets(now.rewards, now.last, ahead, then.legal, settings.discount)
         values = network(network.tensor(now.observations))
         loss = huber(values, network.tensor(now.actions), network.tensor(wanted))
         penalty = settings.l2 * squared_weights(network.module.parameters())
-        network.descend(loss + penalty, settings.learning_rate.at(round.played))
+        network.optimizer_step(loss + penalty, settings.learning_rate.at(round.played))
         return loss.item(), wanted.mean()

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from actors.players.player import Greedy, Noisy, Policy
-from actors.values.explorers import Boltzmann, InverseNoisy, Taken
+from actors.values.explorers import ActionCounts, Boltzmann, CountBasedEpsilonGreedy
 from games.game import Array, Game
 from learners.common.rows import Rows
 from learners.common.schedules import Schedule
@@ -66,7 +66,7 @@ class Explorer:
             assert isinstance(policy, Greedy)
             return Boltzmann(policy, self._taken(), settings.sharpness)
         if settings.decay:
-            return InverseNoisy(policy, self._taken(), settings.start, settings.decay)
+            return CountBasedEpsilonGreedy(policy, self._taken(), settings.start, settings.decay)
         noise = settings.at(played)
         return Noisy(policy, noise) if noise else policy
 
@@ -82,8 +82,8 @@ class Explorer:
     def restore(self, state: dict[str, Array]) -> None:
         self._rows.restore(state)
 
-    def _taken(self) -> Taken:
+    def _taken(self) -> ActionCounts:
         if not self._by_state:
-            return Taken(None, self._rows["counts"].sum(axis=0))
+            return ActionCounts(None, self._rows["counts"].sum(axis=0))
         keys, rows = self._rows.by_key()
-        return Taken(keys, self._rows["counts"][rows])
+        return ActionCounts(keys, self._rows["counts"][rows])

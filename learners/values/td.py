@@ -71,7 +71,7 @@ class TemporalDifference(Learner):
         seen, skipped = after.seen, np.zeros(len(after.signs), bool)
         if self.settings.off_policy:
             # Exploring takes probability from the best moves, but never leaves another above a uniform share.
-            strayed = seen.chances * seen.legal.sum(axis=1) < 1 - 1e-9
+            strayed = seen.behaviour_probs * seen.legal.sum(axis=1) < 1 - 1e-9
             skipped = np.roll(strayed, -1) & ~seen.last
         known = self.settings.rewards.known(after.gained, after.signs == 0)
         rewards = self.settings.rewards.shape(seen.rewards, seen.last)

@@ -17,7 +17,7 @@ PATIENCE = 180_000  # milliseconds; MLflow's pages are heavy
 
 @pytest.mark.skipif(not CHROMIUM, reason="no `chromium` on the PATH; `apt-get install chromium` adds it")
 def test_the_standings_are_at_the_link_and_the_report_is_one_click_away(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("cluster.training.reporter._SERVER_PATIENCE", PATIENCE / 1000)
+    monkeypatch.setattr("cluster.training.reporter._SERVER_TIMEOUT", PATIENCE / 1000)
     with closing(MlflowServer(tmp_path / "server")) as server, sync_playwright() as playwright:
         server.start()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)

@@ -31,7 +31,7 @@ def test_the_actors_take_over_after_one_generation_and_give_the_same_members(
 ):
     records = train(tmp_path / "run", *LEAGUE, "actors=2").generations()
     assert committed_at_start == [1] and [record.actors for record in records] == [0, 2, 2]
-    monkeypatch.setattr(driver, "_HEAD_START", 0)
+    monkeypatch.setattr(driver, "_LOCAL_GAMES", 0)
     without = train(tmp_path / "without", *LEAGUE, "actors=2").generations()
     assert [record.actors for record in without] == [2, 2, 2]
     assert [record.members for record in records] == [record.members for record in without]

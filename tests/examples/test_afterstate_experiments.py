@@ -1,4 +1,4 @@
-"""The conclusions of docs/afterstates.md, from the scripts that make its tables."""
+"""The conclusions of docs/experiments.md, from the scripts that make its tables."""
 
 from importlib import import_module
 from pathlib import Path

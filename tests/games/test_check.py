@@ -38,7 +38,7 @@ FINDINGS = [
     ("Masking", "looks like a mask", (0,)),
     ("ForgetsToEvaluate", "evaluate() gave None", None),
     ("SelfContaining", "contains itself", ()),
-    ("SignedPlayers", "there is no chances()", (0,)),
+    ("SignedPlayers", "there is no chance_outcomes()", (0,)),
     ("MutatingPlay", "mutated state: play()", (0,)),
     ("MutatingLegal", "mutated state: legal()", (0, 2)),
     ("MutatingPayoffs", "mutated state: payoffs()", (0, 0, 0, 0, 0)),

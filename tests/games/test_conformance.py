@@ -65,7 +65,7 @@ def test_every_registered_game_is_covered():
 def test_random_games_keep_the_interface(game):
     known = {}
     for states, moves in plies(game):
-        turn, before = game.turn(states), game.positions(states)
+        turn, before = game.turn(states), game.state_hashes(states)
         assert set(turn.tolist()) <= {CHANCE, *range(game.players)}
         deciding, rolling = states[turn >= 0], states[turn == CHANCE]
         legal, keys, seen = game.legal(deciding), game.keys(deciding), game.observe(deciding)
@@ -74,19 +74,24 @@ def test_random_games_keep_the_interface(game):
         assert keys.dtype == np.uint64
         assert legal.any(axis=1).all() and np.isfinite(seen).all()
         for key, *facts in zip(
-            keys, turn[turn >= 0], game.names(deciding), legal.tolist(), seen.tolist(), strict=True
+            keys,
+            turn[turn >= 0],
+            game.information_state_strings(deciding),
+            legal.tolist(),
+            seen.tolist(),
+            strict=True,
         ):
             assert known.setdefault(key, facts) == facts
         if len(rolling):
-            rows, _, chances = game.chances(rolling)
+            rows, _, chances = game.chance_outcomes(rolling)
             assert game.stochastic and (chances > 0).all()
             np.testing.assert_allclose(np.bincount(rows, chances), 1)
         after = game.step(states, moves)
         assert np.isfinite(game.payoff(after)).all()
         assert all(game.render(after[:2]))
-        np.testing.assert_array_equal(game.positions(states), before)
+        np.testing.assert_array_equal(game.state_hashes(states), before)
         np.testing.assert_array_equal(
-            game.positions(game.step(states[:1], moves[:1])), game.positions(after[:1])
+            game.state_hashes(game.step(states[:1], moves[:1])), game.state_hashes(after[:1])
         )
     assert known
 

@@ -6,7 +6,7 @@ import pytest
 from actors.opponents.baselines import default_baselines, load_baseline
 from actors.rollouts.jobs import LocalPool
 from games import load_game
-from league.league import League, Newcomer
+from league.league import League, NewMember
 from league.settings import LeagueSettings, Mix
 from league.storage.records import Member
 
@@ -19,10 +19,10 @@ def league_of(players, name="tic_tac_toe", hashes=None, **settings):
     league = League(game, LeagueSettings(**settings), baselines, lambda member: frozen[member.name])
     admitted = []
     for n, (member, player) in enumerate(frozen.items(), 1):
-        newcomer = Newcomer(
+        newcomer = NewMember(
             Member(member, "main", hashes[n - 1] if hashes else f"hash{n}", None, None, None), player
         )
-        admitted.append(league.admit(n, [newcomer], LocalPool(game), (0, n)))
+        admitted.append(league.rate(n, [newcomer], LocalPool(game), (0, n)))
         league.thin(n)
     return league, admitted
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from league.matchmaking import SLATE, Matchmaker, chances
+from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
 from league.rating.standings import Standings
 from league.settings import Mix
 from league.storage.records import Member, Pairing
@@ -20,8 +20,8 @@ def member(number, elo=0.0, agent="main"):
 def standings():
     standings = Standings()
     for number in range(1, 5):
-        standings.enter(number, [member(number)])
-    standings.score(
+        standings.add_members(number, [member(number)])
+    standings.add_pairings(
         [Pairing("main4", f"main{n}", s, 400, 0, 0, 0, 0, 0) for n, s in enumerate(SCORES[:3], 1)]
     )
     standings.nash = {"main2": 0.75, "main3": 0.0, "main4": 0.25}
@@ -39,28 +39,28 @@ def standings():
     ],
 )
 def test_each_rule_has_its_weights(standings, rule, weights):
-    assert chances(standings, "main", rule) == pytest.approx(np.array(weights) / sum(weights))
+    assert opponent_probs(standings, "main", rule) == pytest.approx(np.array(weights) / sum(weights))
 
 
 def test_a_member_not_met_is_judged_by_elo():
     standings = Standings()
-    standings.enter(1, [member(1, elo=100), member(2, elo=500)])
-    standings.tried({"scout": {"main1": 0.5}}, [])
+    standings.add_members(1, [member(1, elo=100), member(2, elo=500)])
+    standings.add_trials({"scout": {"main1": 0.5}}, [])
     weights = np.array([0.5, 10 / 11]) ** 2  # 400 points are odds of ten to one
-    assert chances(standings, "scout", "prioritised") == pytest.approx(weights / weights.sum())
+    assert opponent_probs(standings, "scout", "prioritised") == pytest.approx(weights / weights.sum())
 
 
 def test_an_exploiter_that_starts_afresh_or_beats_everyone_meets_all_alike(standings):
     beaten = {"scout": dict.fromkeys(["main1", "main2", "main3", "main4"], 1.0)}
-    standings.tried(beaten, [])
-    assert chances(standings, "scout", "prioritised") == pytest.approx([0.25] * 4)
-    standings.tried({"scout": {"main1": 0.1}}, [member(4, agent="scout")])
-    assert chances(standings, "scout", "prioritised") == pytest.approx([0.25] * 4)
+    standings.add_trials(beaten, [])
+    assert opponent_probs(standings, "scout", "prioritised") == pytest.approx([0.25] * 4)
+    standings.add_trials({"scout": {"main1": 0.1}}, [member(4, agent="scout")])
+    assert opponent_probs(standings, "scout", "prioritised") == pytest.approx([0.25] * 4)
 
 
 def test_members_with_one_hash_share_its_nash_weight(standings):
-    standings.enter(5, [replace(member(5), hash="main2")])
-    assert chances(standings, "main", "nash") == pytest.approx([0, 0.375, 0, 0.25, 0.375])
+    standings.add_members(5, [replace(member(5), hash="main2")])
+    assert opponent_probs(standings, "main", "nash") == pytest.approx([0, 0.375, 0, 0.25, 0.375])
 
 
 @pytest.mark.parametrize("size", [4, 100])
@@ -70,7 +70,7 @@ def test_draws_follow_the_chances_and_baselines_keep_their_share(size):
     for _ in range(200):
         matchmaker = Matchmaker(Mix(past=0.8, baselines=0.2), members, odds, {"random": None}, str, rng)
         names = [matchmaker.draw(rng).name for _ in range(60)]
-        assert len(set(names)) <= SLATE + 1
+        assert len(set(names)) <= MAX_OPPONENTS + 1
         drawn.update(names)
     assert [drawn[name] / 12_000 for name in ("random", "main-0")] == pytest.approx([0.2, 0.32], abs=0.02)
     assert drawn["main-1"] == 0

@@ -13,7 +13,7 @@ import yaml
 from safetensors.numpy import load, save
 
 from actors.players.frozen import Frozen, Storable
-from actors.players.history import meeting
+from actors.players.history import unmerge_for
 from actors.players.player import Uniform
 from games import load_game
 from games.compilation.unmerged import Unmerged, with_recall
@@ -59,13 +59,13 @@ class Foreign(Uniform, Storable):
         return Frozen("foreign", {}, {})
 
     @classmethod
-    def thaw(cls, frozen):
+    def from_frozen(cls, frozen):
         return cls()
 
 
 def table(case, policy):
     """Worked out afresh, since `tabulate` remembers its answers."""
-    game, [policy] = meeting(load_game(case.game), pickle.loads(pickle.dumps(policy)))
+    game, [policy] = unmerge_for(load_game(case.game), pickle.loads(pickle.dumps(policy)))
     return policy.probabilities(game, game.tree.node)
 
 
@@ -107,7 +107,7 @@ def test_it_resumes_exactly(case, rounds):
 
 def test_illegal_moves_have_probability_zero(case):
     for learner in (case.build(), trained(case)):
-        legal = meeting(load_game(case.game), learner.policy())[0].tree.legal
+        legal = unmerge_for(load_game(case.game), learner.policy())[0].tree.legal
         probabilities = table(case, learner.policy())
         assert probabilities.dtype == np.float64
         assert (probabilities >= 0).all() and not probabilities[~legal].any()
@@ -126,7 +126,7 @@ def test_snapshots_and_requested_players_never_change(case):
 def test_a_frozen_policy_plays_the_same_when_thawed(case):
     policy = trained(case).policy()
     kind, settings, tensors = policy.freeze()
-    thawed = Frozen(kind, json.loads(json.dumps(settings)), read_only(load(save(tensors)))).thaw()
+    thawed = Frozen(kind, json.loads(json.dumps(settings)), read_only(load(save(tensors)))).to_player()
     assert thawed.freeze().hash() == policy.freeze().hash()
     np.testing.assert_array_equal(table(case, thawed), table(case, policy))
 
@@ -139,7 +139,7 @@ def test_it_survives_rounds_of_one_game(case):
 
 
 def test_it_starts_from_its_own_members_or_says_that_it_cannot(case):
-    member, pupil = read_only(trained(case).policy().freeze()).thaw(), case.build(seed=1)
+    member, pupil = read_only(trained(case).policy().freeze()).to_player(), case.build(seed=1)
     inherited = member.freeze().hash()
     with pytest.raises(UserError):
         pupil.start_from(Foreign())
@@ -160,13 +160,13 @@ def blinded(game):
 
 def blinded_but_recalling(game):
     """It keeps what each player remembers of its own moves, without which strategies have no average."""
-    recalled, form = blinded(with_recall(game)), with_recall(game).sequences
-    recalled.sequences = form._replace(ends=np.empty((2, 0), np.int64), payoff=np.empty(0))
+    history_game, form = blinded(with_recall(game)), with_recall(game).sequences
+    history_game.sequences = form._replace(ends=np.empty((2, 0), np.int64), payoff=np.empty(0))
     if not game.markov:
-        return recalled
-    recalled.merged = blinded(game)
-    recalled.merged._memo = game._memo | {Unmerged: recalled}
-    return recalled.merged
+        return history_game
+    history_game.merged = blinded(game)
+    history_game.merged._memo = game._memo | {Unmerged: history_game}
+    return history_game.merged
 
 
 def test_only_an_exact_learner_reads_the_tree(case):

@@ -71,7 +71,7 @@ class Sound(Learner):
         assert all(type(batch.record) is Tally for request in batches for batch in request)
         bets = sum(batch.record.bets for request in batches for batch in request)
         loss = (self.network(self.network.tensor(np.ones((1, self.game.observation_size)))) - bets).square()
-        self.network.descend(loss.sum(), bets * 1e-5)
+        self.network.optimizer_step(loss.sum(), bets * 1e-5)
         return {"loss": loss.sum().item()}
     def policy(self):
         return self.network.policy()

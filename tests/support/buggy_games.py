@@ -16,7 +16,7 @@ class Sound:
     def turn(self, state):
         return CHANCE if not state else TERMINAL if len(state) == self.length else (len(state) - 1) % 2
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(0, 0.5), (1, 0.5)]
 
     def legal(self, state, player):
@@ -47,7 +47,7 @@ class Stuck(Sound):
 
 
 class UnfairCoin(Sound):
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(0, 0.5), (1, 0.4)]
 
 

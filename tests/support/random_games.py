@@ -22,7 +22,7 @@ class Open:
     def __init__(self, seed: int = 0, depth: int = 5, together: bool = True, players: int = 2):
         self.seed, self.depth, self.players = seed, depth, players
         self.turns = [0, CHANCE] + [1] * (players - 1) + [SIMULTANEOUS] * (together and players == 2)
-        for method in ("turn", "legal", "chances", "play", "payoffs", "information"):
+        for method in ("turn", "legal", "chance_outcomes", "play", "payoffs", "information"):
             if hasattr(self, method):  # seeding a generator at every call would be most of the tests' time
                 setattr(self, method, cache(getattr(self, method)))
 
@@ -41,7 +41,7 @@ class Open:
         dice = self.dice("legal", state, player)
         return sorted(dice.sample(range(self.actions), dice.choice([1, 2, 2, 3])))
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         share = self.dice("chance", state).uniform(0.1, 0.9)
         return [(1, share), (7, 1 - share)]
 
@@ -61,7 +61,7 @@ class Cyclic(Open):
             state[0]
         ]
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(0, 0.3), (1, 0.5), (2, 0.2)]
 
     def play(self, state, action):
@@ -115,7 +115,13 @@ def random_table(game, rng, kind="dense"):
 def by_name(game, table):
     """A table as a dict from (seat, information state as text) to its row."""
     nodes = game.tree.node
-    return dict(zip(zip(game.turn(nodes).tolist(), game.names(nodes), strict=True), table, strict=True))
+    return dict(
+        zip(
+            zip(game.turn(nodes).tolist(), game.information_state_strings(nodes), strict=True),
+            table,
+            strict=True,
+        )
+    )
 
 
 def name(rules, state, seat):
@@ -128,7 +134,7 @@ def branches(rules, state, policy):
     """(probability, next state) for every move of an unfinished state."""
     turn = rules.turn(state)
     if turn == CHANCE:
-        return [(chance, rules.play(state, outcome)) for outcome, chance in rules.chances(state)]
+        return [(chance, rules.play(state, outcome)) for outcome, chance in rules.chance_outcomes(state)]
     seats = (0, 1) if turn == SIMULTANEOUS else (turn,)
     return [
         (

@@ -23,7 +23,7 @@ class Tangle:
     def legal(self, state, player):
         return [action for action in range(4) if action != self._noise(state) % 7]
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(0, 0.2), (5, 0.5), (9, 0.3)]
 
     def play(self, state, action):
@@ -79,7 +79,7 @@ class Gamble:
     def legal(self, state, player):
         return [0, 1]
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(0, 1 - self.chance), (1, self.chance)]
 
     def play(self, state, action):

@@ -72,6 +72,6 @@ def game_lengths(run: str, game: str, games: int) -> list[float]:
     """The mean number of moves when each generation's member plays itself."""
     rules, stored, lengths = load_game(game), Run(run), []
     for generation in stored.generations():
-        player = stored.member(generation.members[0]).frozen.thaw()
+        player = stored.member(generation.members[0]).frozen.to_player()
         lengths.append(Job(player, player, games, RecordResults(), (0, 1), (0,)).run(rules).moves / games)
     return lengths

@@ -54,8 +54,8 @@ def submit(
     with runtime_env(plan, run, restarts) as environment:
         name = server.start(run, entrypoint(), environment)
     with contextlib.suppress(OSError):  # then `logs` and `stop` ask for --address
-        _memo(run).parent.mkdir(parents=True, exist_ok=True)
-        _memo(run).write_text(server.url, encoding="utf-8")
+        _address_file(run).parent.mkdir(parents=True, exist_ok=True)
+        _address_file(run).write_text(server.url, encoding="utf-8")
     errors.print(f"submitted job {name} to {server.url}")
     errors.print(f"  selfplay logs {shlex.quote(run)}\n  selfplay stop {shlex.quote(run)}")
     if follow:
@@ -91,7 +91,7 @@ def _connect(run: str, address: str | None) -> "JobServer":
     if not address and os.environ.get("RAY_ADDRESS", "").startswith(("http://", "https://")):
         address = os.environ["RAY_ADDRESS"]  # in its other forms it names no job server
     with contextlib.suppress(OSError):
-        address = address or _memo(run).read_text(encoding="utf-8")
+        address = address or _address_file(run).read_text(encoding="utf-8")
     if not address:
         raise UserError(f"name the cluster for {run}, with --address http://HEAD:8265 or RAY_ADDRESS")
 
@@ -100,7 +100,7 @@ def _connect(run: str, address: str | None) -> "JobServer":
     return JobServer(address)
 
 
-def _memo(run: str) -> Path:
+def _address_file(run: str) -> Path:
     return cache_directory() / "jobs" / hashlib.sha256(run.encode()).hexdigest()[:32]
 
 

@@ -53,16 +53,16 @@ def evaluate(
         raise UserError(
             "--positions plays no games, so it does not go with --against, --games or --opening-moves"
         )
-    field = load_players([player, *(against or [])], game, node_budget)
-    if fail_below is not None and (field.game.players == 2 or positions) and not 0 <= fail_below <= 1:
+    lineup = load_players([player, *(against or [])], game, node_budget)
+    if fail_below is not None and (lineup.game.players == 2 or positions) and not 0 <= fail_below <= 1:
         raise UserError(f"--fail-below takes a score from 0 to 1, such as 0.45, not {fail_below:g}")
     if positions:
-        document = score_file(field, positions, seed)
+        document = score_file(lineup, positions, seed)
     else:
-        sampling = sampling_for(field.game, games, opening_moves, seed)
-        document = play_evaluation(field, sampling, grade, Workers(actors, address, progress))
+        sampling = sampling_for(lineup.game, games, opening_moves, seed)
+        document = play_evaluation(lineup, sampling, grade, Workers(actors, address, progress))
     (print_json if json else match_reports.print_evaluation)(document)
-    contested = field.game.players == 2 and not positions
+    contested = lineup.game.players == 2 and not positions
     lowest = min(result["score"] for result in (document["opponents"] if contested else [document]))
     if fail_below is not None and lowest < fail_below - 1e-12:
         errors.print(f"the score {lowest:.6g} is below {fail_below:g}")
@@ -84,7 +84,7 @@ def arena(
     from cluster.evaluation import Workers, play_arena, sampling_for
     from league.players import load_players
 
-    field = load_players(players, game, node_budget)
-    sampling = sampling_for(field.game, games, opening_moves, seed)
-    document = play_arena(field, sampling, Workers(actors, address, progress))
+    lineup = load_players(players, game, node_budget)
+    sampling = sampling_for(lineup.game, games, opening_moves, seed)
+    document = play_arena(lineup, sampling, Workers(actors, address, progress))
     (print_json if json else match_reports.print_arena)(document)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actors.players.history import meeting
+from actors.players.history import unmerge_for
 from cluster.cli.output.terminal import SEATS
 from games.errors import UserError, format_moves
 from games.game import Game, States
@@ -14,13 +14,13 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
     loaded, _, [entrant] = load_players([player], game, node_budget)
     if loaded.players == 1:
         raise UserError(f"{loaded.name} has one player, so there is nobody to play against")
-    loaded, [opponent] = meeting(loaded, entrant.player)
+    loaded, [opponent] = unmerge_for(loaded, entrant.player)
     own, rng, state = SEATS.index(seat), np.random.default_rng(seed), loaded.start(1)
     moves: list[int] = []
     news = ""  # of the opponent's move, kept back while the person must not see it
     while (turn := loaded.turn(state)[0]) != TERMINAL:
         if turn == CHANCE:
-            move = int(loaded.roll(state, rng)[0])
+            move = int(loaded.sample_outcomes(state, rng)[0])
         elif turn != own:
             move = int(opponent.act(loaded, state, rng).actions[0])
             news = "" if loaded.hidden else f"{entrant.name} plays {move}\n"
@@ -42,7 +42,10 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
 def _ask(game: Game, state: States) -> int | None:
     """The person's move, or None if they leave."""
     legal = game.moves(state).moves.tolist()
-    print("\n" + (f"You know: {game.names(state)[0]}" if game.hidden else game.render(state)[0]))
+    print(
+        "\n"
+        + (f"You know: {game.information_state_strings(state)[0]}" if game.hidden else game.render(state)[0])
+    )
     while True:
         try:
             answer = input(f"Your move ({format_moves(legal)}; q to quit): ").strip()

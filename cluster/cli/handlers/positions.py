@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.players.history import meeting
+from actors.players.history import unmerge_for
 from actors.players.player import Policy
 from cluster.cli.output.terminal import SEATS, print_json, print_table, progress
 from games.errors import UserError, format_moves
@@ -16,7 +16,7 @@ from games.parsing.text_files import decode
 from league.evaluation import analysis
 from league.evaluation.analysis import choices, decision
 from league.evaluation.positions import read_positions, score_positions
-from league.players import Field, load_players
+from league.players import Lineup, load_players
 from league.reporting.formatting import percent, rows_of
 
 
@@ -44,7 +44,7 @@ def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> Non
 
 def run_analyze(player: str, game: str | None, seed: int, node_budget: int | None, json: bool) -> None:
     loaded, _, [entrant] = load_players([player], game, node_budget)
-    loaded, [analysed] = meeting(loaded, entrant.player)
+    loaded, [analysed] = unmerge_for(loaded, entrant.player)
     text = decode(sys.stdin.buffer.read())
     if not text:
         raise UserError(
@@ -73,7 +73,7 @@ def run_analyze(player: str, game: str | None, seed: int, node_budget: int | Non
     return print_table(rows, left=(0, 1))
 
 
-def score_file(field: Field, path: Path, seed: int) -> dict[str, Any]:
-    positions = read_positions(path, field.game)
+def score_file(lineup: Lineup, path: Path, seed: int) -> dict[str, Any]:
+    positions = read_positions(path, lineup.game)
     with progress("scoring", len(positions.stages)) as advance:
-        return score_positions(field.game, field.entrants[0], positions, seed, advance)
+        return score_positions(lineup.game, lineup.entrants[0], positions, seed, advance)

@@ -32,7 +32,7 @@ def run_plan(plan: Plan, out: str, address: str | None, json: bool = False) -> N
     rounds = config.generations and config.generations * config.rounds
     try:
         with progress("training", rounds, run.count() * config.rounds) as advance:
-            drive(plan, run, address, _Lines(plan, advance))
+            drive(plan, run, address, _GenerationPrinter(plan, advance))
     except Stopped as stop:
         errors.print(f"stopped after generation {run.count()}; the same command carries on from there")
         raise typer.Exit(128 + stop.number) from None
@@ -75,7 +75,7 @@ def _print_mlflow(run: Run) -> None:
         )
 
 
-class _Lines:
+class _GenerationPrinter:
     """A line for each generation; with several agents, one for each of its members."""
 
     def __init__(self, plan: Plan, advance: Callable[[float], None]) -> None:
@@ -91,11 +91,11 @@ class _Lines:
         speed = [f"{record.games_per_second:>9,.0f} games/s"] if record.games else []
         for member in record.members:
             name = [member.agent.ljust(self._names)] if self._names else []
-            errors.print("  ".join([label, *name, *_merits(member), *speed]).rstrip())
+            errors.print("  ".join([label, *name, *_figures(member), *speed]).rstrip())
             label, speed = " " * len(label), []
 
 
-def _merits(member: Member) -> Iterator[str]:
+def _figures(member: Member) -> Iterator[str]:
     if member.elo is not None:
         yield f"Elo {member.elo:4.0f}"
     if member.exploitability is not None:

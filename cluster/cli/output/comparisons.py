@@ -17,10 +17,10 @@ def print_comparisons(comparisons: Sequence[Comparison]) -> None:
             print(note)
         trials = [trial for result in comparison.results for trial in result.group.trials]
         if missing := [trial for trial in trials if trial.state != "finished"]:
-            print("\nNot in the final values:", *map(_fate, missing), sep="\n")
+            print("\nNot in the final values:", *map(_describe_state, missing), sep="\n")
 
 
-def _fate(trial: Trial) -> str:
+def _describe_state(trial: Trial) -> str:
     when = f" after generation {len(trial.history)}" * bool(trial.history)
     cause = f": {textwrap.indent(trial.cause, '    ').lstrip()}" if trial.cause else ""
     return f"  {trial.location} (seed {trial.seed}) {trial.state}{when}{cause}"

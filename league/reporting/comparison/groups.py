@@ -81,13 +81,13 @@ def _labels(names: list[str], setups: list[Setup]) -> list[str]:
         setups = brief
     labels = []
     for name, own in zip(names, setups, strict=True):
-        namesakes = [other for called, other in zip(names, setups, strict=True) if called == name]
-        learners = [key for key in differing(namesakes) if key.endswith("learner.name")]
-        peers = [other for other in namesakes if all(other.get(key) == own.get(key) for key in learners)]
-        outside = [key for key in differing(namesakes) if "learner." not in key]
+        same_name = [other for called, other in zip(names, setups, strict=True) if called == name]
+        learners = [key for key in differing(same_name) if key.endswith("learner.name")]
+        peers = [other for other in same_name if all(other.get(key) == own.get(key) for key in learners)]
+        outside = [key for key in differing(same_name) if "learner." not in key]
         keys = dict.fromkeys(learners + outside + differing(peers))
         words = [f"{key.removesuffix('.name')}={_text(own[key])}" for key in keys if key in own]
-        labels.append(" ".join([name] * (len(namesakes) < len(names) or not words) + words))
+        labels.append(" ".join([name] * (len(same_name) < len(names) or not words) + words))
     counts = Counter(labels)
     return [label if counts[label] == 1 else f"{label} ({n})" for n, label in enumerate(labels, 1)]
 

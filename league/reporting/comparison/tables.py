@@ -52,12 +52,17 @@ def points_csv(comparisons: Sequence[Comparison]) -> bytes:
             for curve in result.curves:
                 trial = curve.trial
                 texts = (trial.location, trial.state, trial.cause or "", comparison.metric)
-                cells = [_inert(comparison.game), _inert(result.group.label), trial.seed, *map(_inert, texts)]
+                cells = [
+                    _escape_formula(comparison.game),
+                    _escape_formula(result.group.label),
+                    trial.seed,
+                    *map(_escape_formula, texts),
+                ]
                 blank = [""] * len(Point._fields)
                 writer.writerows([[*cells, *point] for point in curve.points] or [[*cells, *blank]])
     return file.getvalue().encode(errors="replace")
 
 
-def _inert(text: str) -> str:
+def _escape_formula(text: str) -> str:
     """A spreadsheet would take some texts for formulas."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1].isspace() else text

@@ -106,7 +106,7 @@ def read_trial(run: Run, planned: Planned | None) -> Trial:
         state, history = run.state(), run.generations()
     except Damaged as error:
         return Trial(run.location, manifest, "failed", str(error), [])
-    # A sweep may have been told to go further than the run has heard yet.
+    # A sweep may have been told to go further than the run's own manifest says.
     goals = [manifest, planned.manifest] if planned else [manifest]
     if history and all(_reached(goal, history[-1]) for goal in goals):
         return Trial(run.location, manifest, "finished", None, history)

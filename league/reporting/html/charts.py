@@ -18,7 +18,7 @@ Point = tuple[int, float, float, float]  # generation, value, low, high
 Ticks = list[tuple[float, str]]  # position, label
 
 
-class Curve(NamedTuple):
+class Series(NamedTuple):
     agent: str
     colour: int
     line: str  # as SVG's `points`
@@ -32,7 +32,7 @@ class Chart(NamedTuple):
     across: Ticks
     up: Ticks
     levels: Ticks  # dashed lines for comparison
-    curves: list[Curve]
+    curves: list[Series]
 
 
 def charts(standings: Standings, members: list[Standing], baselines: list[Standing]) -> list[Chart]:
@@ -121,7 +121,7 @@ def _chart(
         [(y(tick), f"{100 * tick:g}%" if share else figure(tick)) for tick in ticks],
         _apart([(y(value), name) for name, value in levels.items()]),
         [
-            Curve(
+            Series(
                 agent,
                 colour,
                 path(points, 1),

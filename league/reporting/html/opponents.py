@@ -15,7 +15,7 @@ _KINDS = 9  # of opponent that get a colour of their own
 _OTHERS = "others"
 
 
-class Schedule(NamedTuple):
+class OpponentShares(NamedTuple):
     """One agent's training games."""
 
     agent: str
@@ -26,7 +26,7 @@ class Schedule(NamedTuple):
     most_met: list[tuple[str, int]]  # members, and games
 
 
-def schedules(records: Sequence[Generation], standings: Standings) -> list[Schedule]:
+def opponent_shares(records: Sequence[Generation], standings: Standings) -> list[OpponentShares]:
     live = {agent for record in records for agent in record.met}
     span = math.ceil(len(records) / _BARS)  # generations to a bar
 
@@ -58,7 +58,7 @@ def schedules(records: Sequence[Generation], standings: Standings) -> list[Sched
             shapes += _stack(shares, bar * span / len(records), min(1, (bar + 1) * span / len(records)))
         legend = [(names[c], c, games, percent(games / total)) for c, games in totals.most_common()]
         most_met = [entry for entry in opponents.most_common() if entry[0] in standings.members][:3]
-        found.append(Schedule(agent, total, legend, shapes, generation_ticks(len(records)), most_met))
+        found.append(OpponentShares(agent, total, legend, shapes, generation_ticks(len(records)), most_met))
     return found
 
 

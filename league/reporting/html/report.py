@@ -9,7 +9,7 @@ from league.rating.standings import Standings
 from league.reporting import tables
 from league.reporting.html.charts import charts
 from league.reporting.html.heat_map import heat_map
-from league.reporting.html.opponents import schedules
+from league.reporting.html.opponents import opponent_shares
 from league.reporting.replays import Replay, replays
 from league.secrets import redact
 from league.storage.records import Generation, Member
@@ -41,7 +41,7 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         charts=charts(standings, members, baselines),
         contested=contested,
         heat_map=heat_map(standings, members, baselines),
-        schedules=schedules(records, standings),
+        opponent_shares=opponent_shares(records, standings),
         replays=losses,
         no_replay=no_replay,
     )

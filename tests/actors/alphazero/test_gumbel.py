@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from actors.alphazero import gumbel
-from actors.alphazero.gumbel import Budget, search
+from actors.alphazero.gumbel import SearchConfig, search
 from actors.alphazero.players import PolicyValue
-from actors.alphazero.self_play import Exploring, Openings, RecordSearches
+from actors.alphazero.self_play import OpeningBook, RecordSearches, SelfPlayPlayer
 from actors.networks.architecture import Architecture
 from actors.networks.layers import build_module
 from actors.networks.weights import read_weights
@@ -64,7 +64,7 @@ def solved(game, states):
 def test_enough_simulations_find_the_exact_value_and_a_best_move(name, budget, moves, unit):
     game = load_game(name, budget)
     states = after_random_moves(game, moves)
-    found = search(game, states, blank(game), Budget(400, 0.3, unit))
+    found = search(game, states, blank(game), SearchConfig(400, 0.3, unit))
     expected = solved(game, states)
     assert len(set(expected)) > 1
     np.testing.assert_allclose(found.values * unit * (1 - 2 * game.turn(states)), expected, atol=1e-5)
@@ -80,7 +80,7 @@ def test_the_guides_values_keep_their_sign_over_an_extra_turn():
         outputs[:, -1] = solved(game, leaves) * (1 - 2 * game.turn(leaves))
         return outputs
 
-    after = game.step(states, search(game, states, oracle, Budget(6, 0.3)).actions)  # one visit a move
+    after = game.step(states, search(game, states, oracle, SearchConfig(6, 0.3)).actions)  # one visit a move
     assert len(set(game.turn(after) == game.turn(states))) == 2
     np.testing.assert_array_equal(solved(game, after), solved(game, states))
 
@@ -93,7 +93,7 @@ def test_the_improved_policy_is_the_papers():
         columns = game.stones(states)[:, 0].argmax(axis=1) % 7
         return np.column_stack([np.tile(logits, (len(states), 1)), -0.1 * columns]).astype(np.float32)
 
-    found = search(game, game.start(1), guide, Budget(2, 0.1))
+    found = search(game, game.start(1), guide, SearchConfig(2, 0.1))
     prior = np.exp(logits) / np.exp(logits).sum()
     mixed = (0 + 2 * (prior[1] * 0.1) / prior[:2].sum()) / 3
     improved = np.exp(logits + (50 + 1) * 0.1 * np.array([0, 0.1, *[mixed] * 5]))
@@ -105,7 +105,9 @@ def test_where_values_are_level_gumbel_noise_samples_the_prior():
     game, prior = load_game("connect_four"), np.array([0.4, 0.3, 0.1, 0.1, 0.05, 0.03, 0.02])
     outputs = np.append(np.log(prior), 0).astype(np.float32)
     noise = np.random.default_rng(0).gumbel(size=(4000, 7))
-    found = search(game, game.start(4000), lambda s: np.tile(outputs, (len(s), 1)), Budget(4, 0.3), noise)
+    found = search(
+        game, game.start(4000), lambda s: np.tile(outputs, (len(s), 1)), SearchConfig(4, 0.3), noise
+    )
     np.testing.assert_allclose(np.bincount(found.actions) / 4000, prior, atol=0.025)
 
 
@@ -119,27 +121,27 @@ def test_moves_are_legal_and_trees_do_not_affect_each_other(simulations, monkeyp
         outputs[:, :-1][~game.legal(leaves)] = 1e9
         return outputs
 
-    found, legal = search(game, states, guide, Budget(simulations, 0.3)), game.legal(states)
+    found, legal = search(game, states, guide, SearchConfig(simulations, 0.3)), game.legal(states)
     assert not legal.all() and legal[np.arange(len(states)), found.actions].all()
     assert not found.policies[~legal].any() and (found.evaluated <= simulations + 1).all()
     np.testing.assert_allclose(found.policies.sum(axis=1), 1, atol=1e-6)
     monkeypatch.setattr(gumbel, "EDGES_AT_ONCE", 1)
-    np.testing.assert_equal(tuple(search(game, states, guide, Budget(simulations, 0.3))), tuple(found))
+    np.testing.assert_equal(tuple(search(game, states, guide, SearchConfig(simulations, 0.3))), tuple(found))
 
 
 def test_a_member_blocks_a_line_only_with_search():
     game = load_game("connect_four")
-    member = untrained(game).freeze().thaw()
+    member = untrained(game).freeze().to_player()
     threats = np.concatenate([game.replay([column, 6, column, 6, column]) for column in range(6)])
-    assert member.varied(game) is member
+    assert member.with_options(game) is member
     assert member.probabilities(game, threats).argmax(axis=1).tolist() != list(range(6))
-    searching = pickle.loads(pickle.dumps(member.varied(game, simulations=16)))
+    searching = pickle.loads(pickle.dumps(member.with_options(game, simulations=16)))
     np.testing.assert_array_equal(searching.probabilities(game, threats), np.eye(7)[:6])
 
 
 def test_a_members_values_are_the_first_seats_in_payoffs_and_serve_minimax():
     game = load_game("connect_four")
-    member, states = untrained(game, unit=3.0).freeze().thaw(), game.replay([0, 1])
+    member, states = untrained(game, unit=3.0).freeze().to_player(), game.replay([0, 1])
     states = np.concatenate([states, game.replay([0])])
     own = np.tanh(member.outputs(game.observe(states))[:, -1])
     assert isinstance(member, Evaluator)
@@ -160,7 +162,7 @@ def test_a_members_values_are_the_first_seats_in_payoffs_and_serve_minimax():
 def test_impossible_searches_are_refused(name, simulations, message):
     game = load_game(name)
     with pytest.raises(ValueError, match=message):
-        untrained(game).varied(game, simulations)
+        untrained(game).with_options(game, simulations)
 
 
 def test_a_broken_network_is_reported_and_not_searched():
@@ -173,7 +175,7 @@ def test_a_broken_network_is_reported_and_not_searched():
 
 def test_quiet_openings_vary_in_length_and_leave_no_win_in_one():
     game, rng = load_game("connect_four"), np.random.default_rng(0)
-    openings, states, lengths = Openings(400, 12, seed=0, quiet=True), game.start(200), []
+    openings, states, lengths = OpeningBook(400, 12, seed=0, quiet=True), game.start(200), []
     for length in range(13):
         moves = openings.moves(game, states, rng)
         lengths += [length] * (moves < 0).sum()
@@ -202,7 +204,7 @@ def test_value_targets_are_lambda_returns_cut_at_book_moves(seats, expected):
 
 def test_against_another_player_only_its_own_searches_are_recorded():
     game = load_game("connect_four")
-    player = Exploring(untrained(game), 4, 0.3, Openings(8, 0, 0), bfloat16=False)
+    player = SelfPlayPlayer(untrained(game), 4, 0.3, OpeningBook(8, 0, 0), bfloat16=False)
     for opponent in (Uniform(), pickle.loads(pickle.dumps(player))):
         batch = Job(player, opponent, 8, RecordSearches(1.0), (1,), (0,)).run(game)
         assert set(game.turn(batch.record.states)) == {1}

@@ -31,7 +31,7 @@ def test_it_plays_the_softmax_of_its_legal_scores():
 
 def test_a_greedy_policy_takes_the_best_legal_action_and_has_another_hash():
     game = load_game("leduc_poker")
-    policy = random_policy(game, greedy=True).freeze().thaw()
+    policy = random_policy(game, greedy=True).freeze().to_player()
     expected = np.eye(game.actions)[scores_by_numpy(game, policy).argmax(axis=1)]
     np.testing.assert_array_equal(policy.probabilities(game, game.tree.node), expected)
     assert policy.freeze().hash() != random_policy(game).freeze().hash()

@@ -122,7 +122,7 @@ def test_every_neural_learner_trains_resumes_and_freezes_an_unusual_module(tmp_p
 
     policy = learner.policy()
     kind, settings, tensors = policy.freeze()
-    thawed = pickle.loads(pickle.dumps(Frozen(kind, json.loads(json.dumps(settings)), tensors).thaw()))
+    thawed = pickle.loads(pickle.dumps(Frozen(kind, json.loads(json.dumps(settings)), tensors).to_player()))
     assert thawed.freeze().hash() == resumed.policy().freeze().hash() != untrained
     np.testing.assert_array_equal(*(p.probabilities(game, game.tree.node) for p in (policy, thawed)))
 

@@ -30,7 +30,7 @@ def test_a_bot_with_probabilities_is_measured_exactly():
     bot, name = load_bot(f"{EXAMPLE}:Bluffer:bluff=0.25", game)
     assert isinstance(bot, Policy) and name == "my_bot.py:Bluffer:bluff=0.25"
     table = tabulate(game, bot)
-    assert table[game.names(game.tree.node).index("J p")] == pytest.approx([0.75, 0.25])
+    assert table[game.information_state_strings(game.tree.node).index("J p")] == pytest.approx([0.75, 0.25])
     uniform = bot_of(game, "return [0.5, 0.5]", "probabilities(self, view)")
     assert exploitability(game, tabulate(game, uniform)) == pytest.approx(11 / 24)
 

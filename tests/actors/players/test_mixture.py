@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from actors.players.history import ByHistory
+from actors.players.history import HistoryPlayer
 from actors.players.mixture import Mixture, pure_strategies
 from actors.players.player import Choice, Player, Uniform
 from actors.players.table import Table
@@ -24,13 +24,15 @@ GAMES = [(kind, seed) for kind in ("Open", "Hidden") for seed in range(5)]
 
 def drawn(game, seed, count=4):
     """Pure tables of `game`, shares [seats, tables] with one left out, and the player that draws by them."""
-    rng, recalled = np.random.default_rng(seed), with_recall(game)
+    rng, history_game = np.random.default_rng(seed), with_recall(game)
     tables = [plain.random_table(game, rng, "pure") for _ in range(count)]
     shares = np.column_stack([rng.dirichlet(np.ones(count - 1), 2), np.zeros(2)])
-    infos = game.tree.info[recalled.nodes[recalled.tree.node]] if game.markov else slice(None)
-    first, second = zip(*(pure_strategies(recalled, t.argmax(axis=1)[infos]) for t in tables), strict=True)
-    mixture = Mixture.of(recalled, first + second, shares.ravel())
-    return tables, shares, (ByHistory(mixture) if game.markov else mixture).freeze().thaw()
+    infos = game.tree.info[history_game.nodes[history_game.tree.node]] if game.markov else slice(None)
+    first, second = zip(
+        *(pure_strategies(history_game, t.argmax(axis=1)[infos]) for t in tables), strict=True
+    )
+    mixture = Mixture.of(history_game, first + second, shares.ravel())
+    return tables, shares, (HistoryPlayer(mixture) if game.markov else mixture).freeze().to_player()
 
 
 def best_payoff(rules, state, seat, believed):
@@ -40,7 +42,8 @@ def best_payoff(rules, state, seat, believed):
         return rules.payoffs(state)[seat] * sum(share for share, _ in believed)
     if turn == CHANCE:
         return sum(
-            p * best_payoff(rules, rules.play(state, o), seat, believed) for o, p in rules.chances(state)
+            p * best_payoff(rules, rules.play(state, o), seat, believed)
+            for o, p in rules.chance_outcomes(state)
         )
     replies = defaultdict(list)
     for share, policy in believed:
@@ -138,7 +141,7 @@ def test_an_opponent_that_goes_by_history_leaves_the_records_in_the_merged_game(
     game = load_game("oshi_zumo:coins=6,size=2")
     job = Job(Uniform(), drawn(game, 0)[2], 500, RecordTrajectories(), (0, 1), (0,))
     assert np.isin(job.run(game).record.keys, game.tree.keys).all()
-    own = Job(ByHistory(Uniform()), Uniform(), 500, RecordCounts(), (0, 1), (0,)).run(game).record
+    own = Job(HistoryPlayer(Uniform()), Uniform(), 500, RecordCounts(), (0, 1), (0,)).run(game).record
     assert len(set(own.infos)) > len(game.tree.keys)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from actors.players.player import Noisy, Uniform
-from actors.players.table import Table, portable, tabulate
+from actors.players.table import Table, tabulate, to_tabular
 from games import load_game
 from tests.support.random_games import random_table
 
@@ -24,15 +24,15 @@ def test_weights_are_masked_and_unknown_states_played_uniformly():
 def test_a_table_plays_the_same_frozen_and_in_the_uncompiled_game():
     game, plain = load_game("leduc_poker"), load_game("leduc_poker", budget=0)
     weights = random_table(game, np.random.default_rng(0), "sparse")
-    thawed = Table(game.tree.keys, weights).freeze().thaw()
+    thawed = Table(game.tree.keys, weights).freeze().to_player()
     assert thawed.probabilities(plain, game.origins(game.tree.node[::3])) == pytest.approx(weights[::3])
 
 
 def test_a_stand_in_plays_as_its_policy_and_keeps_nothing_alive():
     game = load_game("leduc_poker")
     policy = Noisy(Table(game.tree.keys, random_table(game, np.random.default_rng(0))), 0.3)
-    stand_in, alive = portable(game, policy), weakref.ref(policy)
-    assert isinstance(stand_in, Table) and portable(game, policy) is stand_in
+    stand_in, alive = to_tabular(game, policy), weakref.ref(policy)
+    assert isinstance(stand_in, Table) and to_tabular(game, policy) is stand_in
     assert tabulate(game, stand_in) == pytest.approx(tabulate(game, policy))
     del policy
     gc.collect()

@@ -25,7 +25,7 @@ def test_merged_decisions_are_the_trajectories_with_each_situation_once(name, ob
     def column(field):
         return np.concatenate([getattr(record, field) for record in plain])
 
-    for field in ("actions", "chances", "rewards", "last"):
+    for field in ("actions", "behaviour_probs", "rewards", "last"):
         np.testing.assert_array_equal(getattr(seen, field), column(field))
     told_by = "observations" if observations else "keys"
     for field in ("legal", told_by):

@@ -16,8 +16,8 @@ class Sampler(Player):
         self.policy = policy
 
     def act(self, game, states, rng):
-        actions, chances, _ = self.policy.act(game, states, rng)
-        return Choice(actions, chances, {"key": game.keys(states)})
+        actions, behaviour_probs, _ = self.policy.act(game, states, rng)
+        return Choice(actions, behaviour_probs, {"key": game.keys(states)})
 
 
 def played(name, path, games):
@@ -55,8 +55,8 @@ def test_episodes_follow_the_rules_and_the_tables(name, path):
     assert np.array_equal(after[ends], e.finals) and (game.turn(e.finals) == TERMINAL).all()
     assert np.array_equal(e.turns, game.turn(e.states))
     decided, movers = e.turns != CHANCE, e.turns ^ np.repeat(e.seats, np.diff(e.first))
-    chances = np.stack(tables)[movers[decided], game.tree.info[e.states[decided]], e.moves[decided]]
-    assert e.chances[decided] == pytest.approx(chances) and chances.min() > 0
+    behaviour_probs = np.stack(tables)[movers[decided], game.tree.info[e.states[decided]], e.moves[decided]]
+    assert e.behaviour_probs[decided] == pytest.approx(behaviour_probs) and behaviour_probs.min() > 0
     if path == "in step":
         assert np.array_equal(e.notes["key"], np.where(decided, game.keys(e.states), 0))
 

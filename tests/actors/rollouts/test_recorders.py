@@ -35,7 +35,7 @@ def decisions(game, player, moves, seat):
             "keys": game.keys(states[step])[0],
             "legal": game.legal(states[step])[0],
             "actions": moves[step],
-            "chances": player.probabilities(game, states[step])[0, moves[step]],
+            "behaviour_probs": player.probabilities(game, states[step])[0, moves[step]],
             "others": -1 if other is None else moves[other],
             "rewards": (game.payoff(states[following]) - game.payoff(states[step]))[0] * (1 - 2 * seat),
             "last": following == len(moves),

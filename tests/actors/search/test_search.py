@@ -14,7 +14,7 @@ from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordResults
 from actors.search.alpha_beta import search
 from actors.search.evaluation import WIN, evaluate
-from actors.search.mnk import search_lines
+from actors.search.mnk import search_mnk
 from games import CHANCE, TERMINAL, UserError, load_game
 from games.exact.response import exploitability
 
@@ -47,7 +47,9 @@ def plain_minimax(rules, outranking):
         if depth == 0:
             return rules.evaluate(state)
         if turn == CHANCE:
-            return sum(p * value(rules.play(state, outcome), depth) for outcome, p in rules.chances(state))
+            return sum(
+                p * value(rules.play(state, outcome), depth) for outcome, p in rules.chance_outcomes(state)
+            )
         return (max, min)[turn](value(rules.play(state, a), depth - 1) for a in rules.legal(state, turn))
 
     return value
@@ -95,7 +97,7 @@ def test_the_kernel_for_lines_finds_the_same_best_moves(name, depths):
     game = load_game(name, 0)
     states = decisions(game, 30)
     for depth in depths:
-        quick, exact = search_lines(game, states, depth), search(game, states, depth)
+        quick, exact = search_mnk(game, states, depth), search(game, states, depth)
         assert np.array_equal(quick == quick.max(axis=1)[:, None], exact == exact.max(axis=1)[:, None])
         assert np.array_equal(quick.max(axis=1), exact.max(axis=1))
         assert (quick >= exact).all()

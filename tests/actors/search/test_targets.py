@@ -21,7 +21,7 @@ BELIEVED = {(): 0, (0,): 8, (1,): -8, (0, 0): 1, (0, 1): 2, (1, 0): 6, (1, 1): 3
 def table(game, values):
     """Of {moves: the first seat's value}."""
     states = np.concatenate([game.replay(moves) for moves in values])
-    keys, signs = TableValues.read(game, states), np.where(game.turn(states) == 1, -1, 1)
+    keys, signs = TableValues.features(game, states), np.where(game.turn(states) == 1, -1, 1)
     order = np.argsort(keys)
     return TableValues(keys[order], (signs * list(values.values()))[order].astype(np.float32))
 
@@ -37,7 +37,7 @@ def taught(method, moves, depth, seats=(True, True), copies=1, believed=BELIEVED
     found = RecordTargets(table(game, believed), depth, method).record(
         game, played, np.array([seats] * copies)
     )
-    lines = {TableValues.read(game, game.replay(line))[0]: line for line in BELIEVED}
+    lines = {TableValues.features(game, game.replay(line))[0]: line for line in BELIEVED}
     return sorted(
         (lines[key], value * (-1) ** len(lines[key]))
         for key, value in zip(found.inputs, found.values, strict=True)
@@ -86,7 +86,7 @@ def test_the_search_equals_the_textbook_recursion(options, widest, monkeypatch):
     game = load_game(f"{GAMES}:Tangle:{options}")
     rules, nodes = game.source.rules, np.flatnonzero(game.tree.turn != TERMINAL).astype(np.int32)
     states = [position.state for position in game.origins(nodes)]
-    keys, signs = TableValues.read(game, nodes), np.where(game.turn(nodes) == 1, -1, 1)
+    keys, signs = TableValues.features(game, nodes), np.where(game.turn(nodes) == 1, -1, 1)
     believed = (signs * list(map(rules.evaluate, states))).astype(np.float32)
     function = TableValues(np.sort(keys), believed[np.argsort(keys)])
 
@@ -97,7 +97,9 @@ def test_the_search_equals_the_textbook_recursion(options, widest, monkeypatch):
         if depth == 0:
             return rules.evaluate(state)
         if turn == CHANCE:
-            return sum(p * value(rules.play(state, outcome), depth) for outcome, p in rules.chances(state))
+            return sum(
+                p * value(rules.play(state, outcome), depth) for outcome, p in rules.chance_outcomes(state)
+            )
         return (max, min)[turn](value(rules.play(state, a), depth - 1) for a in rules.legal(state, turn))
 
     roots = np.flatnonzero(game.turn(nodes) >= 0)[:40]

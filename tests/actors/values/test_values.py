@@ -15,7 +15,7 @@ from actors.rollouts.jobs import Job
 from actors.search.afterstate_players import AfterstatePlayer, ValuePlayer
 from actors.search.alpha_beta import search
 from actors.search.evaluation import WIN, Evaluator
-from actors.search.mnk import UNIT, search_lines
+from actors.search.mnk import UNIT, search_mnk
 from actors.values import ntuples
 from actors.values.afterstates import RecordAfterstates
 from actors.values.functions import NetworkValues, TableValues
@@ -42,7 +42,7 @@ def decisions(game, count):
 def test_a_tuple_is_read_in_all_eight_symmetries_of_2048():
     game = load_game("2048")
     function, states = random_tuples(game, tuples=[(0, 1, 5)]), decisions(game, 20)
-    for tiles, value in zip(game.tiles(states), function(function.read(game, states)), strict=True):
+    for tiles, value in zip(game.tiles(states), function(function.features(game, states)), strict=True):
         board = tiles.reshape(4, 4).astype(int)
         images = [np.rot90(side, turns) for side in (board, board.T) for turns in range(4)]
         picked = [image[0, 0] + 16 * image[0, 1] + 256 * image[1, 1] for image in images]
@@ -51,7 +51,7 @@ def test_a_tuple_is_read_in_all_eight_symmetries_of_2048():
 
 def test_connect_four_is_read_with_its_playable_cells_and_its_mover():
     game = load_game("connect_four:rows=3,columns=3,k=3", 0)
-    assert NTuples.read(game, game.replay([0, 0, 2])).tolist() == [[3, 0, 0, 2, 0, 3, 1, 3, 1, 1]]
+    assert NTuples.features(game, game.replay([0, 0, 2])).tolist() == [[3, 0, 0, 2, 0, 3, 1, 3, 1, 1]]
 
 
 @pytest.mark.parametrize("depth", [1, 4])
@@ -73,7 +73,7 @@ def test_the_incremental_search_of_tuples_equals_the_general_one(name, depth):
     function, states = random_tuples(game), decisions(game, 40)
     general, quick = (
         search(game, states, depth, ValuePlayer(function)),
-        search_lines(game, states, depth, function),
+        search_mnk(game, states, depth, function),
     )
     quick = np.where(np.abs(quick) < WIN, np.tanh(quick / UNIT), quick)
     np.testing.assert_allclose(quick.max(axis=1), general.max(axis=1), rtol=0, atol=1e-5)
@@ -96,7 +96,7 @@ def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale):
     player, starts = ValuePlayer(random_tuples(game, scale)), game.start(60)
     starts[0] = game.replay([0, 2])
     starts[0, 0] |= np.uint64(16 << 32)  # a tile beyond those that tuples tell apart
-    played = player.play_alone(game, starts, np.random.default_rng(0))
+    played = player.rollout(game, starts, np.random.default_rng(0))
     following = np.roll(played.states, -1, axis=0)
     following[played.first[1:] - 1] = played.finals
     np.testing.assert_array_equal(played.states[played.first[:-1]], starts)
@@ -106,7 +106,7 @@ def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale):
 
     own = played.turns == 0
     expected = player.probabilities(game, played.states[own])
-    np.testing.assert_allclose(played.chances[own], expected[np.arange(own.sum()), played.moves[own]])
+    np.testing.assert_allclose(played.behaviour_probs[own], expected[np.arange(own.sum()), played.moves[own]])
     assert (abs(np.bincount(played.moves[own]) - expected.sum(axis=0)) < 2 * own.sum() ** 0.5).all()
     assert (played.moves[~own] % 2).mean() == pytest.approx(0.1, abs=0.015)
 
@@ -114,11 +114,11 @@ def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale):
 def test_the_rollout_takes_the_quick_way_only_for_greedy_play():
     game = load_game("2048")
     player, seats = ValuePlayer(random_tuples(game)), np.zeros(2, np.int8)
-    quick = player.play_alone(game, game.start(2), np.random.default_rng(0))
+    quick = player.rollout(game, game.start(2), np.random.default_rng(0))
     assert play(game, player, player, game.start(2), seats, np.random.default_rng(0)).moves.tolist() == (
         quick.moves.tolist()
     )
-    assert replace(player, depth=2).play_alone(game, game.start(2), np.random.default_rng(0)) is None
+    assert replace(player, depth=2).rollout(game, game.start(2), np.random.default_rng(0)) is None
 
 
 def test_a_search_of_2048_starts_from_the_greedy_values():
@@ -144,7 +144,7 @@ def test_a_table_keys_chance_alike_however_the_game_is_run():
         game = load_game(f"{GAMES}:Gamble", budget)
         states = np.concatenate([game.start(1), game.replay([1])])
         assert game.turn(states).tolist() == [0, CHANCE]
-        keys.append(TableValues.read(game, states).tolist())
+        keys.append(TableValues.features(game, states).tolist())
     assert keys[0] == keys[1]
 
 
@@ -161,17 +161,17 @@ def test_only_values_in_the_games_own_payoffs_can_be_searched():
     game = load_game("connect_four")
     player, states = ValuePlayer(random_tuples(game)), decisions(game, 30)
     named, _ = load_baseline("minimax:depth=3,value=RUN", game, values=lambda _: player)
-    deeper = player.varied(game, depth=3).probabilities(game, states)
+    deeper = player.with_options(game, depth=3).probabilities(game, states)
     np.testing.assert_array_equal(deeper, named.probabilities(game, states))
     assert (deeper != player.probabilities(game, states)).any()
     for depth, message in ((0, "from 1 to"), (40, "hours")):
         with pytest.raises(ValueError, match=message):
-            player.varied(game, depth=depth)
+            player.with_options(game, depth=depth)
 
-    shaped = AfterstatePlayer(BLANK, Rewards(step=-1)).freeze().thaw()
+    shaped = AfterstatePlayer(BLANK, Rewards(step=-1)).freeze().to_player()
     assert not isinstance(shaped, Evaluator)
     with pytest.raises(ValueError, match="shaped rewards"):
-        shaped.varied(game, depth=2)
+        shaped.with_options(game, depth=2)
 
 
 def test_the_afterstates_of_2048_are_the_boards_before_each_new_tile():

@@ -61,7 +61,7 @@ def test_standings_fit_an_ordinary_terminal_and_are_whole_elsewhere(cli, run, mo
     monkeypatch.setenv("COLUMNS", "80")
     assert "vs minimax:noise=0.25" in cli("standings", run).out.splitlines()[0]
     monkeypatch.setattr(
-        "cluster.cli.commands.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True))
+        "cluster.cli.output.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True))
     )
     header, *rows, note = cli("standings", run).out.splitlines()
     assert max(map(len, [header, *rows])) <= 80 and header.endswith("Exploitability  vs minimax")

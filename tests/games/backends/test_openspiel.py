@@ -19,7 +19,7 @@ def test_a_table_named_by_its_strings_is_as_exploitable_as_openspiel_says(name):
     game, other = load_game(f"openspiel:{name}"), pyspiel.load_game(name)
     table = np.random.default_rng(0).random(game.tree.legal.shape) * game.tree.legal
     table /= table.sum(axis=1, keepdims=True)
-    theirs, names = policy.TabularPolicy(other), game.names(game.tree.node)
+    theirs, names = policy.TabularPolicy(other), game.information_state_strings(game.tree.node)
     assert set(names) == set(theirs.state_lookup)
     for key, row in zip(names, table, strict=True):
         theirs.policy_for_key(key)[:] = row
@@ -30,7 +30,7 @@ def test_goofspiel_with_open_bids_is_a_markov_game_with_the_same_answers_as_its_
     game = load_game("openspiel:goofspiel(num_cards=4,points_order=descending)")
     assert game.markov and not game.hidden
     state = pyspiel.load_game("goofspiel(num_cards=4,points_order=descending)").new_initial_state()
-    assert game.names(game.replay([2])) == [state.information_state_string(1)]
+    assert game.information_state_strings(game.replay([2])) == [state.information_state_string(1)]
 
     def against_uniform(state):
         if state.is_terminal():
@@ -59,7 +59,7 @@ def test_without_strings_a_player_recalls_what_it_saw_and_no_more():
     game = load_rules("openspiel:phantom_go(board_size=3)")
 
     def known(*moves):
-        return game.names(game.replay(moves))
+        return game.information_state_strings(game.replay(moves))
 
     assert known(0) == known(1)  # the other's stone is unseen
     assert known(0, 8, 1, 7) != known(1, 8, 0, 7)  # the same stones, placed in another order

@@ -32,7 +32,7 @@ def test_the_same_moves_chances_information_and_payoffs(name, theirs):
         while (turn := rules.turn(state)) != TERMINAL:
             assert turn == twin.current_player()
             if turn == CHANCE:
-                assert dict(rules.chances(state)) == pytest.approx(dict(twin.chance_outcomes()))
+                assert dict(rules.chance_outcomes(state)) == pytest.approx(dict(twin.chance_outcomes()))
                 chosen = [rng.choice(twin.legal_actions())]
             else:
                 chosen = []

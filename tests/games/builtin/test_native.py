@@ -126,8 +126,10 @@ def test_playouts_score_as_stepping_does(name, opening):
 def test_spawns_are_drawn_by_their_chances():
     game = load_rules("2048")
     state = game.replay([10])
-    _, outcomes, chances = game.chances(state)
-    drawn = np.bincount(game.roll(state.repeat(200_000, axis=0), np.random.default_rng(0)), minlength=32)
+    _, outcomes, chances = game.chance_outcomes(state)
+    drawn = np.bincount(
+        game.sample_outcomes(state.repeat(200_000, axis=0), np.random.default_rng(0)), minlength=32
+    )
     assert drawn[10] == drawn[11] == 0
     assert (np.abs(drawn[outcomes] - 200_000 * chances) < 4.5 * np.sqrt(200_000 * chances)).all()
 
@@ -137,7 +139,7 @@ def test_play_goes_on_past_2048_to_the_largest_tiles():
     state = np.zeros((1, 4), np.uint64)
     state.view(np.uint8)[0, :8] = [11, 11, 11, 11, 0, 16, 0, 16]
     after = game.step(state, np.array([3]))
-    assert game.names(after) == ["4096 4096 . ./131072 . . ./. . . ./. . . ."]
+    assert game.information_state_strings(after) == ["4096 4096 . ./131072 . . ./. . . ./. . . ."]
     assert game.payoff(after) == [2 * 4096 + 131072]
     assert game.turn(after) == [CHANCE]
     assert game.observe(after).sum() == 16
@@ -146,7 +148,7 @@ def test_play_goes_on_past_2048_to_the_largest_tiles():
 def test_keys_tell_boards_apart_and_ignore_the_way_there():
     game = load_rules("mnk:rows=15,columns=15,k=5")
     states = np.concatenate([states for states, _ in random_play(game, 30)])
-    assert len(set(game.keys(states))) == len(set(game.names(states)))
+    assert len(set(game.keys(states))) == len(set(game.information_state_strings(states)))
     assert game.keys(game.replay([0, 100, 224])) == game.keys(game.replay([224, 100, 0]))
 
 

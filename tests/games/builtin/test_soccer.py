@@ -14,7 +14,7 @@ def step(first, second, ball, actions, leader=0):
 
 def test_the_players_start_in_place_and_toss_for_the_ball():
     start = RULES.start()
-    assert (RULES.turn(start), RULES.chances(start)) == (CHANCE, [(0, 0.5), (1, 0.5)])
+    assert (RULES.turn(start), RULES.chance_outcomes(start)) == (CHANCE, [(0, 0.5), (1, 0.5)])
     for ball in (0, 1):
         state = RULES.play(start, ball)
         assert (state.cells, state.ball, RULES.turn(state)) == (((1, 3), (2, 1)), ball, SIMULTANEOUS)
@@ -27,7 +27,7 @@ def test_four_moves_and_standing_still(action, cell):
 
 def test_each_step_is_a_draw_one_time_in_ten_and_otherwise_in_random_order():
     chosen = RULES.play(Pitch(ball=0), (UP, UP))
-    assert dict(RULES.chances(chosen)) == pytest.approx({0: 0.45, 1: 0.45, DRAW: 0.1})
+    assert dict(RULES.chance_outcomes(chosen)) == pytest.approx({0: 0.45, 1: 0.45, DRAW: 0.1})
     drawn = RULES.play(chosen, DRAW)
     assert (RULES.turn(drawn), RULES.payoffs(drawn)) == (TERMINAL, (0, 0))
 

@@ -28,7 +28,7 @@ def test_the_second_half_of_a_simultaneous_move_sees_all_but_the_first():
     states = np.concatenate(
         [game.replay(line) for line in ([1, 1, 2, 2, 1], [1, 1, 2, 2, 3], [2, 2, 1, 1, 1])]
     )
-    assert game.names(states) == ["1,1,2,2", "1,1,2,2", "2,2,1,1"]
+    assert game.information_state_strings(states) == ["1,1,2,2", "1,1,2,2", "2,2,1,1"]
     first, same, transposed = game.keys(states)
     assert first == same != transposed
     assert len(set(game.merged.keys(game.nodes[states]))) == 1

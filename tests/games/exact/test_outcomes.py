@@ -23,7 +23,7 @@ def likelihood(game, table, moves):
     for played, move in enumerate(moves):
         state = game.replay(moves[:played])
         if game.turn(state)[0] == CHANCE:
-            _, outcomes, chances = game.chances(state)
+            _, outcomes, chances = game.chance_outcomes(state)
             shares.append(chances[outcomes == move][0])
         else:
             shares.append(table[game.tree.info[state[0]], move])

@@ -18,7 +18,7 @@ class Deal:
     def turn(self, state):
         return (CHANCE, 0, TERMINAL)[len(state)]
 
-    def chances(self, state):
+    def chance_outcomes(self, state):
         return [(card, 1 / 30) for card in range(30)]
 
     def legal(self, state, player):

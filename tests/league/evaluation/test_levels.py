@@ -78,16 +78,16 @@ def test_the_games_that_confirm_are_not_those_that_chose(sampled, monkeypatch):
 
 def test_gaps_that_only_the_choosing_saw_are_not_confirmed(sampled, monkeypatch):
     """Here every confirming game is between equals, with samples so small that luck alone gives 55%."""
-    measure = levels._Judge._match
+    measure = levels._GapEstimator._match
 
-    def equals(judge, player, opponent, confirming):
+    def equals(estimator, player, opponent, confirming):
         if confirming:
             player, opponent = (
-                Level(judge.top.member, 1 - level.noise / 1e6) for level in (player, opponent)
+                Level(estimator.top.member, 1 - level.noise / 1e6) for level in (player, opponent)
             )
-        return measure(judge, player, opponent, confirming)
+        return measure(estimator, player, opponent, confirming)
 
-    monkeypatch.setattr(levels._Judge, "_match", equals)
+    monkeypatch.setattr(levels._GapEstimator, "_match", equals)
     monkeypatch.setattr(levels, "_CONFIRMING", 30)
     ladder = build_ladder(sampled, 4)
     assert len(ladder.levels) == 1 and ladder.levels != [RANDOM]

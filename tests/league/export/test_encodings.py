@@ -109,7 +109,7 @@ def test_an_encoder_that_follows_the_description_gives_the_observation(name):
     game = load_game(name, 0)
     fields, states = describe_observation(game)["fields"], some_positions(game, 60).states
     for key, seat, observation in zip(
-        game.names(states), game.turn(states).tolist(), game.observe(states), strict=True
+        game.information_state_strings(states), game.turn(states).tolist(), game.observe(states), strict=True
     ):
         parts = ENCODERS[name](key, seat, [field["meaning"] for field in fields])
         assert sum(map(len, parts)) == len(observation)
@@ -122,7 +122,7 @@ def test_the_recipe_gives_the_hash(name):
     game = load_game(name, 0)
     states = some_positions(game, 30).states
     for key, seat, hashed in zip(
-        game.names(states), game.turn(states).tolist(), game.keys(states), strict=True
+        game.information_state_strings(states), game.turn(states).tolist(), game.keys(states), strict=True
     ):
         if name == "2048":
             cells = bytes(0 if tile == "." else int(tile).bit_length() - 1 for tile in re.split("[ /]", key))
@@ -161,7 +161,10 @@ def test_a_game_without_observations_lists_its_one_hot_states(tmp_path):
     game = load_game(f"{tmp_path}/blind.py:DotsAndBoxes:rows=1")
     states, listed = some_positions(game, 20).states, describe_observation(game)["states"]
     found = [listed[place] for place in game.observe(states).argmax(axis=1)]
-    assert found == [[seat, key] for seat, key in zip(game.turn(states), game.names(states), strict=True)]
+    assert found == [
+        [seat, key]
+        for seat, key in zip(game.turn(states), game.information_state_strings(states), strict=True)
+    ]
 
 
 def test_openspiels_input_is_its_tensor_and_the_seat():

@@ -128,7 +128,12 @@ def test_other_games_are_played_alike(cli, member, tmp_path):
             member(game, table(game, states[::2]) if game is dots else network(game), budget) + ":noise=0.1"
         )
         assert cli("export", name, "--out", file).status == 0
-        columns = game.turn(states).tolist(), game.names(states), game.legal(states), game.observe(states)
+        columns = (
+            game.turn(states).tolist(),
+            game.information_state_strings(states),
+            game.legal(states),
+            game.observe(states),
+        )
         positions = [
             {
                 "seat": seat,

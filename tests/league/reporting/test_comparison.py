@@ -33,7 +33,7 @@ def write(tmp_path):
             main = replace(Member(f"main-{n}", "main", f"h{n}", 10.0 * n, value, None), **(member or {}))
             other = Member(f"other-{n}", "other", f"o{n}", -1.0, 99.0, None, role="main_exploiter")
             run.commit(Generation(n, n * games, n * seconds, 0, 0, {}, 0, 0, [main, other], [], []), 2)
-        run.save_last_word(state, "it diverged" if state == "failed" else None)
+        run.save_final_status(state, "it diverged" if state == "failed" else None)
         return run
 
     return write

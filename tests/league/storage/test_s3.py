@@ -221,6 +221,6 @@ def test_other_addresses_are_refused(text):
 
 
 def test_without_boto3_the_extra_is_named(monkeypatch):
-    monkeypatch.setattr("league.storage.store.find_spec", lambda name: None)
+    monkeypatch.setattr("league.storage.locations.find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"selfplay-league\[s3\]"):
         open_store("s3://bucket/run")

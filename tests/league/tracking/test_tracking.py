@@ -210,7 +210,7 @@ def test_a_group_nests_under_one_parent_that_shows_the_worst_state(runs):
 
 def test_a_run_under_way_has_a_champion_and_a_stop_waits_for_no_replay(runs, monkeypatch, tmp_path):
     folder, client = runs
-    monkeypatch.setattr("league.tracking.publisher._FIRST_CHAMPION", 0.0)
+    monkeypatch.setattr("league.tracking.publisher._FIRST_REGISTRATION", 0.0)
     run = train(folder / "run", "generations=1")
     publisher = Publisher(run, client.tracking_uri)
     until(lambda: status_document(run)["mlflow_model"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learners.common.buffers import Replay, Reservoir
+from learners.common.buffers import ReplayBuffer, ReservoirBuffer
 
 
 def numbered(start, stop):
@@ -15,7 +15,7 @@ def contents(memory):
 
 @pytest.mark.parametrize("chunk", [1, 7, 10, 25])
 def test_a_replay_buffer_holds_the_latest_rows_each_with_its_successor(chunk):
-    replay, rng = Replay(10, 1), np.random.default_rng(0)
+    replay, rng = ReplayBuffer(10, 1), np.random.default_rng(0)
     for start in range(0, 50, chunk):
         replay.add(numbered(start, start + chunk))
         latest = np.arange(max(start + chunk - 10, 0), start + chunk)
@@ -28,7 +28,7 @@ def test_a_replay_buffer_holds_the_latest_rows_each_with_its_successor(chunk):
 def test_every_row_is_as_likely_to_be_in_the_reservoir(chunk):
     rng, kept, trials = np.random.default_rng(0), np.zeros(60), 1000
     for _ in range(trials):
-        reservoir = Reservoir(6, 1)
+        reservoir = ReservoirBuffer(6, 1)
         for start in range(0, 60, chunk):
             reservoir.add(numbered(start, start + chunk), rng)
         kept[contents(reservoir)[:, 0].astype(int)] += 1
@@ -37,14 +37,14 @@ def test_every_row_is_as_likely_to_be_in_the_reservoir(chunk):
 
 
 def test_a_reservoir_samples_its_filled_part_uniformly():
-    reservoir, rng = Reservoir(1000, 1), np.random.default_rng(0)
+    reservoir, rng = ReservoirBuffer(1000, 1), np.random.default_rng(0)
     reservoir.add(numbered(1, 21), rng)
     counts = np.bincount(reservoir.sample(20_000, rng)[:, 0].astype(int))
     assert counts[0] == 0 and stats.chisquare(counts[1:]).pvalue > 0.01
 
 
 def test_rows_come_back_exactly_as_columns_stop_being_binary():
-    replay, rng = Replay(200, 19), np.random.default_rng(0)
+    replay, rng = ReplayBuffer(200, 19), np.random.default_rng(0)
     rows = rng.integers(2, size=(200, 19)).astype(np.float32)
     for start, column in ((30, 18), (70, 0), (150, 9)):
         rows[start:, column] = rng.normal(scale=1e6, size=200 - start)
@@ -55,7 +55,11 @@ def test_rows_come_back_exactly_as_columns_stop_being_binary():
 
 
 def test_the_state_is_the_filled_part_at_a_bit_for_each_binary_number():
-    reservoir, restored, rng = Reservoir(10**6, 81), Reservoir(10**6, 81), np.random.default_rng(0)
+    reservoir, restored, rng = (
+        ReservoirBuffer(10**6, 81),
+        ReservoirBuffer(10**6, 81),
+        np.random.default_rng(0),
+    )
     reservoir.add(np.hstack([rng.integers(2, size=(1000, 80)), numbered(0, 1000)]), rng)
     assert sum(array.nbytes for array in reservoir.state().values()) < 1000 * (11 + 4) + 100
     restored.restore(reservoir.state())

@@ -19,9 +19,9 @@ def network(seed=0, device="cpu", **options):
     return Network(ARCHITECTURE, device, np.random.default_rng(seed), **options)
 
 
-def descend(trained, steps):
+def optimizer_step(trained, steps):
     for _ in range(steps):
-        trained.descend(trained(trained.tensor(INPUTS)).square().mean(), 0.01)
+        trained.optimizer_step(trained(trained.tensor(INPUTS)).square().mean(), 0.01)
 
 
 def test_steps_are_those_of_torchs_adam():
@@ -32,7 +32,7 @@ def test_steps_are_those_of_torchs_adam():
         optimiser.zero_grad()
         module(ours.tensor(INPUTS)).square().mean().backward()
         optimiser.step()
-    descend(ours, 10)
+    optimizer_step(ours, 10)
     torch.testing.assert_close(ours.module.state_dict(), module.state_dict())
 
 
@@ -51,11 +51,11 @@ def test_one_width_is_one_layer():
 
 def test_a_restored_network_takes_the_same_steps():
     original, restored = network(), network(seed=1)
-    descend(original, 3)
+    optimizer_step(original, 3)
     state = original.state()
-    descend(original, 3)
+    optimizer_step(original, 3)
     restored.restore(state)
-    descend(restored, 3)
+    optimizer_step(restored, 3)
     np.testing.assert_equal(restored.state(), original.state())
 
 
@@ -74,10 +74,10 @@ def test_with_a_gpu_it_is_used_unless_the_cpu_is_asked_for(monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_training_moves_between_gpu_and_cpu():
     cpu, gpu = network(), network(seed=1, device="cuda")
-    descend(cpu, 3)
+    optimizer_step(cpu, 3)
     gpu.restore(cpu.state())
-    descend(cpu, 3)
-    descend(gpu, 3)
+    optimizer_step(cpu, 3)
+    optimizer_step(gpu, 3)
     np.testing.assert_allclose(gpu.policy().outputs(INPUTS), cpu.policy().outputs(INPUTS), atol=1e-4)
 
 
@@ -86,7 +86,7 @@ def test_training_does_not_import_torchs_compiler():
 import sys, numpy as np
 from learners.network import Network, NetworkSettings
 network = Network(NetworkSettings().architecture(2, 2), "cpu", np.random.default_rng(0))
-network.descend(network(network.tensor(np.ones((1, 2)))).sum(), 0.1)
+network.optimizer_step(network(network.tensor(np.ones((1, 2)))).sum(), 0.1)
 assert "torch._dynamo" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

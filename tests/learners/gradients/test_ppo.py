@@ -38,7 +38,7 @@ def test_merged_samples_give_the_papers_objective():
 
     outputs = plain.observations @ probe
     odds, values = np.exp(outputs[:, :3]) * plain.legal, outputs[:, 3]
-    ratios = odds[np.arange(len(odds)), plain.actions] / odds.sum(axis=1) / plain.chances
+    ratios = odds[np.arange(len(odds)), plain.actions] / odds.sum(axis=1) / plain.behaviour_probs
     returns = plain.rewards / 2 + 0.9 * ~plain.last * np.roll(values, -1)
     expected = np.minimum(ratios * (returns - values), ratios.clip(0.8, 1.2) * (returns - values))
     assert (ratios > 1.2).any() and (ratios < 0.8).any()

@@ -135,7 +135,7 @@ def test_it_learns_a_game_that_is_not_compiled():
     learner, sparring = build(Reinforce, game), Sparring(game, 20)
     sparring.train(learner, 2)
     seen = merge([batch.record for batch in sparring.play(learner.requests(sparring.round(2)), 2)[0]])
-    assert np.ptp(seen.chances[seen.legal.all(axis=1)[seen.situations]]) > 0.01
+    assert np.ptp(seen.behaviour_probs[seen.legal.all(axis=1)[seen.situations]]) > 0.01
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -43,7 +43,7 @@ def test_the_fitted_values_are_those_of_a_best_response_to_the_average():
     game = load_game("leduc_poker")
     learner, _ = shown_random_responses(game, 4, 300_000, anticipation=0, sweeps=6)
     exact = best_response(game, tabulate(game, learner.policy())).payoffs[0]
-    names = game.names(game.tree.node)
+    names = game.information_state_strings(game.tree.node)
     openings = [" " not in name for name in names]  # the first seat's, one for each card
     values = np.where(game.tree.legal, learner.values, -np.inf)[openings].max(axis=1)
     assert len(values) == 6

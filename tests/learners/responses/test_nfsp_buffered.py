@@ -60,7 +60,7 @@ def test_dqn_finds_a_best_response_to_an_average_that_stands_still():
     Sparring(game, 2048).train(learner, 20)
     networks, nodes = learner.form.networks, game.tree.node
     values = networks.unit * networks.response.policy().outputs(game.observe(nodes)).max(axis=1)
-    openings = [" " not in name for name in game.names(nodes)]
+    openings = [" " not in name for name in game.information_state_strings(nodes)]
     exact = best_response(game, tabulate(game, learner.policy())).payoffs[0]
     assert values[openings].mean() == pytest.approx(exact, abs=0.1)
 

@@ -38,7 +38,7 @@ def test_it_learns_a_game_with_extra_turns():
     before = (learner.policy().probabilities(game, states) * wrong).sum()
     Sparring(game, 64).train(learner, 18)
     assert (learner.policy().probabilities(game, states) * wrong).sum() < before / 4
-    assert exploitability(*table_of(game, learner.policy().varied(game, simulations=32))) == 0
+    assert exploitability(*table_of(game, learner.policy().with_options(game, simulations=32))) == 0
 
 
 def test_values_are_in_the_games_own_payoffs():
@@ -67,7 +67,7 @@ def test_it_starts_from_a_member_with_the_same_network_only():
     game = load_game("mnk")
     teacher, pupil = build(AlphaZero, game, **SMALL), build(AlphaZero, game, seed=1, **SMALL)
     Sparring(game, 8).train(teacher, 1)
-    member = teacher.policy().freeze().thaw()
+    member = teacher.policy().freeze().to_player()
     pupil.start_from(member)
     assert pupil.policy().freeze().hash() == member.freeze().hash()
     np.testing.assert_equal(pupil.network.policy().weights, member.weights)

@@ -7,7 +7,7 @@ from actors.networks.weights import read_weights
 from games import load_game
 from games.errors import UserError
 from learners.gradients.ppo import Ppo
-from learners.values.dqn import Dqn, Remembered, huber, squared_weights, targets
+from learners.values.dqn import Dqn, TransitionBatch, huber, squared_weights, targets
 from tests.support.sparring import Sparring, build
 
 
@@ -76,7 +76,9 @@ def test_it_remembers_shaped_single_player_games_and_freezes_a_greedy_network():
     learner, sparring = build(Dqn, game, rewards={"log2": True}, reuse=0.01), Sparring(game, 1)
     [[batch]] = sparring.play(learner.requests(sparring.round(0)), 0)
     learner.update([[batch]], sparring.round(0))
-    kept = Remembered.from_rows(learner.replay.read(np.arange(len(learner.replay))), game.observation_size)
+    kept = TransitionBatch.from_rows(
+        learner.replay.read(np.arange(len(learner.replay))), game.observation_size
+    )
     seen = batch.record
     np.testing.assert_equal(kept[:3], (seen.observations, seen.legal, seen.actions))
     np.testing.assert_allclose(2**kept.rewards, np.maximum(seen.rewards, 1), rtol=1e-5)

@@ -63,7 +63,7 @@ def test_values_reach_the_exact_ones_with_chance_and_extra_turns(cls, options, s
     Sparring(game, 4000).train(learner, 25)
     states = game.tree.node[np.argsort(game.tree.node)[:30]]
     legal = game.legal(states)
-    found = learner.policy().varied(game, depth=1).action_values(game, states)
+    found = learner.policy().with_options(game, depth=1).action_values(game, states)
     assert np.abs(found - action_values(game, states))[legal].mean() < error
 
 
@@ -125,7 +125,7 @@ def test_either_learner_starts_from_a_member_of_the_other(function):
     member = learner.policy().freeze()
     heir = build(Bootstrap, game, seed=1, function=function, depth=1)
     assert heir.policy().freeze().hash() != member.hash()
-    heir.start_from(member.thaw())
+    heir.start_from(member.to_player())
     assert heir.policy().freeze().hash() == member.hash()
     Sparring(game, 50).train(heir, 1)
     assert heir.policy().freeze().hash() != member.hash() == learner.policy().freeze().hash()
