@@ -8,15 +8,15 @@ from operator import attrgetter
 import gymnasium
 import numpy as np
 import pytest
+from actors.jobs import Job
+from league.matches import exact_match
+from league.run import Run
 
 from actors import RecordCounts, RecordTrajectories, Uniform
-from actors.jobs import Job
 from cluster import train
 from games import UserError, load_game
 from league import LoadedPlayer, Move, StandingsRow, load_player, read_standings
-from league.matches import exact_match
 from league.players import load_players
-from league.run import Run
 from learners import Network, NetworkSettings
 from learners.catalogue import find_learner
 

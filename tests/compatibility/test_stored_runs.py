@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+from league.run import Run
 
 from league import load_player, read_standings
-from league.run import Run
 from tests.compatibility.stored import ROUNDING, assert_plays, each_entry, read
 
 # Rounding grows over a generation of training, but stays far below what a lost optimiser state changes.

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from league.run import Run
 
 from games import load_game
 from league import load_player
-from league.run import Run
 
 USER_CODE = Path(__file__).with_name("user_code")
 NIM = f"{USER_CODE}/batched_nim.py:Nim"
