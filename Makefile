@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-BENCHMARKS := presets game_speed solvers search_speed memories driver_throughput soak alphazero report scaling
+BENCHMARKS := presets game_speed solvers search_speed buffers driver_throughput soak alphazero report scaling
 PEERS := .venv-peers
 
 .PHONY: train test test-slow lint bench bench-all install

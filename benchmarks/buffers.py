@@ -1,6 +1,6 @@
-"""What adding to and sampling from NFSP's memories cost as they fill, in CPU time.
+"""What adding to and sampling from NFSP's buffers cost as they fill, in CPU time.
 
-Run `python -m benchmarks.memories`. The rows are the size of Connect Four's.
+Run `python -m benchmarks.buffers`. The rows are the size of Connect Four's.
 """
 
 import time
@@ -30,10 +30,10 @@ if __name__ == "__main__":
     print(f"{'rows added':>12}{'replay: add':>16}{'sample':>8}{'reservoir: add':>18}{'sample':>8}")
     for added in (20_000, 100_000, 300_000, 1_000_000, 5_000_000):
         line = f"{added:>12,}"
-        for memory, add, width in (
+        for buffer, add, width in (
             (replay, partial(replay.add, rows), 16),
             (reservoir, partial(reservoir.add, rows, rng), 18),
         ):
-            line += f"{microseconds(add, (added - memory.seen) // CHUNK):>{width},.0f}"
-            line += f"{microseconds(partial(memory.sample, BATCH, rng), 1000):>8.0f}"
+            line += f"{microseconds(add, (added - buffer.seen) // CHUNK):>{width},.0f}"
+            line += f"{microseconds(partial(buffer.sample, BATCH, rng), 1000):>8.0f}"
         print(line)
