@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from games.lazy import Deferred
 from league.rating.standings import Standing, Standings
 from league.reporting.formatting import figure, percent
 from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, is_share, title_of
+
+if TYPE_CHECKING:
+    from matplotlib import ticker
+else:
+    ticker = Deferred("matplotlib.ticker")
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 508, 10, 222  # of the plot, in a picture of 520 by 250
 
@@ -92,7 +98,11 @@ def _chart(
         return None
     low, high = min(*values, *levels.values()), max(*values, *levels.values())
     log = log and low > 0 and high / low > _LOG_SPAN
-    ticks = _decades(low, high) if log else round_numbers(min(low, 0), max(high, 0))
+    if log:
+        powers = round_numbers(math.floor(math.log10(low)), math.ceil(math.log10(high)), whole=True)
+        ticks = [10**power for power in powers]
+    else:
+        ticks = round_numbers(min(low, 0), max(high, 0))
     scale: Callable[[float], float] = math.log if log else float
     floor, ceiling = scale(ticks[0]), scale(ticks[-1])
 
@@ -135,23 +145,14 @@ def _chart(
 
 
 def generation_ticks(last: int) -> Ticks:
-    ticks = [tick for tick in round_numbers(0, last) if tick <= last and tick == int(tick)]
+    ticks = [tick for tick in round_numbers(0, last, whole=True) if tick <= last]
     return [(round(LEFT + (RIGHT - LEFT) * tick / last, 1), f"{tick:,.0f}") for tick in ticks]
 
 
-def round_numbers(low: float, high: float) -> list[float]:
+def round_numbers(low: float, high: float, whole: bool = False) -> list[float]:
     """Up to eight, evenly spaced, from `low` or below to `high` or above."""
-    high = high if high > low else low + 1
-    rough = (high - low) / 6
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
-    return [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-
-
-def _decades(low: float, high: float) -> list[float]:
-    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
-    step = math.ceil((last - first) / 6)
-    return [10.0**power for power in range(first, last + step, step)]
+    locator = ticker.MaxNLocator(nbins=6, steps=[1, 2, 5, 10], integer=whole)
+    return list(map(float, locator.tick_values(low, high if high > low else low + 1)))
 
 
 def _apart(levels: Ticks) -> Ticks:
