@@ -1,4 +1,4 @@
-"""The command line, the generation loop and Ray."""
+"""The command line and its Python functions, the generation loop, and Ray."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +11,20 @@ if (_games := find_spec("games")) and not Path(_games.origin or "games").with_na
 from games.lazy import exports
 
 if TYPE_CHECKING:
+    from cluster.api.measuring import arena, evaluate, exploitability
+    from cluster.api.results import Evaluation, Exploitability, MatchResult, Rating, SeatResult, Tournament
     from cluster.api.training import train
 
-__all__ = ["train"]
-__getattr__ = exports(__name__, {"train": "api"})
+__all__ = [
+    "Evaluation",
+    "Exploitability",
+    "MatchResult",
+    "Rating",
+    "SeatResult",
+    "Tournament",
+    "arena",
+    "evaluate",
+    "exploitability",
+    "train",
+]
+__getattr__ = exports(__name__, dict.fromkeys(__all__, "api"))

@@ -22,6 +22,8 @@ from league.storage.locations import locate_file
 from league.storage.members import MemberFile
 from league.storage.run import Run
 
+_VALUED = re.compile(r"minimax:.*\bvalue=([^,]+)")  # a search by a member's values
+
 
 class Entrant(NamedTuple):
     name: str
@@ -47,7 +49,7 @@ def load_players(
 ) -> Lineup:
     """The players, in the named game or else the one that the first stored player brings."""
     stored = {text: read_member(text) for text in texts if not is_baseline(text)}
-    valued = (found[1] for text in texts if (found := re.match(r"minimax:.*\bvalue=([^,]+)", text)))
+    valued = (found[1] for text in texts if (found := _VALUED.match(text)))
     first = next(chain(stored.values(), map(read_member, valued)), None)
     if first and node_budget is None:
         node_budget = first.file.node_budget
@@ -61,6 +63,11 @@ def load_players(
         to_entrant(stored[text], game) if text in stored else load_entrant(text, game) for text in texts
     ]
     return Lineup(game, node_budget, entrants)
+
+
+def needs_game(text: str) -> bool:
+    """Whether the player plays any game, and so brings none."""
+    return is_baseline(text) and not _VALUED.match(text)
 
 
 def load_entrant(text: str, game: Game) -> Entrant:

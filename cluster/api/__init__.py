@@ -2,4 +2,11 @@
 
 from games.lazy import exports
 
-__getattr__ = exports(__name__, {"train": "training"})
+__getattr__ = exports(
+    __name__,
+    {"train": "training"}
+    | dict.fromkeys(("arena", "evaluate", "exploitability"), "measuring")
+    | dict.fromkeys(
+        ("Evaluation", "Exploitability", "MatchResult", "Rating", "SeatResult", "Tournament"), "results"
+    ),
+)

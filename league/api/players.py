@@ -2,19 +2,19 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
-from actors.opponents.baselines import is_baseline
 from actors.players.history import unmerge_for
 from actors.players.player import Player, Policy, sample
 from games.errors import UserError
 from games.game import Game
 from games.parsing.moves import parse_moves
 from league.evaluation.analysis import decision
-from league.players import load_players
+from league.players import Lineup, load_players, needs_game
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,34 @@ class LoadedPlayer:
         return Move(int(sample(probabilities, rng).actions[0]), tuple(probabilities[0].tolist()))
 
 
+PlayerName: TypeAlias = str | os.PathLike[str] | LoadedPlayer
+
+
 def load_player(player: str | os.PathLike[str], *, game: str | None = None) -> LoadedPlayer:
     """Any player that the command line can name. `game` is needed only if it brings none of its own."""
 
-    # A path stays one even where it is spelt like a baseline.
-    text = player if isinstance(player, str) else os.path.abspath(player)  # noqa: PTH100
-    if game is None and is_baseline(text):
-        raise UserError(f"{text} plays any game, so name one: game='tic_tac_toe', for instance")
-    loaded = load_players([text], game)
+    loaded = load_lineup([player], game)
     rules, [seated] = unmerge_for(loaded.game, loaded.entrants[0].player)
     return LoadedPlayer(loaded.entrants[0].name, loaded.game.name, rules, seated)
+
+
+def load_lineup(players: Sequence[PlayerName], game: str | None) -> Lineup:
+    """Players as a Python caller gives them, in the named game or else the one that they bring."""
+    if not (texts := [_name(player) for player in players]):
+        raise UserError("name at least one player")
+    if game is None and all(map(needs_game, texts)):
+        game = next((player.game for player in players if isinstance(player, LoadedPlayer)), None)
+        if game is None:
+            raise UserError(f"{texts[0]} plays any game, so name one: game='tic_tac_toe', for instance")
+    return load_players(texts, None if game is None else str(game))
+
+
+def _name(player: PlayerName) -> str:
+    if isinstance(player, os.PathLike):  # it stays a path even where it is spelt like a baseline
+        return os.path.abspath(player)  # noqa: PTH100
+    if not isinstance(player, str | LoadedPlayer):
+        raise UserError(f"a player is a name such as 'runs/a@latest' or 'minimax', or a path, not {player!r}")
+    return player if isinstance(player, str) else player.name
 
 
 def _numbers(moves: Iterable[int]) -> list[int]:

@@ -24,6 +24,7 @@ from league.rating.elo import Z95
 from league.rating.intervals import mean_interval, score_interval
 from league.storage.records import Pairing
 
+MAX_GAMES = 1_000_000  # in one sampled match
 EXACT_CONTESTS = 400  # an exact result's weight in the ratings
 
 

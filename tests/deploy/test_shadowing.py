@@ -27,11 +27,12 @@ def test_a_module_that_hides_ours_is_named_with_a_fix_that_works(tmp_path, packa
 
 def test_other_modules_and_plain_folders_do_no_harm(tmp_path):
     code = """
-from cluster import train
+from cluster import evaluate, train
 from league import load_player, read_standings
 
 run = train(game="kuhn_poker", out="run", generations=1, rounds=1, actors=0, mlflow={"enabled": False})
 print(read_standings(run)[0].name, len(load_player(run).move([0, 1]).probabilities))
+print(evaluate(run, games=4).exact)
 """
     ended = run_script(tmp_path, code, ["configs/__init__.py", "learners.py", "games/mine.py"])
-    assert ended.stdout.split() == ["main-1", "2"], ended.stderr
+    assert ended.stdout.split() == ["main-1", "2", "False"], ended.stderr

@@ -1,0 +1,111 @@
+"""The Python API for measuring players. It gives the figures of the commands of the same names."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, TypeVar
+
+from cluster.api.results import Evaluation, Exploitability, MatchResult, Rating, SeatResult, Tournament
+from cluster.evaluation import Workers, play_arena, play_evaluation, sampling_for
+from games.errors import UserError
+from games.exact.response import best_response
+from league.api.players import PlayerName, load_lineup
+from league.evaluation.matches import MAX_GAMES, measurable, table_of
+
+T = TypeVar("T")
+
+
+def evaluate(
+    player: PlayerName,
+    against: PlayerName | Iterable[PlayerName] = (),
+    *,
+    game: str | None = None,
+    games: int | None = None,
+    opening_moves: int | None = None,
+    seed: int = 0,
+    actors: int = 0,
+    address: str | None = None,
+) -> Evaluation:
+    """A player in both seats against each opponent, or against minimax if none is named.
+
+    Results are exact where they can be, unless `games` or `opening_moves` asks for a sample.
+    """
+    _check_counts(games, opening_moves, seed, actors)
+    lineup = load_lineup([player, *_listed(against)], game)
+    sampling = sampling_for(lineup.game, games, opening_moves, seed)
+    found = play_evaluation(lineup, sampling, False, _workers(actors, address))
+    if lineup.game.players == 1:
+        alone = [{**found, "exact": found["games"] is None}, *found["opponents"]]
+        matches = [_match(each, each.get("name", found["player"]), None) for each in alone]
+    else:
+        matches = [_match(each, found["player"], each["name"]) for each in found["opponents"]]
+    return _record(Evaluation, found, matches=tuple(matches))
+
+
+def arena(
+    players: Iterable[PlayerName],
+    *,
+    game: str | None = None,
+    games: int | None = None,
+    opening_moves: int | None = None,
+    seed: int = 0,
+    actors: int = 0,
+    address: str | None = None,
+) -> Tournament:
+    """Play all pairs of some players, and rate them."""
+    _check_counts(games, opening_moves, seed, actors)
+    lineup = load_lineup(_listed(players), game)
+    sampling = sampling_for(lineup.game, games, opening_moves, seed)
+    found = play_arena(lineup, sampling, _workers(actors, address))
+    return _record(
+        Tournament,
+        found,
+        matches=tuple(_match(pair, pair["player"], pair["opponent"]) for pair in found["pairs"]),
+        ratings=tuple(_record(Rating, rating) for rating in found["ratings"]),
+        cycles=tuple(map(tuple, found["cycles"])),
+    )
+
+
+def exploitability(player: PlayerName, *, game: str | None = None) -> Exploitability:
+    """What an exact best response wins from the player. It is never estimated."""
+    loaded, _, [entrant] = load_lineup([player], game)
+    if loaded.players == 1:
+        raise UserError(f"{loaded.name} has one player, so nobody can exploit {entrant.name}; use evaluate")
+    if not measurable(loaded, entrant.player):
+        raise UserError(
+            f"the exploitability of {entrant.name} in {loaded.name} is out of reach: it needs a game within "
+            "the node budget, and a player that can list its probabilities in every position; use evaluate"
+        )
+    response = best_response(*table_of(loaded, entrant.player))
+    as_first, as_second = map(float, response.payoffs)
+    return Exploitability(loaded.name, entrant.name, float(response.exploitability), (as_second, as_first))
+
+
+def _listed(players: Any) -> list[Any]:
+    several = isinstance(players, Iterable) and not isinstance(players, str | os.PathLike)
+    return list(players) if several else [players]
+
+
+def _check_counts(games: Any, opening_moves: Any, seed: Any, actors: Any) -> None:
+    if games is not None and not (isinstance(games, Integral) and 2 <= int(games) <= MAX_GAMES):
+        raise UserError(f"games is a whole number from 2 to {MAX_GAMES:,}, not {games!r}")
+    for name, count in {"opening_moves": opening_moves or 0, "seed": seed, "actors": actors}.items():
+        if not isinstance(count, Integral) or count < 0:
+            raise UserError(f"{name} is a whole number from 0, not {count!r}")
+
+
+def _workers(actors: int, address: str | None) -> Workers:
+    """A cluster that is named without a number of actors gives as many as the games can use."""
+    return Workers(None if address and not actors else actors, address)
+
+
+def _match(result: Mapping[str, Any], player: str, opponent: str | None) -> MatchResult:
+    seats = tuple(_record(SeatResult, seat) for seat in result["seats"] or ())
+    return _record(MatchResult, result, player=player, opponent=opponent, seats=seats)
+
+
+def _record(cls: type[T], document: Mapping[str, Any], **given: Any) -> T:
+    """The dataclass whose other fields come from a command's JSON document."""
+    names = (field.name for field in fields(cls))  # type: ignore[arg-type]
+    return cls(**{name: given[name] if name in given else document[name] for name in names})

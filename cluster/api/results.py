@@ -1,0 +1,73 @@
+"""What `evaluate`, `arena` and `exploitability` return. Fields are named as in the commands' JSON.
+
+An interval is 95%, and None where the result is exact.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SeatResult:
+    """Per game, for the player in one seat."""
+
+    win: float
+    draw: float
+    loss: float
+    payoff: float
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """Per game, for `player`, with the seats averaged."""
+
+    player: str
+    opponent: str | None  # None in a single-player game, as are `win`, `draw` and `loss`
+    exact: bool
+    win: float | None
+    draw: float | None
+    loss: float | None
+    payoff: float
+    payoff_low: float | None
+    payoff_high: float | None
+    score: float  # the chance of winning a contest; in a single-player game, the mean payoff
+    score_low: float | None
+    score_high: float | None
+    games: int | None  # None where the result is exact
+    seats: tuple[SeatResult, ...]  # as first and as second player; empty in a single-player game
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    game: str
+    player: str
+    exact: bool
+    score: float  # the mean over the opponents; in a single-player game, the player's mean payoff
+    exploitability: float | None  # only ever exact
+    matches: tuple[MatchResult, ...]  # by opponent; in a single-player game, the player's own comes first
+
+
+@dataclass(frozen=True)
+class Rating:
+    name: str
+    elo: float  # with `random` at 0
+    elo_low: float | None
+    elo_high: float | None
+    nash_weight: float
+    nash_average: float
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: str
+    exact: bool
+    matches: tuple[MatchResult, ...]  # each pair once
+    ratings: tuple[Rating, ...]  # best first
+    cycles: tuple[tuple[str, ...], ...]  # each player beats the next, and the last beats the first
+
+
+@dataclass(frozen=True)
+class Exploitability:
+    game: str
+    player: str
+    value: float  # NashConv / 2, in the game's payoffs
+    best_response_payoffs: tuple[float, float]  # against the player in the first seat, and in the second
