@@ -5,7 +5,6 @@ Run `python -m benchmarks.game_speed`. Times are CPU time; an empty cache makes 
 
 import multiprocessing
 import os
-import resource
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,24 +15,10 @@ from actors.players.player import Uniform
 from actors.players.table import tabulate
 from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordResults
+from benchmarks.measures import peak_megabytes, seconds, show
 from games import load_game
 from games.compilation.compiled import Compiled
 from games.exact.response import exploitability
-
-
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The best of some runs, after one that lets numba compile."""
-    work()
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
-
-
-def show(what: str, figure: float, unit: str, target: str = "") -> None:
-    print(f"{what:<58}{figure:>9.3g} {unit:<17}{target and f'target {target}'}", flush=True)
 
 
 def random_play() -> None:
@@ -70,7 +55,7 @@ def load(name: str, target: str) -> None:
     if isinstance(game, Compiled):
         show(f"{name}, size", len(game.tree.turn) / 1e6, "million nodes")
         measure(name, "", repeats=1)
-    show(f"{name}, peak memory", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, "GB", "under 4")
+    show(f"{name}, peak memory", peak_megabytes() / 1e3, "GB", "under 4")
 
 
 def alone(work: Callable[..., None], *arguments: object) -> None:

@@ -1,6 +1,6 @@
 """What each preset's last member reaches, and in what time and memory, as a user runs it.
 
-Run `python -m benchmarks.presets [PRESET ...] [--seeds 0 1 2] [--timed 1] [--out DIR]`. Times are wall
+Run `python -m benchmarks.presets [PRESET ...] [--seeds 11 12 13] [--timed 1] [--out DIR]`. Times are wall
 clock for the whole command, with Ray and a fresh MLflow store, after one generation has filled the caches.
 Memory is the peak proportional set size of all its processes. Seeds that are not timed run side by side
 with actors=0, which gives the same members.
@@ -126,7 +126,7 @@ def finish(preset: str, seed: int, run: Path, cost: str = "") -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", default=list(TARGETS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13], help="none was tuned on")
     parser.add_argument("--timed", type=int, default=1, help="how many of the seeds are timed")
     parser.add_argument("--out", type=Path, help="a new folder, to keep the runs in")
     options = parser.parse_args()
@@ -144,9 +144,9 @@ def main() -> None:
         for each in work:
             each.result()
         run = out / f"{options.presets[0]}-{options.seeds[0]}"
-        for arguments, allowed in ((["--help"], 0.5), (["status", run], 1.5), (["standings", run], 1.5)):
+        for arguments in ["--help"], ["status", run], ["standings", run]:
             seconds = sorted(timed(*arguments)[0] for _ in range(5))[2]
-            print(f"selfplay {arguments[0]:<15} {seconds:.2f} s, the median of five (within {allowed})")
+            print(f"selfplay {arguments[0]:<15} {seconds:.2f} s, the median of five (within 0.5)")
 
 
 if __name__ == "__main__":

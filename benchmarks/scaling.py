@@ -6,7 +6,6 @@ MLflow, and their first generation, which loads kernels, is not counted.
 
 import argparse
 import pickle
-import resource
 import tempfile
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 
 from actors.rollouts.jobs import Finished, Job, LocalPool
+from benchmarks.measures import peak_megabytes
 from cluster.distributed.runtime import ray_runtime
 from cluster.driver import drive
 from cluster.training.loop import Training
@@ -97,16 +97,17 @@ def cost(preset: str, *settings: str) -> tuple[float, float, int]:
     """Seconds, megabytes at the peak, and the game's nodes."""
     first, *_, last = train(preset, *settings, "actors=0")
     nodes = len(read_plan(preset, settings).game.tree.turn)
-    return last.seconds - first.seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3, nodes
+    return last.seconds - first.seconds, peak_megabytes(), nodes
 
 
 def tenfold() -> None:
     for what, (preset, shared, *sizes) in TENFOLD.items():
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
             costs = [processes.submit(cost, preset, shared, size).result() for size in sizes]
-        seconds, memory, nodes = (large / small for small, large in zip(*costs, strict=True))
+        seconds, _, nodes = (large / small for small, large in zip(*costs, strict=True))
         factor = nodes if what == "game size" else 10
-        print(f"{factor:.0f} times the {what}: {seconds:.1f} times the time, {memory:.1f} times the memory")
+        peaks = " to ".join(f"{megabytes:.0f}" for _, megabytes, _ in costs)
+        print(f"{factor:.0f} times the {what}: {seconds:.1f} times the time, memory {peaks} MB")
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from actors.opponents.minimax import minimax
 from actors.players.player import Uniform
 from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordCounts, RecordResults, RecordTrajectories
-from benchmarks.game_speed import measure, seconds, show
+from benchmarks.measures import seconds, show
 from games import Game, load_game
 from games.exact import connect_four, markov
 from games.exact.response import exploitability
@@ -91,8 +91,6 @@ def perfect_connect_four() -> None:
 
 
 if __name__ == "__main__":
-    measure("leduc_poker", "under 0.3", repeats=100)
-    measure("liars_dice", "under 10", repeats=20)
     equilibria()
     recording()
     perfect_connect_four()

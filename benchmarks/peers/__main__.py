@@ -21,7 +21,6 @@ ROWS = {
     "iterations": functions.iterations,
     "playouts": functions.playouts,
     "ppo": commands.ppo,
-    "first-result": commands.first_result,
 }
 # MCCFR takes minutes of one core, and the functions use the other meanwhile.
 _TOGETHER = "exploitability", "iterations", "playouts", "sampled"
@@ -49,6 +48,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for row, lines in measure(options.rows or list(ROWS), Bench(Path(scratch), options.quick)):
             print(f"{row}, after {time.perf_counter() - began:.0f} s:\n{markdown(lines)}\n", flush=True)
+            for line in lines:
+                if line.misses_target:
+                    print(f"Below its target of {line.aim:,} times {line.peer}: {line.work}\n")
             if not options.quick:
                 publish(row, lines, list(ROWS))
 

@@ -37,13 +37,13 @@ def nfsp(bench: Bench) -> Iterator[Line]:
         leduc, kuhn = threads.map(peer, ["leduc_poker", "kuhn_poker"], [CORES[0], CORES[-1]])
 
     work, theirs = "NFSP on Leduc, the whole loop", Figure(leduc["rate"])
-    yield Line(work, "OpenSpiel", "games/s", theirs, _games_per_second(bench, None), 1000)
-    yield Line(f"{work}, buffered", "OpenSpiel", "games/s", theirs, _games_per_second(bench, 2, _BUFFERED))
+    yield Line(work, "OpenSpiel", "games/s", theirs, _games_per_second(bench, 2, _BUFFERED))
+    yield Line(f"{work}, from counts", "OpenSpiel", "games/s", theirs, _games_per_second(bench, None), 1000)
     for title, preset, reached in ("Leduc", "leduc-nfsp", leduc), ("Kuhn", "kuhn-nfsp", kuhn):
         goal, theirs = reached["exploitability"], Figure(seconds, _games(reached["games"]))
         work = f"NFSP on {title}, time to {goal:.3g}"
-        yield Line(work, "OpenSpiel", "s", theirs, _time_to(bench, goal, None, preset), 20)
-        yield Line(f"{work}, buffered", "OpenSpiel", "s", theirs, _time_to(bench, goal, 2, preset, _BUFFERED))
+        yield Line(work, "OpenSpiel", "s", theirs, _time_to(bench, goal, 2, preset, _BUFFERED))
+        yield Line(f"{work}, from counts", "OpenSpiel", "s", theirs, _time_to(bench, goal, None, preset), 20)
 
 
 def sampled(bench: Bench) -> Iterator[Line]:
@@ -64,13 +64,6 @@ def ppo(bench: Bench) -> Iterator[Line]:
         yield Line(
             work, "RLlib", "moves/s", Figure(theirs), _moves_per_second(bench, shape, moves, rounds), 50
         )
-
-
-def first_result(bench: Bench) -> Iterator[Line]:
-    bench.call("rllib.imported")
-    theirs = bench.call("rllib.first_result", CORES, moves=_batch(bench), launched=time.time())["seconds"]
-    [first] = bench.train(until=lambda seen: True).sightings
-    yield Line("Command to first result", "RLlib", "s", Figure(theirs), Figure(first.seconds), 5)
 
 
 def _time_to(bench: Bench, goal: float, rounds: int | None, *settings: str) -> Figure:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 from benchmarks.peers.processes import Bench
 from benchmarks.peers.table import Figure, Line, duration
@@ -20,16 +21,17 @@ def exploitability(bench: Bench) -> Iterator[Line]:
         task = {"game": game, "seconds": _seconds(bench)}
         work = f"Exact exploitability, {_TITLES[game]}"
         bench.call("ours.exploitability", game=game, seconds=0)  # compiles kernels, if none are cached
-        ours, spiel, lite = (
+        # The peers keep every history of tic-tac-toe apart, so we first do the same.
+        ours = bench.call("ours.exploitability", **task, unmerged=game == "tic_tac_toe", tabulating=True)
+        ready, spiel, lite = (
             bench.call(f"{side}.exploitability", **task) for side in ("ours", "open_spiel", "lite_efg")
         )
-        _agree(work, ours["exploitability"], spiel["exploitability"], lite["exploitability"])
-        yield Line(work, "OpenSpiel C++", "s", _time(spiel), _time(ours), 300)
-        yield Line(work, "LiteEFG", "s", _time(lite), _time(ours), 3)
-        if game == "tic_tac_toe":
-            whole = bench.call("ours.exploitability", **task, unmerged=True)
-            _agree(work, whole["exploitability"], lite["exploitability"])
-            yield Line(f"{work}, positions not merged", "LiteEFG", "s", _time(lite), _time(whole))
+        _agree(work, *(side["exploitability"] for side in (ours, ready, spiel, lite)))
+        yield Line(work, "OpenSpiel C++", "s", _time(spiel), _time(ours))
+        yield Line(work, "LiteEFG", "s", _time(lite), _time(ours))
+        work += ", from a ready table" + " of merged positions" * (game == "tic_tac_toe")
+        yield Line(work, "OpenSpiel C++", "s", _time(spiel), _time(ready), 300)
+        yield Line(work, "LiteEFG", "s", _time(lite), _time(ready), 3)
 
 
 def iterations(bench: Bench) -> Iterator[Line]:
@@ -50,13 +52,12 @@ def iterations(bench: Bench) -> Iterator[Line]:
 
 
 def playouts(bench: Bench) -> Iterator[Line]:
-    for game in ("tic_tac_toe", "connect_four", "leduc_poker", "2048"):
-        work = f"Random play, {_TITLES[game]}"
-        ours, pgx = (
-            bench.call(f"{side}.random_play", game=game, seconds=_seconds(bench)) for side in ("ours", "pgx")
-        )
+    for recorded, game in product((True, False), ("tic_tac_toe", "connect_four", "leduc_poker", "2048")):
+        work = f"Random play, {'every move recorded' if recorded else 'results only'}, {_TITLES[game]}"
+        task = {"game": game, "seconds": _seconds(bench), "recorded": recorded}
+        ours, pgx = (bench.call(f"{side}.random_play", **task) for side in ("ours", "pgx"))
         _agree(work, ours["payoff"], pgx["payoff"], within=4 * math.hypot(ours["error"], pgx["error"]))
-        yield Line(work, "Pgx", "games/s", Figure(pgx["rate"]), Figure(ours["rate"]), 5)
+        yield Line(work, "Pgx", "games/s", Figure(pgx["rate"]), Figure(ours["rate"]), None if recorded else 5)
 
 
 def _seconds(bench: Bench) -> float:

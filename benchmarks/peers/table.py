@@ -7,7 +7,7 @@ from typing import NamedTuple
 RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
 _BEGIN, _END = "<!-- peers: written by make bench -->", "<!-- peers: end -->"
-_HEADER = "| Work | Peer | Peer's figure | Ours | Ratio | Aim | Met |", "|---|---|--:|--:|--:|--:|---|"
+_HEADER = "| Work | Peer | Peer's figure | Ours | Ratio |", "|---|---|--:|--:|--:|"
 
 
 class Figure(NamedTuple):
@@ -22,26 +22,24 @@ class Line(NamedTuple):
     unit: str  # "s", or a rate such as "games/s"
     theirs: Figure
     ours: Figure
-    aim: int | None = None  # a line without one is there for context
+    aim: int | None = None  # the ratio that we should reach
+
+    @property
+    def ratio(self) -> float:
+        return (
+            self.theirs.value / self.ours.value if self.unit == "s" else self.ours.value / self.theirs.value
+        )
+
+    @property
+    def misses_target(self) -> bool:
+        """Also if a run that was cut short leaves it open."""
+        return self.aim is not None and (self.ratio < self.aim or self.ours.cut_short)
 
     def cells(self) -> list[str]:
         theirs, ours = self.theirs, self.ours
-        ratio = theirs.value / ours.value if self.unit == "s" else ours.value / theirs.value
-        shown = f"{'over ' * theirs.cut_short}{'under ' * ours.cut_short}{rounded(ratio)}×"
-        verdict = ["", ""]
-        if self.aim:
-            met = ratio >= self.aim
-            unknown = ours.cut_short if met else theirs.cut_short
-            verdict = [f"{self.aim:,}×", "unknown" if unknown else "yes" if met else "**no**"]
+        ratio = f"{'over ' * theirs.cut_short}{'under ' * ours.cut_short}{rounded(self.ratio)}×"
         both_cut = theirs.cut_short and ours.cut_short
-        return [
-            self.work,
-            self.peer,
-            self._cell(theirs),
-            self._cell(ours),
-            "" if both_cut else shown,
-            *verdict,
-        ]
+        return [self.work, self.peer, self._cell(theirs), self._cell(ours), "" if both_cut else ratio]
 
     def _cell(self, figure: Figure) -> str:
         amount = duration(figure.value) if self.unit == "s" else f"{rounded(figure.value)} {self.unit}"

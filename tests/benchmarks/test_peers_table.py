@@ -5,20 +5,20 @@ from benchmarks.peers.table import Figure, Line
 
 
 @pytest.mark.parametrize(
-    ("unit", "theirs", "ours", "ratio", "met"),
+    ("unit", "theirs", "ours", "ratio", "missed"),
     [
-        ("s", Figure(300), Figure(12), "25×", "yes"),
-        ("s", Figure(300), Figure(16), "18.8×", "**no**"),
-        ("games/s", Figure(300), Figure(12), "0.04×", "**no**"),
-        ("games/s", Figure(400), Figure(2e6), "5,000×", "yes"),
-        ("s", Figure(300), Figure(12, cut_short=True), "under 25×", "unknown"),
-        ("s", Figure(300), Figure(60, cut_short=True), "under 5×", "**no**"),
-        ("s", Figure(300, cut_short=True), Figure(12), "over 25×", "yes"),
-        ("s", Figure(300, cut_short=True), Figure(60), "over 5×", "unknown"),
+        ("s", Figure(300), Figure(12), "25×", False),
+        ("s", Figure(300), Figure(16), "18.8×", True),
+        ("games/s", Figure(300), Figure(12), "0.04×", True),
+        ("games/s", Figure(400), Figure(2e6), "5,000×", False),
+        ("s", Figure(300), Figure(12, cut_short=True), "under 25×", True),
+        ("s", Figure(300, cut_short=True), Figure(12), "over 25×", False),
+        ("s", Figure(300, cut_short=True), Figure(60), "over 5×", True),
     ],
 )
-def test_an_aim_is_met_only_when_the_figures_show_it(unit, theirs, ours, ratio, met):
-    assert Line("work", "peer", unit, theirs, ours, 20).cells()[-3:] == [ratio, "20×", met]
+def test_a_target_is_met_only_when_the_figures_show_it(unit, theirs, ours, ratio, missed):
+    line = Line("work", "peer", unit, theirs, ours, 20)
+    assert (line.cells()[-1], line.misses_target) == (ratio, missed)
 
 
 def test_a_row_replaces_only_its_own_lines(tmp_path, monkeypatch):

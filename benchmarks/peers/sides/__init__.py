@@ -15,8 +15,9 @@ def timed(work: Callable[[], object]) -> tuple[float, object]:
 
 
 def fastest(work: Callable[[], object], seconds: float) -> tuple[float, object]:
-    """The quickest of as many calls as it takes to fill `seconds`, and its result."""
-    calls, end = [], time.process_time() + seconds
-    while not calls or time.process_time() < end:
-        calls.append(timed(work))
-    return min(calls, key=lambda call: call[0])
+    """The quickest of as many calls as it takes to fill `seconds`, and the first one's result."""
+    end = time.process_time() + seconds
+    best, result = timed(work)
+    while time.process_time() < end:
+        best = min(best, timed(work)[0])
+    return best, result

@@ -8,7 +8,7 @@ import numpy as np
 from actors.players.player import Uniform
 from actors.players.table import tabulate
 from actors.rollouts.jobs import Job
-from actors.rollouts.recorders import RecordResults
+from actors.rollouts.recorders import RecordResults, RecordTrajectories
 from benchmarks.peers.sides import fastest, timed
 from games import load_game
 from games.compilation.compiled import Compiled
@@ -22,8 +22,8 @@ _BATCH = 4096  # as Pgx's
 _CFR_ITERATIONS = 1000  # in a timed call, which also builds the payoff matrix
 
 
-def exploitability(game: str, seconds: float, unmerged: bool = False) -> dict:
-    """Of uniform play."""
+def exploitability(game: str, seconds: float, unmerged: bool = False, tabulating: bool = False) -> dict:
+    """Of uniform play. With `tabulating`, every call first asks the policy about each information state."""
 
     def load() -> tuple[Compiled, np.ndarray]:
         compiled = with_recall(load_game(game)) if unmerged else load_game(game)
@@ -34,7 +34,12 @@ def exploitability(game: str, seconds: float, unmerged: bool = False) -> dict:
     with tempfile.TemporaryDirectory() as empty:
         os.environ["SELFPLAY_CACHE"] = empty
         set_up, (compiled, table) = timed(load)
-        taken, value = fastest(lambda: response.exploitability(compiled, table), seconds)
+
+    def measure() -> float:
+        # A new policy each time, since a policy's table is cached.
+        return response.exploitability(compiled, tabulate(compiled, Uniform()) if tabulating else table)
+
+    taken, value = fastest(measure, seconds)
     return {"seconds": taken, "set_up": set_up, "exploitability": value}
 
 
@@ -54,13 +59,17 @@ def cfr_plus(iterations: int, seconds: float) -> dict:
     return {"seconds": taken / _CFR_ITERATIONS, "exploitability": value}
 
 
-def random_play(game: str, seconds: float) -> dict:
-    rules = load_game(game)
+def random_play(game: str, seconds: float, recorded: bool) -> dict:
+    rules, player = load_game(game), Uniform()
+    job = Job(player, player, _BATCH, RecordTrajectories(observations=True), (0, 1), (0,))
 
-    def play() -> np.ndarray:
-        return rules.playouts(rules.start(_BATCH), np.random.default_rng(0))
+    def play() -> object:
+        return job.run(rules) if recorded else rules.playouts(rules.start(_BATCH), np.random.default_rng(0))
 
     payoffs = play()
+    if recorded:
+        steps = payoffs.record
+        payoffs = np.bincount(steps.games, steps.rewards * (steps.seats == 0), _BATCH)
     return {
         "rate": _BATCH / fastest(play, seconds)[0],
         "payoff": payoffs.mean(),

@@ -8,38 +8,13 @@ import time
 import pyspiel
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
-from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
-from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
-from ray.rllib.examples.rl_modules.classes.random_rlm import RandomRLModule
 from ray.tune.registry import register_env
 
 from cluster.distributed.embedded import embedded_ray
 
 _RUNNERS = 2
 _GAMES_AT_ONCE = 32  # in each runner; its example's one game at a time is slower
-
-
-def imported() -> None:
-    """Only brings its files into the disk cache."""
-
-
-def first_result(moves: int, launched: float) -> dict:
-    """With the settings of its self-play example, whose first opponent is random and not trained."""
-    modules = {"main": RLModuleSpec(), "random": RLModuleSpec(module_class=RandomRLModule)}
-    with embedded_ray(_RUNNERS + 1, {}):
-        config = _config(moves).training(num_epochs=20)
-        config.rl_module(
-            model_config=DefaultModelConfig(fcnet_hiddens=[512, 512]),
-            rl_module_spec=MultiRLModuleSpec(rl_module_specs=modules),
-        )
-        config.multi_agent(
-            policies=set(modules),
-            policies_to_train=["main"],
-            policy_mapping_fn=lambda seat, game, **_: ("main", "random")[(hash(game.id_) + seat) % 2],
-        )
-        config.build_algo().train()
-        return {"seconds": time.time() - launched}
 
 
 def self_play(moves: int, shapes: list[dict]) -> list[float]:
