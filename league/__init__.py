@@ -15,8 +15,17 @@ if _hiding := [
 from games.lazy import exports
 
 if TYPE_CHECKING:
+    from league.api.history import HistoryRow, read_history
     from league.api.players import LoadedPlayer, Move, load_player
     from league.api.standings import StandingsRow, read_standings
 
-__all__ = ["LoadedPlayer", "Move", "StandingsRow", "load_player", "read_standings"]
+__all__ = [
+    "HistoryRow",
+    "LoadedPlayer",
+    "Move",
+    "StandingsRow",
+    "load_player",
+    "read_history",
+    "read_standings",
+]
 __getattr__ = exports(__name__, dict.fromkeys(__all__, "api"))

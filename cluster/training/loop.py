@@ -107,7 +107,9 @@ class Training:
     ) -> Generation:
         population, league, last = self._population, self.league, self.last
         number = last.generation + 1 if last else 1
+        cpu_before, cpu_began = last.cpu_seconds if last else 0.0, time.process_time()
         population.train(number, league, context, after_round)
+        cpu = time.process_time() - cpu_began
         metrics = {agent.name: agent.metrics() for agent in population.agents}
         met = {agent.name: dict(agent.met) for agent in population.agents}
         games = sum(agent.games for agent in population.agents)
@@ -151,6 +153,7 @@ class Training:
             met=met,
             nash=league.standings.nash,
             trials=trials,
+            cpu_seconds=None if cpu_before is None else cpu_before + cpu,
         )
 
     def _with_lower_bound(

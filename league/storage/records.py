@@ -95,6 +95,7 @@ class Generation:
     met: dict[str, dict[str, int]] = field(default_factory=dict)  # training games by agent, then opponent
     nash: dict[str, float] = field(default_factory=dict)  # by hash: the weight of each member of the panel
     trials: dict[str, dict[str, float]] = field(default_factory=dict)  # by exploiter, then hash: its score
+    cpu_seconds: float | None = None  # the driver's so far, in playing and learning; 0.1.0 kept none
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Generation":

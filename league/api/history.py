@@ -1,0 +1,42 @@
+"""A run's progress, for the Python API."""
+
+import os
+from dataclasses import dataclass
+
+from league.storage.run import Run
+
+
+@dataclass(frozen=True)
+class HistoryRow:
+    """One generation, and the main agent's member from it. A figure is None where the game has none."""
+
+    generation: int
+    player: str | None  # for `load_player`; None once the league has thinned it out
+    games: int  # training games so far
+    seconds: float  # so far, by the wall clock
+    cpu_seconds: float | None  # the driver's so far, in playing and learning; None in a run begun by 0.1.0
+    exploitability: float | None  # only ever exact
+    exploitability_lower_bound: float | None
+    score: float | None  # in a single-player game
+
+
+def read_history(run: str | os.PathLike[str]) -> tuple[HistoryRow, ...]:
+    """A run's generations, oldest first. The run may still be training."""
+    opened = Run(os.fspath(run))
+    opened.manifest()
+    records = opened.generations()
+    thinned = {name for record in records for name in record.thinned}
+    return tuple(
+        HistoryRow(
+            generation=record.generation,
+            player=None if member.name in thinned else f"{opened.location.rstrip('/')}@{member.name}",
+            games=record.games,
+            seconds=record.seconds,
+            cpu_seconds=record.cpu_seconds,
+            exploitability=member.exploitability,
+            exploitability_lower_bound=member.lower_bound.value if member.lower_bound else None,
+            score=member.score,
+        )
+        for record in records
+        for member in record.members[:1]
+    )
