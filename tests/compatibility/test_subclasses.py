@@ -51,6 +51,18 @@ def test_search_in_a_batched_game_that_is_not_compiled(cli):
     assert position["policy"] == {"0": 1, "1": 0}
 
 
+@pytest.mark.parametrize(("rules", "ones"), [("Duck", 0.75), ("Subclass", 0.875), ("Derived", 0.125)])
+def test_rules_that_define_chances_are_checked_solved_and_sampled_by_them(cli, rules, ones):
+    name = f"{USER_CODE}/coin.py:{rules}"
+    assert cli("check", name).status == 0
+    [match] = cli("evaluate", "minimax", "--against", "random", "--game", name, "--json").json["opponents"]
+    assert match["seats"][0]["win"] == pytest.approx(max(ones, 1 - ones))
+
+    game = load_game(name, 0)
+    tossed = game.random_moves(np.repeat(game.replay([0, 0]), 4000, axis=0), np.random.default_rng(0))
+    assert tossed.mean() == pytest.approx(ones, abs=0.03)
+
+
 def test_a_learners_own_methods_players_and_network_are_called(cli):
     trained = cli("train", "game=kuhn_poker", f"learner={IMITATOR}", *SHORT, "--out", "run", "--json").json
     assert "the imitation" in trained["measured"]["main"]
