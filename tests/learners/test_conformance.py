@@ -99,6 +99,7 @@ def test_it_improves(case):
 @pytest.mark.parametrize("rounds", [1, 3])
 def test_it_resumes_exactly(case, rounds):
     learner, resumed = trained(case, rounds), case.build(seed=1)
+    assert save(learner.state()) != save(resumed.state())
     resumed.restore(read_only(load(save(learner.state()))))
     assert_same_state(learner, resumed)
     assert case.sparring.train(learner, 3, start=rounds) == case.sparring.train(resumed, 3, start=rounds)
@@ -117,6 +118,7 @@ def test_illegal_moves_have_probability_zero(case):
 def test_snapshots_and_requested_players_never_change(case):
     learner = trained(case)
     snapshot, requests = learner.policy(), learner.requests(case.sparring.round(3))
+    assert bool(requests) != learner.exact
     before, played = snapshot.freeze().hash(), pickle.dumps(requests)
     case.sparring.train(learner, 3, start=3)
     assert snapshot.freeze().hash() == before != learner.policy().freeze().hash()
@@ -136,6 +138,10 @@ def test_it_survives_rounds_of_one_game(case):
     metrics = Sparring(load_game(case.game), 1).train(learner, 5)
     assert all(map(math.isfinite, metrics.values()))
     assert np.isfinite(table(case, learner.policy())).all()
+    if learner.exact:  # it plays none of its budget, so it loses nothing by a small one
+        lavish = case.build()
+        Sparring(load_game(case.game), 1000).train(lavish, 5)
+        assert_same_state(learner, lavish)
 
 
 def test_it_starts_from_its_own_members_or_says_that_it_cannot(case):
@@ -144,6 +150,8 @@ def test_it_starts_from_its_own_members_or_says_that_it_cannot(case):
     with pytest.raises(UserError):
         pupil.start_from(Foreign())
     if type(pupil).start_from is Learner.start_from:
+        with pytest.raises(UserError, match="cannot start"):
+            pupil.start_from(member)
         return
     pupil.start_from(member)
     np.testing.assert_array_equal(table(case, pupil.policy()), table(case, member))
@@ -162,15 +170,32 @@ def blinded_but_recalling(game):
     """It keeps what each player remembers of its own moves, without which strategies have no average."""
     history_game, form = blinded(with_recall(game)), with_recall(game).sequences
     history_game.sequences = form._replace(ends=np.empty((2, 0), np.int64), payoff=np.empty(0))
+    return as_recalled(game, history_game, blinded(game))
+
+
+def as_recalled(game, history_game, merged):
+    """A stand-in for `game`, of which `with_recall` gives `history_game`."""
     if not game.markov:
         return history_game
-    history_game.merged = blinded(game)
-    history_game.merged._memo = game._memo | {Unmerged: history_game}
-    return history_game.merged
+    history_game.merged, merged._memo = merged, game._memo | {Unmerged: history_game}
+    return merged
+
+
+def without_payoffs(game):
+    """The same tree, in which every game is a draw."""
+    history_game = copy.copy(with_recall(game))
+    form = history_game.sequences
+    history_game.sequences = form._replace(payoff=np.zeros_like(form.payoff))
+    history_game.tree = history_game.tree._replace(payoff=np.zeros_like(history_game.tree.payoff))
+    return as_recalled(game, history_game, copy.copy(game))
 
 
 def test_only_an_exact_learner_reads_the_tree(case):
-    learner, blind = case.build(), load_game(case.game)
-    if not learner.exact:
-        blind = blinded_but_recalling(blind) if isinstance(learner, Averaging) else blinded(blind)
-    assert_same_state(trained(case, game=blind), trained(case))
+    """The learner is given a doctored game, while any games that it asks for are played in the true one."""
+    learner, game = case.build(), load_game(case.game)
+    if learner.exact:
+        misled, informed = trained(case, 10, game=without_payoffs(game)), trained(case, 10)
+        assert misled.policy().freeze().hash() != informed.policy().freeze().hash()
+    else:
+        blind = blinded_but_recalling(game) if isinstance(learner, Averaging) else blinded(game)
+        assert_same_state(trained(case, game=blind), trained(case))
