@@ -3,6 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
+import pytimeparse2
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from actors.settings import Settings
@@ -10,19 +11,14 @@ from league.settings import LeagueSettings, Matchmaking, Mix, TrackingSettings
 
 MAX_ACTORS = 4096
 MAX_AGENTS = 32
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_SPAN = re.compile(
-    r"(\d+\.?\d*|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
-)
 
 
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = value.strip().lower()
-    if not text or _SPAN.sub("", text):
+    if ":" in value or (seconds := pytimeparse2.parse(value)) is None:  # 1:30 could be hours or minutes
         raise ValueError("should be a time such as 90s, 10m, 2h or 1h30m")
-    return sum(float(number) * _SECONDS[unit[0]] for number, unit in _SPAN.findall(text))
+    return seconds
 
 
 Duration = Annotated[PositiveFloat, BeforeValidator(_seconds)]

@@ -13,13 +13,15 @@ from safetensors.numpy import save_file
 
 from games.common.hashing import digest
 from games.game import Array
+from games.lazy import Deferred
+
+platformdirs = Deferred("platformdirs")
 
 FORMAT = 1
 
 
 def cache_directory() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("SELFPLAY_CACHE") or base / "selfplay-league")
+    return Path(os.environ.get("SELFPLAY_CACHE") or platformdirs.user_cache_dir("selfplay-league"))
 
 
 def cached(kind: str, key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:

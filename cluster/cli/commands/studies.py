@@ -105,9 +105,7 @@ def _budget(text: str, axis: Axis) -> float:
         if axis is not Axis.SECONDS:
             budget = float(number) * _MULTIPLES[multiple]
         else:
-            budget = TypeAdapter(Duration).validate_python(
-                text if text.strip()[-1:].isalpha() else float(text)
-            )
+            budget = TypeAdapter(Duration).validate_python(text)
     except ValueError:
         budget = math.nan
     if not 0 < budget < math.inf:
