@@ -70,7 +70,7 @@ def read_matrix(options: str, source: str | None = None) -> tuple[Matrix, str, s
     path = Path(match["path"]).expanduser()
     text = read_text(path) if source is None else source
     try:
-        payoffs = parse_payoffs(text)
+        payoffs = parse_payoffs(text, stored=source is not None)
     except ValueError as error:
         raise UserError(f"{path.name}: {error}") from None
     if source is None:

@@ -2,11 +2,9 @@
 
 import ast
 import hashlib
-import io
 import linecache
 import re
 import sys
-import tokenize
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Any
 
 from games.errors import UserError, unknown, user_traceback
 from games.installation import PACKAGES
+from games.parsing.text_files import decode
 from games.plugins.options import build, parse_options
 
 _REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?")
@@ -84,14 +83,9 @@ class UserCode:
 
 def _read(path: Path) -> str:
     try:
-        data = path.read_bytes()
-        utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        encoding = "utf-16" if utf16 else tokenize.detect_encoding(io.BytesIO(data).readline)[0]
-        return data.decode(encoding).replace("\r\n", "\n")
+        return decode(path.read_bytes(), str(path), "UTF-8", among=None)  # it may declare any encoding
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
-    except (SyntaxError, UnicodeDecodeError):
-        raise UserError(f"cannot read {path}: save it as UTF-8") from None
 
 
 def _refuse_siblings(path: Path, source: str) -> None:

@@ -4,12 +4,10 @@ The file is CSV with a header: `moves`, then `column_0`, `column_1`, ... (or `ac
 action's value for the player to move, empty where it is illegal. An optional `stage` groups the rows.
 """
 
-import csv
-import io
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +18,7 @@ from games.errors import UserError, format_moves
 from games.game import Array, Game, States
 from games.parsing.moves import parse_moves
 from games.parsing.numerals import readings
-from games.parsing.text_files import read_text
+from games.parsing.text_files import csv_rows, read_text
 from league.evaluation.analysis import choices, decision
 from league.players import Entrant
 from league.rating.intervals import score_interval
@@ -114,23 +112,16 @@ def score_positions(
 
 def _table(text: str, path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The header, in lower case without punctuation, and the rows under it with their line numbers."""
-    for delimiter in ",;\t|":
-        rows = _rows(text, delimiter, path)
-        for _, cells in rows:
-            header = [_title(cell) for cell in cells]
-            if "moves" in header and len(header) > 1:
-                return header, [row for row in rows if [_title(cell) for cell in row[1]] != header]
-    raise UserError(f"{path} has no header with the columns moves, column_0, column_1, ...")
-
-
-def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
-        for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]) and not cells[0].startswith(("#", "```")):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise UserError(f"{path}, line {reader.line_num}: {error}") from None
+        _, rows = csv_rows(text, clue=r"(?i)(column|action)[\W_]*0")
+    except ValueError as error:
+        raise UserError(f"{path}, {error}") from None
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
+    for n, (_, cells) in enumerate(rows):
+        header = [_title(cell) for cell in cells]
+        if "moves" in header and len(header) > 1:
+            return header, [row for row in rows[n:] if [_title(cell) for cell in row[1]] != header]
+    raise UserError(f"{path} has no header with the columns moves, column_0, column_1, ...")
 
 
 def _title(cell: str) -> str:

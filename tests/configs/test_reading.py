@@ -76,7 +76,7 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
         ("game:kuhn_poker", "a space after each colon"),
         ("# nothing yet\n", "is empty"),
         ("PK\x03\x04", "not a text file"),
-        ("\x7fELF", "not plain text"),
+        (CLEAN * 2 + "\x7f", "not plain text"),
         ("#" * 2**21, "too large"),
     ],
     ids=lambda value: value[-30:],
@@ -84,6 +84,28 @@ def test_it_reads_the_same_however_it_was_saved(tmp_path, data):
 def test_what_is_ambiguous_or_wrong_is_named(tmp_path, data, complaint):
     with pytest.raises(UserError, match=complaint):
         from_file(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("90s", 90),
+        ("0.1m", 6),
+        ("10 min", 600),
+        ("1h30m", 5400),
+        ("1.5 Hours", 5400),
+        ("7d", 604_800),
+        ("0.000001s", 1e-6),
+        ("45", 45),
+    ],
+)
+def test_durations(text, seconds):
+    assert read_plan(None, [f"time={text}"]).config.time == seconds
+
+
+@pytest.mark.parametrize("text", ["soon", "1:30", "1,5h", "1h30", "h", "''", "inf", "9" * 30 + "d"])
+def test_what_is_no_duration(text):
+    assert "time: should be a time such as 90s" in mistakes(f"time={text}")
 
 
 def test_yaml_traps_mean_what_they_say(tmp_path):

@@ -12,6 +12,7 @@ from games.backends.describe import describe
 from games.compilation.compiled import Compiled
 from games.compilation.tree_size import far_exceeds
 from games.loading import restore_game
+from games.plugins.user_code import UserCode
 
 SOURCE = (Path(__file__).parent.parent.parent / "examples" / "minefield.py").read_text()
 
@@ -42,6 +43,14 @@ def test_files_saved_on_windows(tmp_path, encoding):
     folder = tmp_path / "My Games, v2"
     folder.mkdir()
     assert load(folder, SOURCE.replace("\n", "\r\n"), encoding).identity == load(tmp_path).identity
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("utf-8", "x = '−1'\n"), ("koi8-r", "# coding: koi8-r\nx = 'да'\n")]
+)
+def test_source_is_decoded_as_python_would(tmp_path, encoding, text):
+    (tmp_path / "own.py").write_bytes(text.encode(encoding))
+    assert UserCode.read(f"{tmp_path}/own.py:Own").source == text
 
 
 @pytest.mark.parametrize(

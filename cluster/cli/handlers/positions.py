@@ -45,7 +45,7 @@ def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> Non
 def run_analyze(player: str, game: str | None, seed: int, node_budget: int | None, json: bool) -> None:
     loaded, _, [entrant] = load_players([player], game, node_budget)
     loaded, [analysed] = unmerge_for(loaded, entrant.player)
-    text = decode(sys.stdin.buffer.read())
+    text = decode(sys.stdin.buffer.read(), "standard input", "UTF-8")
     if not text:
         raise UserError(
             "give positions on standard input, one a line, as in `echo 4,0 | selfplay analyze ...`"
