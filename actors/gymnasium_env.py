@@ -15,7 +15,7 @@ from games.rules import CHANCE, TERMINAL
 try:
     import gymnasium
 except ImportError:
-    raise UserError("GameEnv needs Gymnasium: pip install 'selfplay-league[gymnasium]'") from None
+    raise UserError("GameEnv needs Gymnasium: pip install gymnasium") from None
 
 PATIENCE = 100  # illegal actions in a row that truncate an episode
 

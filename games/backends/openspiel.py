@@ -186,7 +186,7 @@ def _load(name: str) -> Any:
     try:
         import pyspiel
     except ImportError:
-        raise UserError("openspiel: games need OpenSpiel: pip install 'selfplay-league[openspiel]'") from None
+        raise UserError("openspiel: games need OpenSpiel: pip install open-spiel") from None
     if not name:
         raise UserError("name one of OpenSpiel's games, as in openspiel:kuhn_poker")
     if "python_" in name:

@@ -38,7 +38,7 @@ def require_book() -> None:
     if not len(_book()):
         raise UserError(
             f"perfect play in the first {BOOK_PLY} moves of Connect Four needs an opening book: "
-            "pip install 'selfplay-league[connect-four]', or use minimax:depth=8"
+            "pip install bitbully-databases, or use minimax:depth=8"
         )
 
 

@@ -51,7 +51,7 @@ def onnx_file(game: Game, entrant: Entrant) -> bytes:
             f"{entrant.name} is not one pass of a network, which is all that ONNX holds; {instead}"
         )
     if find_spec("onnx") is None:
-        raise UserError("--format onnx needs ONNX: pip install 'selfplay-league[onnx]'")
+        raise UserError("--format onnx needs ONNX: pip install onnx")
     from league.export.graph import trace
 
     positions = _clear_of_ties(game, network, some_positions(game, _CHECKED))

@@ -15,7 +15,7 @@ def open_store(location: str | Path) -> Store:
     if (address := s3_address(str(location))) is None:
         return LocalStore(Path(location).expanduser())
     if find_spec("boto3") is None:
-        raise UserError(f"{location} needs boto3: pip install 'selfplay-league[s3]'")
+        raise UserError(f"{location} needs boto3: pip install boto3")
     from league.storage.s3 import S3Store  # boto3 is an extra
 
     return S3Store(*address)

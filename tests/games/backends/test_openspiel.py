@@ -110,5 +110,5 @@ def test_spaces_and_empty_brackets_do_not_change_the_name():
 def test_the_missing_extra_is_named(monkeypatch):
     openspiel._load.cache_clear()
     monkeypatch.setitem(sys.modules, "pyspiel", None)
-    with pytest.raises(UserError, match=r"selfplay-league\[openspiel\]"):
+    with pytest.raises(UserError, match="pip install open-spiel"):
         load_game("openspiel:kuhn_poker")

@@ -92,7 +92,7 @@ def test_search_agrees_with_the_book_and_fills_its_gaps(game, monkeypatch):
 def test_early_positions_without_the_book_name_the_extra(game, positions, monkeypatch):
     without_book(monkeypatch)
     for refused in (require_book, lambda: action_values(game, positions[PLIES == 11])):
-        with pytest.raises(UserError, match=r"selfplay-league\[connect-four\]"):
+        with pytest.raises(UserError, match="pip install bitbully-databases"):
             refused()
 
 

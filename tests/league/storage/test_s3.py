@@ -220,7 +220,7 @@ def test_other_addresses_are_refused(text):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_without_boto3_the_extra_is_named(monkeypatch):
+def test_without_boto3_the_library_is_named(monkeypatch):
     monkeypatch.setattr("league.storage.locations.find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"selfplay-league\[s3\]"):
+    with pytest.raises(UserError, match="pip install boto3"):
         open_store("s3://bucket/run")
