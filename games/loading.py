@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
@@ -23,6 +24,7 @@ from games.compilation.tree_size import far_exceeds
 from games.errors import UserError, unknown
 from games.game import Array, Game
 from games.identity import Identity
+from games.parsing.stored_matrices import clean_readings
 from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
 from games.validation.audit import Audit
@@ -47,10 +49,13 @@ def load_game(name: str, budget: int | None = None) -> Game:
 
 def restore_game(identity: Identity, budget: int | None = None) -> Game:
     """The game that a run or a member was made for, from what was stored with it."""
-    game = _load(identity.name, identity.source, budget)
-    if not game.identity.same_rules(identity):
-        raise UserError(f"the rules have changed: {identity} now loads as {game.identity}")
-    return game
+    try:
+        return _restore(identity, identity.source, budget)
+    except UserError:
+        for text in clean_readings(identity.source or "") if identity.name.startswith("matrix:") else ():
+            with suppress(UserError):
+                return _restore(identity, text, budget)
+        raise
 
 
 def load_rules(name: str, source: str | None = None) -> Game:
@@ -78,6 +83,13 @@ def start_audit(game: Game) -> Audit:
     """For a game of Python rules, as `load_rules` gives it."""
     assert isinstance(game, Interpreted)
     return Audit(game.rules, twin=_build(game.name, game.identity.source)[0])
+
+
+def _restore(identity: Identity, source: str | None, budget: int | None) -> Game:
+    game = _load(identity.name, source, budget)
+    if not game.identity.same_rules(identity):
+        raise UserError(f"the rules have changed: {identity} now loads as {game.identity}")
+    return game
 
 
 def _needs_audit(game: Game) -> bool:

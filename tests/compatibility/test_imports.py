@@ -55,7 +55,7 @@ def test_an_offered_name_keeps_its_interface(version, name, recorded):
         assert attribute in import_module(module).__all__
     if "value" in recorded:
         assert offered == recorded["value"]
-    if "parameters" in recorded:
+    if "parameters" in recorded and "tuple" not in recorded:
         assert_takes(offered, recorded["parameters"])
     for method, taken in recorded.get("methods", {}).items():
         assert_takes(getattr(offered, method), taken)
@@ -69,7 +69,9 @@ def test_an_offered_name_keeps_its_interface(version, name, recorded):
         each for each in recorded.get("attributes", []) if each not in held and not hasattr(offered, each)
     ] == []
     if "tuple" in recorded:  # users unpack it, so it cannot grow
-        assert issubclass(offered, tuple) and len(offered._fields) == len(recorded["tuple"])
+        names = recorded["tuple"]
+        assert offered(**{name: name for name in names}) == offered(*names) == tuple(names)
+        assert offered(**{name: name for name, _, default in recorded["parameters"] if not default})
     if "abstract" in recorded:
         own = type("Own", (offered,), {method: lambda self: None for method in recorded["abstract"]})
         assert not own.__abstractmethods__, "a user's subclass would lack these"
