@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 BENCHMARKS := presets game_speed solvers search_speed buffers driver_throughput soak alphazero report scaling
 PEERS := .venv-peers
 
-.PHONY: train test test-slow lint bench bench-all install
+.PHONY: train test test-faults test-slow lint bench bench-all install
 
 train: install  ## train the default league; ARGS="leduc-nfsp seed=1" trains another
 	$(BIN)/selfplay train $(ARGS)
@@ -14,6 +14,9 @@ install: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-faults: $(VENV)/installed-dev  ## three of the slow tests: a lost node, a killed driver and an S3 resume
+	$(BIN)/pytest -m fault
 
 test-slow: $(VENV)/installed-dev  ## long fault and learning checks
 	$(BIN)/pytest -m slow

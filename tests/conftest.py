@@ -20,6 +20,10 @@ for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):
     os.environ.pop(name, None)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "fault: the slow tests that CI runs too, by `make test-faults`")
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command in this process, which saves a second of imports each time."""

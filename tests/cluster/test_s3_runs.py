@@ -39,6 +39,7 @@ def test_a_run_on_s3_is_extended_to_the_same_members_as_a_local_one(run):
 
 
 @pytest.mark.slow
+@pytest.mark.fault
 def test_a_second_driver_is_refused_and_a_killed_one_is_resumed(run):
     with start("train", *ENDLESS, "--out", run.location) as first:
         try:

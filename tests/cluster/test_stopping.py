@@ -73,7 +73,9 @@ def test_sigterm_takes_under_three_seconds_while_ray_starts(trial, others):
 
 
 @pytest.mark.slow
-@also_on_two_nodes
+@pytest.mark.parametrize(
+    "trial", [pytest.param("one process", marks=pytest.mark.fault), "two nodes"], indirect=True
+)
 def test_twenty_kills_at_random_moments_and_in_mid_write(trial):
     rng, command = random.Random(0), ("mlflow.enabled=true", "rounds=10", "league.thinning.latest=3")
     history, run_ids = [], set()

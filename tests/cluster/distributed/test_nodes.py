@@ -75,7 +75,7 @@ def test_a_job_that_kills_every_actor_is_given_up(trial, cluster):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fate", ["kill", "freeze"])
+@pytest.mark.parametrize("fate", [pytest.param("kill", marks=pytest.mark.fault), "freeze"])
 def test_a_node_is_lost(trial, cluster, fate):
     node = cluster.add_node()
     trial.hold("actors=2", actors=2, cluster=cluster)
