@@ -13,9 +13,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from cluster.driver import drive
-from configs.plan import read_plan
-from league.storage.run import Run
+from cluster import train
+from league import read_history
 
 HERE = Path(__file__).parent
 GAMES = {
@@ -33,28 +32,26 @@ PLAYED = np.arange(1, GENERATIONS + 1) * ROUNDS * GAMES_PER_ROUND
 
 
 def curve(folder, game, method, step_size, seed):
-    """Each generation's exploitability. The runs are too short to be worth a process each."""
-    settings = {
-        "game": GAMES[game],
-        "seed": seed,
-        "generations": GENERATIONS,
-        "rounds": ROUNDS,
-        "jobs": 1,
-        "games_per_job": GAMES_PER_ROUND,
-        "actors": 0,
-        "mlflow.enabled": "false",
-        "league.baselines": "[]",
-        "league.rating_members": 0,
-        "learner.method": method,
-        "learner.step_size.start": step_size,
-        "learner.step_size.end": step_size / 10,
-        "learner.step_size.games": PLAYED[-1],
-        "learner.exploration.games": PLAYED[-1],
-    }
-    plan = read_plan("oshi-zumo-extragradient", [f"{key}={value}" for key, value in settings.items()])
-    run = Run(str(folder / Path(plan.default_out()).name))
-    drive(plan, run)
-    return [generation.members[0].exploitability for generation in run.generations()]
+    """Each generation's exploitability."""
+    run = train(
+        "oshi-zumo-extragradient",
+        out=folder / f"{list(GAMES).index(game)}-{method}-{step_size}-{seed}",
+        game=GAMES[game],
+        seed=seed,
+        generations=GENERATIONS,
+        rounds=ROUNDS,
+        jobs=1,
+        games_per_job=GAMES_PER_ROUND,
+        learner={
+            "method": method,
+            "step_size": {"start": step_size, "end": step_size / 10, "games": PLAYED[-1]},
+            "exploration": {"games": PLAYED[-1]},
+        },
+        league={"baselines": [], "rating_members": 0},
+        actors=0,
+        mlflow={"enabled": False},
+    )
+    return [row.exploitability for row in read_history(run)]
 
 
 def tuned(folder, game, method):

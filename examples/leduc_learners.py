@@ -1,6 +1,6 @@
 """Every Leduc poker preset on one chart: exploitability against games, and against seconds.
 
-python examples/leduc_learners.py [--runs DIR] [--figure FILE] [KEY=VALUE ...]
+python examples/leduc_learners.py [--runs DIR] [--figure FILE]
 
 It reads the runs DIR/PRESET-SEED, and trains those that are missing or unfinished in one process.
 """
@@ -9,7 +9,9 @@ import argparse
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from runs import history
+
+from cluster import train
+from league import read_history
 
 PRESETS = ("leduc-nfsp", "leduc-fsp", "leduc-xfp", "leduc-psro", "leduc-psro-learned", "leduc-mmd")
 SEEDS = range(3)
@@ -19,18 +21,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=Path, default=Path("runs/leduc"))
     parser.add_argument("--figure", type=Path, default=Path(__file__).parents[1] / "docs/figures/leduc.png")
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     arguments = parser.parse_args()
 
     figure, (by_games, by_seconds) = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")
     print("preset              seed        games  seconds  exploitability")
     for index, preset in enumerate(PRESETS):
         for seed in SEEDS:
-            run = arguments.runs / f"{preset}-{seed}"
-            generations = history(preset, f"seed={seed}", *arguments.overrides, out=run)
-            games, seconds, exploitability = (
-                [row[column] for row in generations] for column in ("games", "seconds", "exploitability")
-            )
+            out = arguments.runs / f"{preset}-{seed}"
+            history = read_history(train(preset, out=out, seed=seed, actors=0, mlflow={"enabled": False}))
+            games, seconds = [row.games for row in history], [row.seconds for row in history]
+            exploitability = [row.exploitability for row in history]
             sampled = games[-1] > 0
             style = {"color": f"C{index}", "linewidth": 1, "linestyle": "-" if sampled else "--"}
             label = preset if sampled else f"{preset} (exact tree, no games)"

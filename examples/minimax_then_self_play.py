@@ -6,13 +6,17 @@ Results are exact, and averaged over seeds. Finished runs are only read again.
 """
 
 import sys
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-from q_runs import exploitability_of, percentages, print_table, results, train
+from q_runs import percentages, print_table, pupil, results
+
+from cluster import exploitability
 
 FLAWED, FIXED, PERFECT = "minimax:depth=1,ties=first", "minimax:ties=first", "minimax"
+NAMES = {FLAWED: "flawed", FIXED: "fixed", PERFECT: "perfect", None: "nobody"}  # for the runs' folders
 SEEDS = range(10)
 
 
@@ -22,17 +26,20 @@ def textbook(games: int) -> dict:
     return {"step_size": 0.1, "step_decay": 0, "discount": 0.9, "exploration": exploration}
 
 
+@cache
 def taught(folder: Path, teacher: str, games: int, seed: int, step: float = -2) -> str:
-    rewards = {"win": 20, "draw": 10, "loss": 0, "step": step}
-    return train(folder, games, [teacher], seed, textbook(games) | {"seats": "first", "rewards": rewards})
+    learner = textbook(games) | {
+        "seats": "first",
+        "rewards": {"win": 20, "draw": 10, "loss": 0, "step": step},
+    }
+    return pupil(folder / f"{NAMES[teacher]}-{games}-cost{-step}-{seed}", games, [teacher], seed, learner)
 
 
 def self_taught(folder: Path, teacher: str | None, games: int, seed: int) -> str:
     """After 1,000 games against `teacher`, or from scratch."""
-    start = {"start": taught(folder, teacher, 1000, seed)} if teacher else {}
-    return train(
-        folder, games, [], seed, textbook(games) | {"rewards": {"win": 10, "draw": 0, "loss": -10}}, **start
-    )
+    learner = textbook(games) | {"rewards": {"win": 10, "draw": 0, "loss": -10}}
+    start = taught(folder, teacher, 1000, seed) if teacher else None
+    return pupil(folder / f"{NAMES[teacher]}-then-self-{games}-{seed}", games, [], seed, learner, start)
 
 
 def main(folder: Path) -> None:
@@ -49,9 +56,9 @@ def main(folder: Path) -> None:
         members = [self_taught(folder, teacher, games, seed) for seed in SEEDS]
         draws = np.mean([results(member, member)[0, 1] for member in members])
         against = np.mean([results(member, PERFECT) for member in members], axis=(0, 1))
-        exploitability = np.mean([exploitability_of(member) for member in members])
+        exploited = np.mean([exploitability(member).value for member in members])
         start = f"`{teacher}`" if teacher else "nobody"
-        rows.append([f"{games:,}", start, f"{draws:.0%}", percentages(against), f"{exploitability:.2f}"])
+        rows.append([f"{games:,}", start, f"{draws:.0%}", percentages(against), f"{exploited:.2f}"])
     header = ["Games of self-play", "First taught by", "Draws with itself", "Against `minimax`"]
     print_table([*header, "Exploitability"], rows)
 

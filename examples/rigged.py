@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from q_runs import percentages, print_table, results, train
+from q_runs import percentages, print_table, pupil, results
 
 OPPONENTS = ["corners", "minimax"]
 SEEDS = range(5)
@@ -20,7 +20,7 @@ def learner(folder: Path, games: int, seed: int) -> str:
 
     Its steps shrink further than by default, so that a stretch against one does not erase the other.
     """
-    return train(folder, games, OPPONENTS, seed, {"step_size": 0.0001})
+    return pupil(folder / f"{games}-{seed}", games, OPPONENTS, seed, {"step_size": 0.0001})
 
 
 def main(folder: Path) -> None:

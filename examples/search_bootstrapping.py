@@ -1,72 +1,91 @@
 """Plain TD, TD-Root, TD-Leaf and TreeStrap learn Connect Four for equal CPU time, then meet in one arena.
 
-python examples/search_bootstrapping.py [--seconds S] [--games N] [--seed N]
+python examples/search_bootstrapping.py [--runs DIR] [--seconds S | --games N] [--seed N]
 """
 
 import argparse
-import time
-from itertools import count
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
 
-import numpy as np
+from cluster import arena, train
+from league import HistoryRow, read_history
 
-from actors.opponents.baselines import load_baseline
-from actors.rollouts.jobs import Job, LocalPool
-from games import load_game
-from league.evaluation.arena import arena
-from league.evaluation.matches import Sampling
-from league.players import Entrant
-from learners.catalogue import find_learner
-from learners.learner import Round
-
-GAME = load_game("connect_four")
 METHODS = {
-    "TD": ("td", {"off_policy": True}),
-    "TD-Root": ("bootstrap", {"targets": "td_root"}),
-    "TD-Leaf": ("bootstrap", {"targets": "td_leaf"}),
-    "TreeStrap": ("bootstrap", {"targets": "treestrap"}),
+    "TD": {"name": "td", "off_policy": True},
+    "TD-Root": {"name": "bootstrap", "targets": "td_root"},
+    "TD-Leaf": {"name": "bootstrap", "targets": "td_leaf"},
+    "TreeStrap": {"name": "bootstrap", "targets": "treestrap"},
 }
-STEP_SIZE = 2
-ROUND = 250  # games
+GENERATION = 250  # games
+THIN = {"latest": 1, "every": 1_000_000}  # a member is 11 MB
 DEPTH = 4  # of every player in the arena
 
 
-def train(method: str, seed: int, seconds: float = np.inf, games: float = np.inf) -> tuple[Entrant, int]:
-    """Self-play in this process, since a run's `time` goes by the wall clock. Also gives the games played."""
-    name, settings = METHODS[method]
-    cls, rng = find_learner(name), np.random.default_rng(seed)
-    learner = cls(GAME, cls.Settings(step_size=STEP_SIZE, **settings), rng)
-    for index in count():
-        round = Round(index, index * ROUND, ROUND, rng)
-        [request] = learner.requests(round)
-        job = Job(request.player, request.player, ROUND, request.recorder, request.seats, (seed, index))
-        learner.update([[job.run(GAME)]], round)
-        if index == 0:  # the first round loads the kernels, and is not timed
-            deadline = time.process_time() + seconds
-        if time.process_time() > deadline or round.played + ROUND >= games:
-            break
-    return Entrant(method, learner.policy().with_options(GAME, depth=DEPTH)), round.played + ROUND
+def self_play(run: Path, method: str, seed: int, **length: float) -> tuple[HistoryRow, ...]:
+    """With no actors, so that the run's CPU time covers all its games."""
+    train(
+        out=run,
+        game="connect_four",
+        seed=seed,
+        rounds=1,
+        jobs=1,
+        games_per_job=GENERATION,
+        learner=METHODS[method] | {"step_size": 2},
+        league={
+            "mix": {"self": 1},
+            "baselines": [],
+            "rating_members": 0,
+            "rating_games": 2,
+            "thinning": THIN,
+        },
+        lower_bound={"every": 0},
+        actors=0,
+        mlflow={"enabled": False},
+        **length,
+    )
+    return read_history(run)
+
+
+def after_games(runs: Path, method: str, seed: int, games: int) -> HistoryRow:
+    run = runs / f"{method}-{seed}-{games}-games"
+    return self_play(run, method, seed, generations=ceil(games / GENERATION))[-1]
+
+
+def after_seconds(runs: Path, method: str, seed: int, seconds: float) -> HistoryRow:
+    """The generation that uses up the CPU time. The first is not counted, since it loads the kernels."""
+    # A run stops by the wall clock, which counts saving too. Resuming would load the kernels again.
+    wall = 10 * seconds
+    while True:
+        first, *rest = self_play(runs / f"{method}-{seed}-{wall:g}s", method, seed, time=wall)
+        for row in rest:
+            if row.cpu_seconds - first.cpu_seconds >= seconds:
+                # Its member has been thinned out, and the same seed and games give it again.
+                return replace(row, player=after_games(runs, method, seed, row.games).player)
+        wall *= 3
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=Path, default=Path("runs/search-bootstrapping"))
     parser.add_argument("--seconds", type=float, default=6, help="of CPU, for each learner")
     parser.add_argument("--games", type=int, help="give each learner this many games, in place of equal time")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    limit = {"games": arguments.games} if arguments.games else {"seconds": arguments.seconds}
-    trained = dict(train(method, arguments.seed, **limit) for method in METHODS)
-    player, name = load_baseline(f"minimax:depth={DEPTH}", GAME)
-    sampling = Sampling(seed=(arguments.seed,), games_per_job=400)
-    result = arena(GAME, [*trained, Entrant(name, player)], LocalPool(GAME), sampling)
+    after, budget = (after_games, arguments.games) if arguments.games else (after_seconds, arguments.seconds)
+    trained = {method: after(arguments.runs, method, arguments.seed, budget) for method in METHODS}
+    players = {method: f"{row.player}:depth={DEPTH}" for method, row in trained.items()}
+    players["minimax"] = f"minimax:depth={DEPTH}"
+    matches = arena(players.values(), seed=arguments.seed).matches
 
-    scores = {(pair["player"], pair["opponent"]): pair["score"] for pair in result["pairs"]}
+    scores = {(match.player, match.opponent): match.score for match in matches}
     scores |= {(b, a): 1 - score for (a, b), score in scores.items()}
-    opponents = [*METHODS, name]
-    print(f"{'':<9}    games", *(f"{opponent:>9}" for opponent in opponents), sep="  ")
-    for (method, _), games in trained.items():
-        cells = (f"{scores[method, other]:.0%}" if other != method else "-" for other in opponents)
-        print(f"{method:<9} {games:>8}", *(f"{cell:>9}" for cell in cells), sep="  ")
+    print(f"{'':<9}    games", *(f"{name:>9}" for name in players), sep="  ")
+    for method, row in trained.items():
+        own = players[method]
+        cells = (f"{scores[own, other]:.0%}" if other != own else "-" for other in players.values())
+        print(f"{method:<9} {row.games:>8}", *(f"{cell:>9}" for cell in cells), sep="  ")
 
 
 if __name__ == "__main__":

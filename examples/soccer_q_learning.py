@@ -1,13 +1,15 @@
 """Q-learning against minimax-Q in soccer: both beat random play, but only one survives a best response.
 
-python examples/soccer_q_learning.py [--runs DIR] [--figure FILE] [KEY=VALUE ...]
+python examples/soccer_q_learning.py [--runs DIR] [--figure FILE]
 """
 
 import argparse
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from runs import history, selfplay
+
+from cluster import evaluate, train
+from league import read_history
 
 LEARNERS = {"q_learning": "Q-learning", "minimax_q": "minimax-Q"}
 SEEDS = range(3)
@@ -17,7 +19,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=Path, default=Path("runs/soccer"))
     parser.add_argument("--figure", type=Path, default=Path(__file__).parents[1] / "docs/figures/soccer.png")
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     arguments = parser.parse_args()
 
     figure, (curves, payoffs) = plt.subplots(
@@ -26,20 +27,26 @@ def main() -> None:
     print("learner     seed  against random  against a best response")
     for index, (learner, label) in enumerate(LEARNERS.items()):
         for seed in SEEDS:
-            run = arguments.runs / f"{learner}-{seed}"
-            # Both play only themselves, for the same number of games.
-            settings = f"learner.name={learner}", "league.mix.self=1", f"seed={seed}", *arguments.overrides
-            generations = history("soccer-minimax-q", *settings, out=run)
+            run = train(
+                "soccer-minimax-q",
+                out=arguments.runs / f"{learner}-{seed}",
+                seed=seed,
+                learner=learner,
+                league={"mix": {"self": 1}},  # both play only themselves, for the same number of games
+                actors=0,
+                mlflow={"enabled": False},
+            )
+            history = read_history(run)
             curves.plot(
-                [row["games"] / 1e6 for row in generations],
-                [row["exploitability"] for row in generations],
+                [row.games / 1e6 for row in history],
+                [row.exploitability for row in history],
                 color=f"C{index}",
                 linewidth=1.2,
                 label=label if seed == 0 else None,
             )
-            last = selfplay("evaluate", f"{run}@latest", "--against", "random")
+            last = evaluate(f"{run}@latest", against="random")
             # With seats averaged, a best response wins exactly the exploitability.
-            won = last["opponents"][0]["payoff"], -last["exploitability"]
+            won = last.matches[0].payoff, -last.exploitability
             places = [opponent + 0.4 * (index - 0.5) + 0.12 * (seed - 1) for opponent in (0, 1)]
             payoffs.bar(places, won, width=0.1, color=f"C{index}")
             print(f"{label:<11} {seed:>4}  {won[0]:>+14.3f}  {won[1]:>+23.3f}")

@@ -1,6 +1,6 @@
 """Who teaches an afterstate table tic-tac-toe best: random play, itself, a noisy minimax or a perfect one?
 
-python examples/trainer.py [--runs DIR] [--figure FILE] [--seeds N] [KEY=VALUE ...]
+python examples/trainer.py [--runs DIR] [--figure FILE] [--seeds N]
 """
 
 import argparse
@@ -8,32 +8,44 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from runs import history
+from safetensors.numpy import load_file
 
-from actors import Uniform
-from actors.opponents.minimax import Perfect
-from games import load_game
-from league.evaluation.matches import exact_match
-from league.players import load_entrant
+from cluster import evaluate, train
+from league import read_history
 
 TEACHERS = ("random", "itself", "minimax:noise=0.1", "minimax")
-SETTINGS = (
-    *("game=tic_tac_toe", "generations=20", "rounds=10", "jobs=1", "games_per_job=200"),
-    *("learner.name=td", "learner.exploration=0.1", "learner.off_policy=true", "league.rating_members=0"),
-    *("learner.rewards.win=1", "learner.rewards.draw=0.5", "learner.rewards.loss=0"),
-)
+LEARNER = {
+    "name": "td",
+    "exploration": 0.1,
+    "off_policy": True,
+    "rewards": {"win": 1, "draw": 0.5, "loss": 0},
+}
 COLUMNS = ("positions in the table", "lost to random (%)", "lost to minimax (%)", "exploitability")
 
 
-def train(teacher: str, seed: int, run: Path, overrides: list[str]) -> np.ndarray:
+def progress(teacher: str, seed: int, run: Path) -> np.ndarray:
     """[generations, 1 + columns]: the games played, then each column. All figures are exact."""
-    mix = ["league.mix.baselines=1", f"league.baselines={teacher}"]
-    settings = *SETTINGS, *(["league.mix.self=1"] if teacher == "itself" else mix), f"seed={seed}", *overrides
-    game, rows = load_game("tic_tac_toe"), []
-    for row in history(*{item.partition("=")[0]: item for item in settings}.values(), out=run):
-        player = load_entrant(f"{run}@{row['generation']}", game).player
-        lost = [100 * exact_match(game, player, other).tally.loss for other in (Uniform(), Perfect())]
-        rows.append([row["games"], len(player.function.keys), *lost, row["exploitability"]])
+    league = (
+        {"mix": {"self": 1}} if teacher == "itself" else {"mix": {"baselines": 1}, "baselines": [teacher]}
+    )
+    train(
+        out=run,
+        game="tic_tac_toe",
+        seed=seed,
+        generations=20,
+        rounds=10,
+        jobs=1,
+        games_per_job=200,
+        learner=LEARNER,
+        league=league | {"rating_members": 0},
+        actors=0,
+        mlflow={"enabled": False},
+    )
+    rows = []
+    for row in read_history(run):
+        table = load_file(run / f"members/main-{row.generation}.safetensors")
+        lost = [100 * match.loss for match in evaluate(row.player, ["random", "minimax"]).matches]
+        rows.append([row.games, len(table["keys"]), *lost, row.exploitability])
     return np.array(rows)
 
 
@@ -42,7 +54,6 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs/trainer"))
     parser.add_argument("--figure", type=Path, default=Path(__file__).parents[1] / "docs/figures/trainer.png")
     parser.add_argument("--seeds", type=int, default=1, help="to average over")
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     arguments = parser.parse_args()
 
     figure, panels = plt.subplots(1, len(COLUMNS), figsize=(11, 3), layout="constrained")
@@ -51,7 +62,7 @@ def main() -> None:
         runs = [
             arguments.runs / f"{teacher.replace(':noise=', '-')}-{seed}" for seed in range(arguments.seeds)
         ]
-        curves = [train(teacher, seed, run, arguments.overrides) for seed, run in enumerate(runs)]
+        curves = [progress(teacher, seed, run) for seed, run in enumerate(runs)]
         games, *columns = np.mean(curves, axis=0).T
         for axes, title, column in zip(panels, COLUMNS, columns, strict=True):
             axes.plot(games / 1000, column, color=f"C{index}", label=teacher)

@@ -1,18 +1,10 @@
 """The conclusions of docs/experiments.md, from the scripts that make its tables."""
 
-from importlib import import_module
-from pathlib import Path
-
 import numpy as np
 import pytest
 
+from cluster import exploitability
 from games import load_game
-
-
-@pytest.fixture
-def example(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
-    return import_module
 
 
 def test_it_beats_a_flawed_minimax_draws_with_a_perfect_one_and_loses_in_the_other_seat(example, tmp_path):
@@ -37,7 +29,7 @@ def test_all_draws_in_self_play_prove_nothing(example, tmp_path, teacher):
     assert len(drawing) >= 2
     for member in drawing:
         assert script.results(member, "minimax")[:, 2].mean() > 0.1
-        assert script.exploitability_of(member) >= 0.5
+        assert exploitability(member).value >= 0.5
 
 
 def test_the_learner_always_beats_corners_which_minimax_beats_half_the_time(example, tmp_path):
@@ -53,7 +45,7 @@ def test_the_learner_always_beats_corners_which_minimax_beats_half_the_time(exam
 @pytest.mark.slow
 def test_dqn_beats_random_play_in_2048_and_by_far_more_with_log_rewards(example, tmp_path):
     def last(reward):
-        return example("dqn_2048").scores(tmp_path, "exponential", reward, [])[3840]
+        return example("dqn_2048").scores(tmp_path, "exponential", reward)[3840]
 
     game = load_game("2048")
     random = game.playouts(game.start(10_000), np.random.default_rng(0)).mean()
