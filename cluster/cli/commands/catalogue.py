@@ -7,7 +7,6 @@ import typer
 
 from cluster.cli.options import BudgetOption, Json
 from cluster.cli.output.terminal import print_json, print_table
-from configs.documents import presets
 from games.builtin import CATALOGUE
 
 
@@ -23,6 +22,7 @@ def list_(
 ) -> None:
     """The presets, games, learners and baselines."""
     from actors.opponents.baselines import BASELINES
+    from configs.documents import presets
     from learners.catalogue import LEARNERS
 
     everything = {

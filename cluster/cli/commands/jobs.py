@@ -12,9 +12,7 @@ import typer
 
 from cluster.cli.options import Arguments, split_arguments
 from cluster.cli.output.terminal import errors
-from games.common.cache import cache_directory
 from games.errors import UserError
-from league.storage.locations import cluster_location
 
 if TYPE_CHECKING:
     from cluster.submission.job_server import JobServer
@@ -46,7 +44,7 @@ def submit(
     from cluster.submission.upload import check_portable, entrypoint, runtime_env
     from configs.plan import read_plan
 
-    run = cluster_location(out)
+    run = _location(out)
     plan = read_plan(*split_arguments(arguments), here=False)
     check_portable(plan)
     server = _connect(run, address)
@@ -64,7 +62,7 @@ def submit(
 
 def logs(run: SubmittedRun, address: Address = None, follow: Follow = True) -> None:
     """The log of a run's latest job."""
-    run = cluster_location(run)
+    run = _location(run)
     server = _connect(run, address)
     name = server.find(run)
     if follow:
@@ -76,7 +74,7 @@ def logs(run: SubmittedRun, address: Address = None, follow: Follow = True) -> N
 
 def stop(run: SubmittedRun, address: Address = None) -> None:
     """Stop a run's job. Submitting it again resumes it."""
-    run = cluster_location(run)
+    run = _location(run)
     server = _connect(run, address)
     name = server.find(run)
     if (status := server.get_job_status(name)).is_terminal():
@@ -84,6 +82,12 @@ def stop(run: SubmittedRun, address: Address = None) -> None:
         return
     server.stop(name)
     print(f"stopped job {name}; submitting {run} again resumes it")
+
+
+def _location(run: str) -> str:
+    from league.storage.locations import cluster_location
+
+    return cluster_location(run)
 
 
 def _connect(run: str, address: str | None) -> "JobServer":
@@ -101,6 +105,8 @@ def _connect(run: str, address: str | None) -> "JobServer":
 
 
 def _address_file(run: str) -> Path:
+    from games.common.cache import cache_directory
+
     return cache_directory() / "jobs" / hashlib.sha256(run.encode()).hexdigest()[:32]
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from cluster.cli.options import AddressOption, BudgetOption, GameOption, Json, PlayerArgument, SeedOption
-from cluster.cli.output import match_reports
 from cluster.cli.output.terminal import errors, print_json, progress
 from games.errors import UserError
 
@@ -46,6 +45,7 @@ def evaluate(
 ) -> None:
     """Measure a player in both seats, against minimax unless told otherwise."""
     from cluster.cli.handlers.positions import score_file
+    from cluster.cli.output import match_reports
     from cluster.evaluation import Workers, play_evaluation, sampling_for
     from league.players import load_players
 
@@ -81,6 +81,7 @@ def arena(
     json: Json = False,
 ) -> None:
     """Play all pairs of some players, and rate them."""
+    from cluster.cli.output import match_reports
     from cluster.evaluation import Workers, play_arena, sampling_for
     from league.players import load_players
 

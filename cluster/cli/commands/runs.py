@@ -6,23 +6,15 @@ from typing import Annotated
 import typer
 
 from cluster.cli.options import UI_PORT, Json, RunArgument
-from cluster.cli.output.runs import print_standings, print_status
-from cluster.cli.output.terminal import print_json
 from games.errors import UserError
-from league.rating.standings import Standings
-from league.reporting.status import status_document
-from league.reporting.tables import standings_document
 from league.secrets import redact
-from league.storage.run import Run
 
 
 def status(run: RunArgument, json: Json = False) -> None:
     """A run's state, speed and history."""
-    document = status_document(Run(run))
-    if json:
-        print_json(document)
-    else:
-        print_status(run, document)
+    from cluster.cli.handlers.runs import run_status
+
+    run_status(run, json)
 
 
 def standings(
@@ -35,21 +27,9 @@ def standings(
     json: Json = False,
 ) -> None:
     """The league table, with the current ratings."""
-    opened = Run(run)
-    opened.manifest()
-    if html is not None:
-        from cluster.cli.handlers.report import write_report
+    from cluster.cli.handlers.runs import run_standings
 
-        write_report(opened, html)
-    if levels:
-        from cluster.cli.handlers.levels import print_levels
-
-        print_levels(run, levels, json)
-    elif json:
-        document = standings_document(Standings(opened.generations()))
-        print_json({**document, "members": document["members"][:top]})
-    else:
-        print_standings(opened, top)
+    run_standings(run, top, html, levels, json)
 
 
 def ui(
@@ -58,6 +38,7 @@ def ui(
 ) -> None:
     """Serve MLflow on this machine, and print links to a run's standings, report and charts."""
     from cluster.ui import serve
+    from league.storage.run import Run
 
     if run is None:
         if not (notes := list(Path("runs").glob("*/status.json"))):
@@ -73,6 +54,7 @@ def sync(
     ] = None,
 ) -> None:
     """Publish a run to MLflow: catch up, rebuild a lost store, or fill a new server."""
+    from league.storage.run import Run
     from league.tracking.publisher import sync
 
     tracker = sync(Run(run), uri)

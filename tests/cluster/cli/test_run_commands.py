@@ -79,6 +79,7 @@ def test_quick_commands_import_nothing_heavy(run, arguments):
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
     assert "typer" in imported and not imported & {"torch", "ray", "mlflow", "numba", "scipy", "matplotlib"}
+    assert "--help" not in arguments or "numpy" not in imported
 
 
 def test_openspiel_finds_the_same_exploitability_in_an_exported_policy(cli, tmp_path):
