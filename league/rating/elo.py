@@ -88,7 +88,10 @@ class Ratings:
 
 
 def _conjugate_gradients(times: "partial[Array]", target: Array, diagonal: Array) -> Array:
-    """Solve `times(x) = target` roughly. Not scipy's, whose import would double the time of `standings`."""
+    """Solve `times(x) = target` roughly.
+
+    Importing scipy's took 0.6 s on a machine where all the rest of `standings` took 0.7 s.
+    """
     solution, residual = np.zeros(len(target)), target.astype(float)
     direction = residual / diagonal
     size = first = residual @ direction

@@ -1,6 +1,7 @@
 """Muon (Jordan et al. 2024): a layer moves along its momentum with all singular values made alike.
 
 Steps are scaled to the size of Adam's (Liu et al. 2025), so that one learning rate serves both.
+`torch.optim.Muon` takes no convolutions, and always computes in bfloat16, which many CPUs only emulate.
 """
 
 from typing import TYPE_CHECKING
