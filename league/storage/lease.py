@@ -1,4 +1,4 @@
-"""One driver at a time on S3: an object that its holder keeps rewriting, always conditionally.
+"""One driver at a time without locks: a file that its holder keeps rewriting, always conditionally.
 
 No two machines' clocks are compared. A lease's age comes from the server's clock, and a wait for it
 to lapse from the waiter's own.
@@ -11,17 +11,27 @@ import os
 import threading
 import time
 import uuid
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from games.errors import UserError
-from league.storage.bucket import Bucket
 from league.storage.formats import Damaged, pack_json, unpack_json
-from league.storage.store import LOCK
+from league.storage.store import LOCK, Object
 
 log = logging.getLogger("selfplay")
 
 _SECONDS = 30.0
 _BEATS = 6  # in a lease's length
+
+
+class Versioned(Protocol):
+    """Where a lease is kept."""
+
+    location: str
+
+    def get(self, name: str) -> Object | None: ...
+
+    def swap(self, name: str, data: bytes, etag: str | None) -> bool:
+        """Write only if the file still has that ETag, or with None only if there is no file."""
 
 
 class _LeaseState(NamedTuple):
@@ -31,41 +41,35 @@ class _LeaseState(NamedTuple):
     etag: str | None
 
 
-def is_held(bucket: Bucket) -> bool:
-    return _read(bucket).left > 0
+def is_held(files: Versioned) -> bool:
+    return _read(files).left > 0
 
 
 class Lease:
-    def __init__(self, bucket: Bucket) -> None:
-        self._bucket, self._holder, self._seconds = bucket, uuid.uuid4().hex, _length()
+    def __init__(self, files: Versioned) -> None:
+        self._files, self._holder, self._seconds = files, uuid.uuid4().hex, _length()
         self._releasing = threading.Event()
         self._heartbeat = threading.Thread(target=self._beat, name="lease", daemon=True)
 
     def acquire(self) -> None:
-        term = _read(self._bucket)
+        term = _read(self._files)
         if term.left > 0:
             log.warning(
                 "another driver holds %s; waiting up to %.0f s for its lease to lapse, in case it is dead",
-                self._bucket.location,
+                self._files.location,
                 term.left,
             )
             term = self._wait_for_expiry(term)
         self._write(self._holder, term.etag)
-        if _read(self._bucket).holder != self._holder:
+        if _read(self._files).holder != self._holder:
             raise self._taken()
-        if self._write(self._holder, None) or self._write(self._holder, f'"{"0" * 32}"'):
-            self._renew(None)
-            raise UserError(
-                f"{self._bucket.location}: this S3 server ignores conditional writes, so it could not "
-                "keep a second driver out; upgrade it, or use a shared folder"
-            )
         self._heartbeat.start()
 
     def confirm(self) -> None:
         """Raise unless the lease is still ours. It is until somebody takes it, however old it is."""
-        if _read(self._bucket).holder != self._holder:
+        if _read(self._files).holder != self._holder:
             raise UserError(
-                f"another driver took over {self._bucket.location} while this one was silent; "
+                f"another driver took over {self._files.location} while this one was silent; "
                 "this one stops, and saves nothing more"
             )
 
@@ -79,7 +83,7 @@ class Lease:
         deadline = time.monotonic() + term.left
         while time.monotonic() < deadline:
             time.sleep(min(1, term.seconds / _BEATS))
-            now = _read(self._bucket)
+            now = _read(self._files)
             if now.holder is None:
                 return now
             if now.etag != term.etag:
@@ -92,22 +96,22 @@ class Lease:
                 self._renew(self._holder)
 
     def _renew(self, holder: str | None) -> bool:
-        term = _read(self._bucket)
+        term = _read(self._files)
         return term.holder == self._holder and self._write(holder, term.etag)
 
     def _write(self, holder: str | None, etag: str | None) -> bool:
         # An ETag is a hash of the contents, so each beat must differ from the last.
         fields = {"holder": holder, "seconds": self._seconds, "beat": uuid.uuid4().hex}
-        return self._bucket.swap(LOCK, pack_json(fields), etag)
+        return self._files.swap(LOCK, pack_json(fields), etag)
 
     def _taken(self) -> UserError:
         return UserError(
-            f"another driver is training {self._bucket.location}; stop it, or choose another --out"
+            f"another driver is training {self._files.location}; stop it, or choose another --out"
         )
 
 
-def _read(bucket: Bucket) -> _LeaseState:
-    if (lock := bucket.get(LOCK)) is None:
+def _read(files: Versioned) -> _LeaseState:
+    if (lock := files.get(LOCK)) is None:
         return _LeaseState(None, 0, 0, None)
     try:
         fields = unpack_json(lock.data, LOCK)

@@ -36,6 +36,11 @@ def s3_address(location: str) -> tuple[str, str] | None:
     if redact(location) != location:
         raise UserError(f"{redact(location)}: give credentials in the AWS variables, not in the address")
     parts = re.fullmatch(r"(?i:s3)://([\w.-]+)(/.*)?", location)
+    if location.lower().startswith(("gs://", "gcs://")):
+        raise UserError(
+            f"{location}: Google Cloud Storage lacks the conditional writes of S3, which keep a second "
+            "driver out; use a path on a shared disk, such as Filestore, or s3://BUCKET/PREFIX"
+        )
     if parts is None:
         raise UserError(f"{location}: a run directory is a path or s3://BUCKET/PREFIX")
     return parts[1], posixpath.normpath(parts[2] or "/").strip("/")

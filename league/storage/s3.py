@@ -1,15 +1,18 @@
 """A run directory on S3."""
 
 import errno
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from games.errors import UserError
 from league.storage.bucket import CONNECTIONS, Bucket
 from league.storage.lease import Lease, is_held
-from league.storage.store import LOCK
+from league.storage.store import listing
 
 _OUTAGE = 600.0  # seconds for which a driver waits for S3 to come back
+_PAUSES = (0, 0.1, 0.2, 0.5, 1, 2)  # seconds before each attempt at a conditional write
 
 
 class S3Store:
@@ -32,12 +35,17 @@ class S3Store:
             return
         # The ETag is learnt before the lease is confirmed, so it is never that of a successor's write.
         # A driver that freezes after confirming therefore cannot replace what its successor wrote.
-        etag = None
-        while True:
+        for pause in _PAUSES:
+            time.sleep(pause)
+            etag = self._bucket.etag(name)
             lease.confirm()
             if self._bucket.swap(name, data, etag):
                 return
-            etag = self._bucket.etag(name)
+        raise UserError(
+            f"cannot write {self.location}/{name}: S3 refused {len(_PAUSES)} conditional writes in a row. "
+            "See whether another program writes there, or a proxy caches replies. "
+            "What was saved before is whole"
+        )
 
     def delete(self, name: str) -> None:
         if self._lease:
@@ -45,11 +53,12 @@ class S3Store:
         self._bucket.delete(name)
 
     def names(self, folder: str = "") -> list[str]:
-        return sorted(set(self._bucket.names(folder)) - {LOCK})
+        return listing(self._bucket.names(folder))
 
     @contextmanager
     def lease(self) -> Iterator[None]:
         lease = Lease(self._bucket)
+        self._bucket.probe_conditions()
         try:
             lease.acquire()
             self._lease, self._bucket.retry_seconds = lease, _OUTAGE

@@ -10,7 +10,7 @@ from cluster.cli.app import app
 from games.errors import UserError
 from league.storage.run import Run
 from tests.support.commands import selfplay, start
-from tests.support.s3_server import s3_server
+from tests.support.s3_server import SERVERS
 from tests.support.small_runs import quick, train
 from tests.support.waiting import until
 
@@ -19,9 +19,9 @@ ENDLESS = quick(GAME, "generations=100000")
 
 
 @pytest.fixture
-def run(monkeypatch, tmp_path):
+def run(request, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    with s3_server() as (environment, bucket):
+    with SERVERS[getattr(request, "param", "moto")]() as (environment, bucket):
         for name, value in {**environment, "SELFPLAY_LEASE_SECONDS": "8"}.items():
             monkeypatch.setenv(name, value)
         yield Run(f"{bucket}/runs/kuhn")
@@ -31,6 +31,7 @@ def members(run):
     return [record.members[0].hash for record in run.generations()]
 
 
+@pytest.mark.parametrize("run", ["moto", "bare ETags"], indirect=True)
 def test_a_run_on_s3_is_extended_to_the_same_members_as_a_local_one(run):
     train(run.location, GAME, "generations=2")
     train(run.location, GAME, "generations=4")
@@ -39,7 +40,9 @@ def test_a_run_on_s3_is_extended_to_the_same_members_as_a_local_one(run):
 
 
 @pytest.mark.slow
-@pytest.mark.fault
+@pytest.mark.parametrize(
+    "run", [pytest.param("moto", marks=pytest.mark.fault), "bare ETags", "SeaweedFS"], indirect=True
+)
 def test_a_second_driver_is_refused_and_a_killed_one_is_resumed(run):
     with start("train", *ENDLESS, "--out", run.location) as first:
         try:
