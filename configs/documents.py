@@ -18,7 +18,7 @@ _MEMBER = re.compile(r"(?:^|(?<=,)|(?<=, ))[^@:,= ][^@:,=]*")  # and in each of 
 
 def presets() -> dict[str, str]:
     """Each preset's summary, which is its first line."""
-    files = sorted(_PRESETS.glob("*.yaml"))
+    files = sorted(_PRESETS.glob("[!.]*.yaml"))
     return {file.stem: file.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ") for file in files}
 
 

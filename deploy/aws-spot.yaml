@@ -1,4 +1,8 @@
-# For Ray's cluster launcher: an on-demand head, and up to 64 spot CPUs. Replace REGISTRY and BUCKET, then:
+# For Ray's cluster launcher: an on-demand head, and up to 64 spot CPUs.
+# Replace BUCKET, and REGISTRY with your ECR registry in this region. Replace AMI with the current Ubuntu 24.04
+# image that has Docker and the AWS CLI, since the launcher's default is Ubuntu 18.04. This prints its id:
+#   aws ssm get-parameter --region us-west-2 --query Parameter.Value --output text --name /aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
+# Create the two instance profiles that are named below, then:
 #   ray up deploy/aws-spot.yaml
 #   ray dashboard deploy/aws-spot.yaml
 #   selfplay submit leduc-nfsp time=7d jobs=64 actors=4:64 cluster.start_timeout=15m --address http://127.0.0.1:8265 --out s3://BUCKET/runs/leduc-nfsp
@@ -17,13 +21,18 @@ docker:
   image: REGISTRY/selfplay-league:0.1.0
   container_name: selfplay
   run_options: ["--ulimit nofile=65536:65536"]
+initialization_commands:  # on each machine, before it pulls the image
+  - aws ecr get-login-password --region us-west-2 | docker login --username AWS --password-stdin REGISTRY
 
 head_node_type: head
 available_node_types:
-  head:  # runs the driver and the learners; its instance role must be able to write to BUCKET
+  head:  # runs the driver and the learners
     resources: {CPU: 0}  # no actors here
     node_config:
       InstanceType: m6i.xlarge
+      ImageId: &image AMI
+      # It must pull from ECR, write to BUCKET, manage EC2 instances, and pass the workers' role (iam:PassRole).
+      IamInstanceProfile: {Name: selfplay-head}
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200}
@@ -31,8 +40,11 @@ available_node_types:
     min_workers: 0
     max_workers: 8
     resources: {CPU: 8}
+    labels: {ray.io/market-type: spot}  # learner actors avoid nodes with this label
     node_config:
       InstanceType: c6i.2xlarge
+      ImageId: *image
+      IamInstanceProfile: {Name: selfplay-worker}  # it must pull from ECR
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
 

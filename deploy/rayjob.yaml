@@ -1,6 +1,9 @@
-# A week's run on Kubernetes, with KubeRay 1.6 or newer. Replace REGISTRY and BUCKET, then:
+# A week's run on Amazon EKS with managed node groups, KubeRay 1.6 or newer, and S3.
+# For other Kubernetes clusters, see docs/clusters.md. Replace REGISTRY and BUCKET, then:
 #   kubectl create secret generic selfplay --from-env-file=credentials.env
+#   kubectl create secret docker-registry selfplay-registry --docker-server=REGISTRY --docker-username=USER --docker-password=TOKEN
 #   kubectl apply --filename deploy/rayjob.yaml
+# Nodes pull from ECR by their own role, so there you can drop the second secret and each imagePullSecrets.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -12,16 +15,33 @@ spec:
   backoffLimit: 5  # each retry is a new cluster, where the same command resumes from S3
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 600
+  submitterPodTemplate:  # it follows the job to the end, and KubeRay fails a job that loses it too often
+    spec:
+      restartPolicy: Never
+      nodeSelector:
+        eks.amazonaws.com/capacityType: ON_DEMAND
+      imagePullSecrets:
+        - name: selfplay-registry
+      containers:
+        - name: submitter  # KubeRay supplies the command
+          image: REGISTRY/selfplay-league:0.1.0
+          resources:
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {cpu: "1", memory: 1Gi}
   rayClusterSpec:
     rayVersion: 2.61.0
     authOptions:
       mode: token  # the operator makes a token, and gives it to every pod
     enableInTreeAutoscaling: true
-    headGroupSpec:  # runs the driver and the learners, so keep it off spot machines
+    headGroupSpec:  # runs the driver and the learners
       rayStartParams:
         num-cpus: "0"  # no actors here
       template:
         spec:
+          nodeSelector:
+            eks.amazonaws.com/capacityType: ON_DEMAND
+          imagePullSecrets:
+            - name: selfplay-registry
           containers:
             - name: head
               image: REGISTRY/selfplay-league:0.1.0
@@ -36,13 +56,15 @@ spec:
         replicas: 1
         minReplicas: 1
         maxReplicas: 8
+        labels:
+          ray.io/market-type: spot  # learner actors avoid Ray nodes with this label
         rayStartParams: {}
         template:
           spec:
             nodeSelector:
-              cloud.google.com/gke-spot: "true"  # on EKS: eks.amazonaws.com/capacityType: SPOT
-            tolerations:
-              - {key: cloud.google.com/gke-spot, operator: Exists, effect: NoSchedule}
+              eks.amazonaws.com/capacityType: SPOT
+            imagePullSecrets:
+              - name: selfplay-registry
             containers:
               - name: worker
                 image: REGISTRY/selfplay-league:0.1.0

@@ -18,6 +18,7 @@ from league.storage.records import Manifest
 from learners.learner import Round
 
 _POLL = 0.2  # seconds; signals are only seen between waits
+_NOT_SPOT = {"ray.io/market-type": "!spot"}  # a lost learner costs a generation; unlabelled nodes match
 
 
 class LearnerActor:
@@ -69,7 +70,7 @@ class RayHost:
         # It claims no CPU, since elastic actors take every one that there is.
         options: dict[str, Any] = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
         actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(LearnerActor)
-        self._actor = actor_class.remote()
+        self._actor = actor_class.options(label_selector=_NOT_SPOT).remote()
         self._placed = self._actor.__ray_ready__.remote()
         self._prepared = self._actor.prepare.remote(self._plan.manifest(), self._plan.borrowed, self._name)
 
@@ -81,8 +82,8 @@ class RayHost:
                 gpus = ray.available_resources().get("GPU", 0)
                 raise UserError(
                     f"the learner of {self._name} found no place in {timeout:.0f} s: it needs {self._gpus:g} "
-                    f"GPUs, and {gpus:g} are unclaimed. Add nodes, lower cluster.learner_gpus, or raise "
-                    "cluster.start_timeout"
+                    f"GPUs, and {gpus:g} are unclaimed. It never uses a spot node. Add other nodes, lower "
+                    "cluster.learner_gpus, or raise cluster.start_timeout"
                 )
         self._get(self._prepared)
 

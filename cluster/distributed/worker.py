@@ -23,7 +23,9 @@ class Versions(NamedTuple):
     @staticmethod
     def here() -> "Versions":
         root = SOURCE_ROOT
-        files = sorted(file for package in ("actors", "games") for file in (root / package).rglob("*.py"))
+        found = (file for package in ("actors", "games") for file in (root / package).rglob("*.py"))
+        # Not hidden ones, such as macOS's ._game.py and the copies in .ipynb_checkpoints.
+        files = sorted(file for file in found if "/." not in file.relative_to(root).as_posix())
         code = digest({}, "".join(file.read_text(encoding="utf-8") for file in files))
         return Versions(version("numpy"), version("numba"), code[:8])
 

@@ -16,6 +16,7 @@ properties:
       backoffLimit: {type: integer}
       shutdownAfterJobFinishes: {type: boolean}
       ttlSecondsAfterFinished: {type: integer}
+      submitterPodTemplate: {$ref: "#/$defs/template"}
       rayClusterSpec:
         type: object
         additionalProperties: false
@@ -42,6 +43,7 @@ properties:
                 replicas: {type: integer}
                 minReplicas: {type: integer}
                 maxReplicas: {type: integer}
+                labels: {$ref: "#/$defs/strings"}
                 rayStartParams: {$ref: "#/$defs/strings"}
                 template: {$ref: "#/$defs/template"}
 $defs:
@@ -59,15 +61,8 @@ $defs:
         required: [containers]
         properties:
           nodeSelector: {$ref: "#/$defs/strings"}
-          tolerations:
-            type: array
-            items:
-              type: object
-              additionalProperties: false
-              properties:
-                key: {type: string}
-                operator: {enum: [Equal, Exists]}
-                effect: {enum: [NoSchedule, PreferNoSchedule, NoExecute]}
+          restartPolicy: {enum: [Always, OnFailure, Never]}
+          imagePullSecrets: {type: array, items: {$ref: "#/$defs/named"}}
           containers:
             type: array
             items:

@@ -32,6 +32,7 @@ ray_constants.ENABLE_RAY_CLUSTER = True
 services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
 main()
 """
+SPOT_LABEL = {"ray.io/market-type": "spot"}
 _HEALTH_CHECKS = {  # a silent node is dead after about 15 s, not 60; any less and a busy one is too
     "RAY_health_check_initial_delay_ms": "1000",
     "RAY_health_check_period_ms": "1000",
@@ -125,9 +126,12 @@ class RayCluster:
     def head(self):
         return self.nodes[0]
 
-    def add_node(self, cpus=1, env=None, gpus=0):
+    def add_node(self, cpus=1, env=None, gpus=0, labels=None):
         """Its `gpus` are only a number that Ray schedules by."""
-        return self._start([f"--address={self.address}", f"--num-gpus={gpus}"], cpus, env or {})
+        options = [f"--address={self.address}", f"--num-gpus={gpus}"]
+        if labels:
+            options.append("--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()))
+        return self._start(options, cpus, env or {})
 
     def _start_head(self):
         # Without this file the head asks cloud metadata addresses where it is.

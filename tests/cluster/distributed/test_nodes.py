@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support.ray_cluster import RayCluster
+from tests.support.ray_cluster import SPOT_LABEL, RayCluster
 from tests.support.trials import undisturbed
 
 
@@ -147,6 +147,18 @@ def test_learners_in_actors_give_the_same_members_even_if_one_is_killed(trial, c
     os.kill(learners[0], signal.SIGKILL)
     assert trial.release().finish().hashes() == undisturbed(*EXPLOITED)
     assert "was lost; redoing the generation" in trial.stderr
+
+
+@pytest.mark.slow
+def test_learners_stay_off_spot_nodes_even_for_a_gpu(trial, cluster):
+    cluster.add_node(cpus=2, gpus=2, labels=SPOT_LABEL)
+    settings = witnessed(trial)
+    trial.start(*settings, "cluster.learner_gpus=1", "cluster.start_timeout=20s", cluster=cluster).finish(2)
+    assert "never uses a spot node" in trial.stderr
+    trial.hold(*settings, cluster=cluster)
+    learners = {int(mark.name.removeprefix("learner-")) for mark in trial.folder.glob("learner-*")}
+    assert len(learners) == 2 and learners <= {process.pid for process in cluster.head.processes()}
+    trial.release().finish()
 
 
 @pytest.mark.slow

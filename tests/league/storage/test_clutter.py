@@ -2,6 +2,8 @@
 
 import shutil
 
+from cluster.distributed.worker import Versions
+from configs.documents import presets
 from tests.support.small_runs import quick, train
 
 FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "Desktop.ini", ".gitkeep", "Icon\r", "a_$folder$")
@@ -25,6 +27,18 @@ def test_a_run_starts_and_resumes_among_clutter_and_leaves_it_alone(tmp_path):
     run, clean = train(out, "generations=4"), train(tmp_path / "clean", "generations=4")
     assert [g.members for g in run.generations()] == [g.members for g in clean.generations()]
     assert {*FILES, *APPLE_DOUBLES, *FOLDERS} < {path.name for path in (out / "states").iterdir()}
+
+
+def test_clutter_in_the_package_is_neither_code_nor_a_preset(tmp_path, monkeypatch):
+    monkeypatch.setattr("cluster.distributed.worker.SOURCE_ROOT", tmp_path)
+    monkeypatch.setattr("configs.documents._PRESETS", tmp_path)
+    (tmp_path / "games/.ipynb_checkpoints").mkdir(parents=True)
+    (tmp_path / "games/game.py").write_text("code")
+    (tmp_path / "one.yaml").write_text("# Summary")
+    before = Versions.here()
+    for name in ("games/._game.py", "games/.ipynb_checkpoints/game-checkpoint.py", "._one.yaml"):
+        (tmp_path / name).write_bytes(b"\xff")
+    assert Versions.here() == before and presets() == {"one": "Summary"}
 
 
 def test_a_sweep_and_its_comparison_pass_over_clutter_and_deleted_runs(cli, tmp_path):
