@@ -15,6 +15,7 @@ from cluster.signals import Interrupts
 from games.errors import UserError
 from league.storage.run import Run
 from league.tracking import QUIET, links, server_of
+from league.tracking.liveness import BEAT_SECONDS
 from league.tracking.publisher import sync
 
 log = logging.getLogger("selfplay")
@@ -54,7 +55,10 @@ def serve(run: Run, port: int) -> None:
         try:
             if _came_up(server, port):
                 _print_links(f"http://{_HOST}:{port}", tracker.experiment_id, tracker.run_id)
-                server.wait()
+                while server.poll() is None:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        server.wait(BEAT_SECONDS)
+                    tracker.close_dead_runs()
             output.seek(0)
             raise UserError(f"MLflow's server stopped:\n{output.read()[-2000:]}")
         except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""What `mlflow.pyfunc` loads. Every registered model names this module, so it can never move."""
+"""What `mlflow.pyfunc` loads. Every registered model imports this module, so it can never move."""
 
 from collections.abc import Mapping
 from numbers import Integral

@@ -112,7 +112,9 @@ class Sweep:
         run, config = run_in(self._folder, folder), self._runs[folder][1].config
         if read_trial(run, self._planned[folder]).state != "finished" or run.state() != "finished":
             return False
-        return not config.mlflow.enabled or run.note("mlflow").get("published") == run.count()
+        note = run.note("mlflow")
+        published = note.get("published") == run.count() and note.get("state", "finished") == "finished"
+        return published or not config.mlflow.enabled
 
     @contextmanager
     def _cluster(self, plans: list[Plan]) -> Iterator[None]:

@@ -21,7 +21,9 @@ from league.secrets import redact
 
 JOB_PACKAGE = "selfplay_job"  # uploaded beside the code, holding job.json
 USER_ERROR = 2
+AFTER_CRASH = "--after-crash"  # has the driver's program tell MLflow how the run ended, and train nothing
 
+_GAVE_UP = 1
 _OLDEST_PYTHON = (3, 11)
 _NUMERICAL = ("numba", "numpy", "scipy", "torch")
 _STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -90,7 +92,7 @@ def supervise(command: Sequence[str], restarts: int, pause: float = 2) -> int:
             time.sleep(0.05)
         if stop:
             return 128 + stop
-    return 1
+    return _GAVE_UP
 
 
 def main() -> int:
@@ -100,7 +102,10 @@ def main() -> int:
         _say("Install these on every node, and start Ray with that environment's `python` first on PATH")
         return USER_ERROR
     os.chdir(SOURCE_ROOT)  # the uploaded code, and not wherever Ray was started
-    return supervise([sys.executable, "-X", "faulthandler", "-m", "cluster.cli.job_driver"], job["restarts"])
+    driver = [sys.executable, "-X", "faulthandler", "-m", "cluster.cli.job_driver"]
+    if (status := supervise(driver, job["restarts"])) == _GAVE_UP:
+        supervise([*driver, AFTER_CRASH], restarts=0)
+    return status
 
 
 def _version(name: str) -> str | None:

@@ -39,7 +39,9 @@ class Reporter:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.end(error)
         if self._publisher and not self._publisher.join(self._deadline - time.monotonic()):
-            log.warning("MLflow is behind; it catches up on a resume, or with `%s`", self._sync())
+            missing = ", ".join(self._publisher.missing())
+            problem = f"has the metrics and the state, but lacks {missing}" if missing else "is behind"
+            log.warning("MLflow %s; it catches up on a resume, or with `%s`", problem, self._sync())
 
     def publish(self) -> None:
         """From now on. MLflow's import holds up this process for seconds, so a caller picks the moment."""

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from games.errors import UserError, unknown
-from league.mlflow.client import SQLITE, Client, connect, describe, download, error_code
+from league.mlflow.client import Client, connect, describe, download, error_code
+from league.mlflow.local_store import SQLITE, absolute, moved_address, store_path
 from league.mlflow.model_files import MEMBER, save_model
 from league.secrets import redact
 from league.storage.members import MemberFile
@@ -17,6 +18,7 @@ ALIAS = "champion"
 DEFAULT_STORE = Path("runs/mlflow.db")  # beside the runs that `train` makes without --out
 
 _HASH = "selfplay.hash"
+_BUNDLED = "selfplay.bundled"  # absent from the versions that 0.1.0 registered, which lack our code
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")  # the second is for an alias
 
 
@@ -27,13 +29,20 @@ def model_name(run_name: str, run_id: str) -> str:
 
 def register(client: Client, name: str, run_id: str, run: Run, champion: Member) -> None:
     """Point the alias at the champion, which is uploaded unless it is there already."""
-    versions = client.search_model_versions(f"name = '{name}'")
-    found = next((v for v in versions if (v.run_id, v.tags.get(_HASH)) == (run_id, champion.hash)), None)
+    versions = [
+        version
+        for version in client.search_model_versions(f"name = '{name}'")
+        if (version.run_id, version.tags.get(_HASH)) == (run_id, champion.hash)
+    ]
+    found = next((version for version in versions if _BUNDLED in version.tags), None)
+    # An earlier version's files stay as they are.
+    folder = Path(found.source).name if found else champion.name + "-bundled" * bool(versions)
+    path = f"champions/{folder}"
+    if found is None or not client.list_artifacts(run_id, path):
+        with tempfile.TemporaryDirectory() as files:
+            save_model(run.member(champion), Path(files))
+            client.log_artifacts(run_id, files, path)
     if found is None:
-        path = f"champions/{champion.name}"
-        with tempfile.TemporaryDirectory() as folder:
-            save_model(run.member(champion), Path(folder))
-            client.log_artifacts(run_id, folder, path)
         try:
             client.create_registered_model(
                 name, {"selfplay.run": run.location, "game": run.manifest().game.name}
@@ -43,13 +52,13 @@ def register(client: Client, name: str, run_id: str, run: Run, champion: Member)
                 raise
         source = f"{client.get_run(run_id).info.artifact_uri}/{path}"
         found = client.create_model_version(
-            name, source, run_id, {"member": champion.name, _HASH: champion.hash}
+            name, source, run_id, {"member": champion.name, _HASH: champion.hash, _BUNDLED: "true"}
         )
     client.set_registered_model_alias(name, ALIAS, found.version)
 
 
 def fetch(model: str) -> MemberFile:
-    """The member that is `models:/NAME@ALIAS` or `models:/NAME/VERSION`."""
+    """The member that is `models:/NAME@ALIAS` or `models:/NAME/VERSION`. Its code.zip is never fetched."""
     parts = re.fullmatch(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))", model)
     if parts is None:
         raise UserError(f"{model}: write models:/NAME@{ALIAS}, or models:/NAME/VERSION")
@@ -57,11 +66,12 @@ def fetch(model: str) -> MemberFile:
     try:
         client = connect(uri)
         source = _source(client, name, alias, number)
+        if store := store_path(uri):  # one that is read-only still has its former addresses
+            source = moved_address(store, source)
         with tempfile.TemporaryDirectory() as folder:
             data = download(uri, f"{source}/{MEMBER}", folder).read_bytes()
     except Exception as error:  # MLflow raises its own errors, SQLAlchemy's and the network's
-        why = str(error) if isinstance(error, UserError) else describe(error)
-        raise UserError(f"cannot load {model} from MLflow at {redact(uri)}: {why}") from None
+        raise UserError(f"cannot load {model} from MLflow at {redact(uri)}: {describe(error)}") from None
     return MemberFile.unpack(data, model)
 
 
@@ -88,11 +98,9 @@ def _source(client: Client, name: str, alias: str | None, number: str) -> str:
 
 def _registry_uri(model: str) -> str:
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{DEFAULT_STORE}"
-    if not uri.startswith(SQLITE):
-        return uri
-    if not (path := Path(uri.removeprefix(SQLITE))).is_file():  # connecting would make an empty one
+    if (path := store_path(uri)) and not path.is_file():  # connecting would make an empty one
         raise UserError(
             f"cannot load {model}: there is no MLflow store at {path}; "
             "set MLFLOW_TRACKING_URI to the server, or to sqlite:///PATH/mlflow.db"
         )
-    return f"{SQLITE}{path.resolve()}"
+    return absolute(uri)

@@ -21,6 +21,7 @@ def status_document(run: Run) -> dict[str, Any]:
         "mlflow_model": mlflow.get("model"),
         "mlflow_backlog": max(0, len(generations) - mlflow.get("published", 0)) if tracked else None,
         "mlflow_error": mlflow.get("error"),
+        "mlflow_missing": _missing(mlflow, state),
         "games_per_second": last and last.games_per_second,
         "seconds_split": split,
         "actors": driver.get("actors", 0) if state == "running" else 0,
@@ -35,6 +36,21 @@ def status_document(run: Run) -> dict[str, Any]:
             }
             for record in generations
         ],
+    }
+
+
+def _missing(mlflow: dict[str, Any], state: str) -> dict[str, str]:
+    """What MLflow lacks besides metrics, and why. While a driver is at work, only what has failed."""
+    missing = mlflow.get("missing", {})
+    if state == "running":
+        return {name: why for name, why in missing.items() if why}
+    untold = {}
+    if (
+        told := mlflow.get("state", "running" if state == "killed" and "run_id" in mlflow else state)
+    ) != state:
+        untold[f"the state `{state}`"] = f"the driver last reported `{told}`"
+    return untold | {
+        name: why or "the driver ended before it was up to date" for name, why in missing.items()
     }
 
 

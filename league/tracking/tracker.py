@@ -6,49 +6,34 @@ rows that agree in key, step, value and timestamp.
 
 import logging
 import os
+import time
 from collections.abc import Callable
-from pathlib import Path
 
-import yaml
-
-from games.errors import UserError
-from league.mlflow.client import SQLITE, connect, describe, error_code, log_metrics, log_settings
-from league.mlflow.registry import ALIAS, model_name, register
+from league.mlflow.client import connect, describe, log_metrics, log_settings
+from league.mlflow.local_store import absolute, artifact_root, store_path, store_uri
 from league.rating.standings import Standings
-from league.reporting.html.report import report
-from league.reporting.markdown import escape_markdown, standings_markdown
-from league.reporting.tables import headline, run_name
+from league.reporting.tables import run_name
 from league.secrets import HIDDEN, redact
 from league.storage.local import LocalStore
 from league.storage.records import Generation
 from league.storage.run import Run
+from league.tracking.artifacts import Artifacts
 from league.tracking.groups import PARENT, find_parent, settle_parent
+from league.tracking.liveness import close_dead_runs, last_heartbeat, report_state
 from league.tracking.metrics import Metrics, key
 
 log = logging.getLogger("selfplay")
 
-_STATUS = {
-    "running": "RUNNING",
-    "finished": "FINISHED",
-    "stopped": "KILLED",
-    "killed": "KILLED",
-    "failed": "FAILED",
-}
-_REFUSALS = ("PERMISSION_DENIED", "ENDPOINT_NOT_FOUND", "INVALID_PARAMETER_VALUE", "NOT_IMPLEMENTED")
 _GENERATIONS_AT_ONCE = 20
-_MEMBERS_SHOWN = 200
 
 
 def tracking_uri(run: Run, configured: str | None) -> str | None:
     """None for a remote run directory with no server named: it has no folder to keep a store in."""
     if uri := configured or os.environ.get("MLFLOW_TRACKING_URI"):
-        local = uri.startswith(SQLITE) and "?" not in uri
-        return f"{SQLITE}{Path(uri.removeprefix(SQLITE)).resolve()}" if local else uri
-    return (
-        f"{SQLITE}{run.store.root.resolve().parent / 'mlflow.db'}"
-        if isinstance(run.store, LocalStore)
-        else None
-    )
+        return absolute(uri)
+    if isinstance(run.store, LocalStore):
+        return store_uri(run.store.root.resolve().parent / "mlflow.db")
+    return None
 
 
 def server_of(uri: str) -> str | None:
@@ -86,30 +71,42 @@ class Tracker:
         if self._parent and tracked.data.tags.get(PARENT) != self._parent:
             self.client.set_tag(self.run_id, PARENT, self._parent)
         self.published = int(tracked.data.metrics.get("generation", 0))
-        self._model: str | None = tracked.data.tags.get("selfplay.model")  # it outlasts a move of the run
-        self._records: list[Generation] = []
+        self.state: str | None = None  # the last that this tracker published
+        self.records: list[Generation] = []
         self._standings, self._metrics = Standings(), Metrics()
         self._described = False
+        pages = links("", self.experiment_id, self.run_id)
+        to_pages = ", ".join(f"[{title}]({pages[title][1:]})" for title in ("Standings", "Report"))
+        model = tracked.data.tags.get("selfplay.model")
+        self.artifacts = Artifacts(self.client, self.run_id, run, to_pages, model)
 
     @property
     def model(self) -> str | None:
-        """The champion's URI, once one is registered."""
-        return self._model and f"models:/{self._model}@{ALIAS}"
+        return self.artifacts.model
 
     def set_state(self, state: str) -> None:
-        if state == "running":
-            self.client.update_run(self.run_id, status=_STATUS[state])
-        else:
-            self.client.set_terminated(self.run_id, _STATUS[state])
-        self.client.set_tag(self.run_id, "selfplay.state", state)
-        if self._parent:
-            settle_parent(self.client, self.experiment_id, self._parent)
+        """For the run's driver, whose heartbeat it is too."""
+        self._report(state, time.time())
+
+    def copy_state(self) -> None:
+        """For anyone else, after `publish_metrics`. It looks again, since a driver may start or end."""
+        while (state := self._recorded_state()) != self.state:
+            beat = last_heartbeat(self.client.get_run(self.run_id))
+            signs = [record.timestamp / 1000 for record in self.records[-1:]] + ([beat.time] if beat else [])
+            self._report(state, None if state == "running" else max(signs, default=time.time()))
+
+    def close_dead_runs(self) -> None:
+        """Those of the same experiment. They may be other people's, so a refusal is no failure."""
+        try:
+            close_dead_runs(self.client, self.uri, self.experiment_id)
+        except Exception as error:
+            log.debug("could not close dead runs in MLflow: %s", describe(error))
 
     def publish_metrics(self, after_batch: Callable[[], None] = lambda: None) -> None:
         """Log every committed generation that MLflow lacks."""
-        records = self.run.generations(len(self._records) + 1)
+        records = self.run.generations(len(self.records) + 1)
         self._standings.add(records)
-        self._records += records
+        self.records += records
         measured = [(record, self._metrics.of(record, self._standings.against)) for record in records]
         missing = [(record, metrics) for record, metrics in measured if record.generation > self.published]
         for first in range(0, len(missing), _GENERATIONS_AT_ONCE):
@@ -123,58 +120,35 @@ class Tracker:
             self.published = part[-1][0].generation
             after_batch()
 
-    def publish_pages(self, replay: bool) -> None:
-        """The configuration, once, and the standings and the report as `publish_metrics` last saw them."""
-        if not self._described:
-            self._describe()
-        if (champion := self._standings.champion()) is None:
+    def publish_settings(self) -> None:
+        if self._described:
             return
-        summary = escape_markdown(headline(self.manifest.game.name, len(self._records), champion))
-        pages = links("", self.experiment_id, self.run_id)
-        to_standings, to_report = (f"[{title}]({pages[title][1:]})" for title in ("Standings", "Report"))
-        tables = standings_markdown(self._standings, _MEMBERS_SHOWN)
-        self.client.log_text(self.run_id, f"### Standings\n\n{summary}\n\n{tables}", "standings.md")
-        self.client.set_tag(self.run_id, "mlflow.note.content", f"{summary} {to_standings}, {to_report}")
-        self.client.log_text(
-            self.run_id, report(self.run, self._records, self._standings, replay), "report.html"
-        )
-
-    def publish_champion(self) -> None:
-        """An outage raises. A registry that refuses, or a lost member, must not hold up the rest."""
-        if (champion := self._standings.champion()) is None:
-            return
-        name = self._model or model_name(run_name(self.run), self.manifest.id)
-        try:
-            register(self.client, name, self.run_id, self.run, champion)
-        except Exception as error:
-            if not isinstance(error, UserError) and error_code(error) not in _REFUSALS:
-                raise
-            log.warning("the champion was not registered in MLflow: %s", describe(error))
-            return
-        if self._model is None:
-            self.client.set_tag(self.run_id, "selfplay.model", name)
-            self._model = name
-
-    def _describe(self) -> None:
         # A param may never change, so what a resume may change goes in tags.
         params = {key(name): value for name, value in self.manifest.fixed_settings().items()}
         tags = {f"config.{key(name)}": value for name, value in self.manifest.changeable_settings().items()}
         log_settings(self.client, self.run_id, params, tags)
-        self.client.log_text(
-            self.run_id, yaml.safe_dump(self.manifest.config, sort_keys=False), "config.yaml"
-        )
         self._described = True
 
+    def _report(self, state: str, alive: float | None) -> None:
+        report_state(self.client, self.run_id, self.run, state, alive)
+        if self._parent and self.state is None:  # it may have joined its group in the state that it had
+            settle_parent(self.client, self.experiment_id, self._parent)
+        self.state = state
+
+    def _recorded_state(self) -> str:
+        """A driver that has ended still holds the run while it waits for MLflow."""
+        state = self.run.state()
+        return str(self.run.note("status").get("state", state)) if state == "running" else state
+
     def _tags(self) -> dict[str, str]:
-        measured = {f"selfplay.measured.{agent}": text for agent, text in self.manifest.measured.items()}
+        measured = {f"selfplay.measured.{key(agent)}": text for agent, text in self.manifest.measured.items()}
         return {"selfplay.id": self.manifest.id, "selfplay.run": self.run.location, **measured}
 
     def _experiment(self, uri: str) -> str:
         name = self.manifest.config["mlflow"]["experiment"]
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             # Left to itself, a local store would put artifacts under the working directory.
-            beside = Path(uri.removeprefix(SQLITE)).resolve().parent / "mlartifacts"
-            artifacts = beside.as_uri() if uri.startswith(SQLITE) else None
+            artifacts = artifact_root(store).as_uri() if (store := store_path(uri)) else None
             try:
                 return self.client.create_experiment(name, artifacts)
             except Exception:  # a sibling run may just have created it

@@ -59,3 +59,6 @@ def sync(
 
     tracker = sync(Run(run), uri)
     print(f"{tracker.published} generations are in MLflow run {tracker.run_id} at {redact(tracker.uri)}")
+    if tracker.artifacts.failed:
+        missing = ", ".join(tracker.artifacts.missing(len(tracker.records)))
+        raise UserError(f"MLflow has the run's metrics and state, but lacks {missing}")

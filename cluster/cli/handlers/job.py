@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import time
 
 import typer
 
@@ -10,6 +11,11 @@ from cluster.submission.supervisor import JOB_PACKAGE, read_job
 from configs.plan import restore_plan
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
+from league.storage.run import Run
+from league.tracking import tracking_uri
+from league.tracking.publisher import sync
+
+_LEASE_WAIT = 60.0  # seconds; on S3, a dead driver's lease lapses after 30
 
 
 def run_job() -> None:
@@ -21,3 +27,14 @@ def run_job() -> None:
         run_plan(restore_plan(Manifest.from_json(job["manifest"]), borrowed), job["run"], "auto")
     except typer.Exit as stop:
         sys.exit(stop.exit_code)
+
+
+def report_crash() -> None:
+    """Without artifacts, which would run the game that may have caused it."""
+    job = read_job()
+    run, settings = Run(job["run"]), job["manifest"]["config"]["mlflow"]
+    if settings["enabled"] and run.exists() and (uri := tracking_uri(run, settings["uri"])):
+        deadline = time.monotonic() + _LEASE_WAIT
+        while run.state() == "running" and time.monotonic() < deadline:
+            time.sleep(1)
+        sync(run, uri, artifacts=False)

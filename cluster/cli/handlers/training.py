@@ -11,13 +11,14 @@ from cluster.cli.output.terminal import errors, print_json, program, progress, q
 from cluster.driver import drive
 from cluster.signals import Stopped
 from configs.plan import Plan, read_plan, run_location
+from league.mlflow.local_store import store_uri
 from league.mlflow.registry import DEFAULT_STORE
 from league.reporting.formatting import figure
 from league.reporting.status import status_document
 from league.reporting.tables import measure_columns
 from league.storage.records import Generation, Member
 from league.storage.run import Run
-from league.tracking import SQLITE, links, server_of
+from league.tracking import links, server_of
 
 
 def run_training(
@@ -68,7 +69,7 @@ def _print_mlflow(run: Run) -> None:
     for title in ("Standings", "Report"):
         print(f"  {title:<9}  {pages[title]}")
     if note.get("model"):
-        found = note["uri"] == f"{SQLITE}{DEFAULT_STORE.resolve()}"
+        found = note["uri"] == store_uri(DEFAULT_STORE)
         print(
             f"  Champion   {note['model']}"
             + f" (MLFLOW_TRACKING_URI={shlex.quote(note['uri'])})" * (not found)

@@ -26,7 +26,6 @@ _STATES = {
 def print_status(run: str, document: dict[str, Any]) -> None:
     history, split = document["generations"], document["seconds_split"]
     print(f"{run}: {_STATES.get(document['state'], document['state'])}")
-    backlog = document["mlflow_backlog"]
     facts = {
         "error": document["error"],
         "game": document["game"],
@@ -34,16 +33,27 @@ def print_status(run: str, document: dict[str, Any]) -> None:
         "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
         "time": ", ".join(f"{part} {seconds / sum(split.values()):.0%}" for part, seconds in split.items()),
         "actors": f"{document['actors']} alive, {document['redone_jobs']} jobs redone",
-        "MLflow": {None: "off", 0: "up to date"}.get(backlog, f"{backlog} generations behind")
-        + (f" ({document['mlflow_error']})" if document["mlflow_error"] else ""),
+        "MLflow": "\n".join(_mlflow_lines(run, document)),
         "model": document["mlflow_model"],
     }
+    width = max(map(len, facts))
     for name, fact in facts.items():
         if fact:
-            print(f"  {name:<{max(map(len, facts))}}  {fact}")
+            print(f"  {name:<{width}}  {fact}".replace("\n", "\n" + " " * (width + 4)))
     if history:
         print(f"\nThe last {_HISTORY} generations; --json has all." if len(history) > _HISTORY else "")
         _print_rows(_history_rows(history[-_HISTORY:]))
+
+
+def _mlflow_lines(run: str, document: dict[str, Any]) -> list[str]:
+    backlog, error = document["mlflow_backlog"], document["mlflow_error"]
+    lines = [f"lacks {name}: {why}" for name, why in document["mlflow_missing"].items()]
+    if backlog or error:
+        behind = f"{backlog} generations behind" if backlog else "incomplete"
+        lines.insert(0, behind + f" ({error})" * bool(error))
+    if lines and document["state"] != "running":
+        lines.append(f"`selfplay sync {quoted(run)}` publishes the rest")
+    return lines or ["off" if backlog is None else "up to date"]
 
 
 def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:

@@ -9,7 +9,16 @@ import pytest
 from cluster.submission.supervisor import check_installation
 from cluster.submission.upload import runtime_env
 from configs.plan import read_plan
+from tests.support.mlflow_server import tracked
+from tests.support.trials import SETTINGS, hook
+from tests.support.waiting import until
 
+LOCAL_DRIVER = """
+import sys
+if "faulthandler" in sys._xoptions:
+    from cluster.cli.handlers import job, training
+    job.run_plan = lambda plan, out, address: training.run_plan(plan, out, None)
+"""
 SUPERVISE = (
     "import sys; from cluster.submission.supervisor import supervise; "
     "sys.exit(supervise(['sh', '-c', sys.argv[1]], restarts=2, pause=float(sys.argv[2])))"
@@ -76,3 +85,22 @@ def test_a_bare_python_is_told_everything_that_it_lacks():
     assert (result.returncode, result.stderr) == (2, "")
     assert all(f"\n  {name}" in result.stdout for name in ("numpy", "ray", "torch", "boto3"))
     assert "open-spiel" not in result.stdout and "pytest" not in result.stdout
+
+
+@pytest.mark.slow
+def test_a_job_that_gives_up_on_its_driver_ends_its_mlflow_run(trial, monkeypatch):
+    monkeypatch.chdir(trial.folder)
+    trial.order("hold")
+    plan = read_plan(None, [*SETTINGS[:-2], "actors=0"])
+    with runtime_env(plan, trial.run.location, restarts=0) as uploads:
+        # The driver trains without Ray, which plays no part in this.
+        local = hook(trial.folder, LOCAL_DRIVER)["PYTHONPATH"]
+        path = os.pathsep.join([os.path.split(uploads["py_modules"][0])[0], local])
+        command = [sys.executable, "-m", "cluster.submission.supervisor"]
+        with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": path}) as supervisor:
+            [driver] = until(lambda: trial.obeying() or supervisor.poll())
+            try:
+                until(lambda: trial.status()["mlflow_backlog"] == 0)
+            finally:
+                os.kill(driver, signal.SIGKILL)
+    assert supervisor.returncode == 1 and tracked(trial.run) == ("KILLED", [1, 2])

@@ -1,0 +1,76 @@
+"""What must be installed to play one member: our own packages, and libraries from an index."""
+
+import ast
+import logging
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from typing import Any
+
+from packaging.version import Version
+
+from games.installation import PACKAGES
+from games.plugins.user_code import UserCode
+from league.storage.members import MemberFile
+
+log = logging.getLogger("selfplay")
+
+_PLAYING = ("actors", "games", "league")
+_LIBRARIES = ("mlflow", "numba", "numpy", "packaging", "platformdirs", "pydantic", "safetensors", "scipy")
+_TRAINING_LIBRARIES = ("chardet", "pytimeparse2", "rich", "typer")
+
+
+def own_packages(member: MemberFile) -> tuple[str, ...]:
+    """A user's file may hold a learner or a training script beside its game."""
+    return PACKAGES if _user_imports(member) & (set(PACKAGES) - set(_PLAYING)) else _PLAYING
+
+
+def requirements(member: MemberFile) -> list[str]:
+    """Pinned to what is installed here, without a local suffix such as +cpu, which an index lacks."""
+    names = set(_LIBRARIES)
+    if own_packages(member) != _PLAYING:
+        names.update(_TRAINING_LIBRARIES)
+    if any("architecture" in part for part in _mappings(member.frozen.settings)):
+        names.add("torch")
+    if member.game.name.startswith("openspiel:"):
+        names.add("open-spiel")
+    if modules := _user_imports(member) - {*PACKAGES, *sys.stdlib_module_names, *names}:
+        providers = metadata.packages_distributions()
+        for module in sorted(modules):
+            indexed = [name for name in providers.get(module, ()) if _from_an_index(name)]
+            names.update(indexed)
+            if not indexed:
+                log.warning(
+                    "the model's requirements leave out %s, which was not installed from an index; "
+                    "install it where the model is served",
+                    module,
+                )
+    return sorted(f"{name}=={Version(metadata.version(name)).public}" for name in names)
+
+
+def _from_an_index(name: str) -> bool:
+    """Anyone could claim the name of a private package. pip records the origin of those (PEP 610)."""
+    installed = metadata.distribution(name)
+    return not installed.read_text("direct_url.json") or "conda" in (installed.read_text("INSTALLER") or "")
+
+
+def _user_imports(member: MemberFile) -> set[str]:
+    """The top-level modules that a user's game, network or reward imports."""
+    sources = [part.get("source") for part in _mappings(member.frozen.settings)]
+    if UserCode.is_reference(member.game.name):
+        sources.append(member.game.source)
+    modules = []
+    for node in (node for source in sources if source for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules.append(node.module)
+    return {module.partition(".")[0] for module in modules}
+
+
+def _mappings(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _mappings(inner)
