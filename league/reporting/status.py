@@ -49,9 +49,7 @@ def _missing(mlflow: dict[str, Any], state: str) -> dict[str, str]:
         told := mlflow.get("state", "running" if state == "killed" and "run_id" in mlflow else state)
     ) != state:
         untold[f"the state `{state}`"] = f"the driver last reported `{told}`"
-    return untold | {
-        name: why or "the driver ended before it was up to date" for name, why in missing.items()
-    }
+    return untold | {name: why or "the driver ended before its last upload" for name, why in missing.items()}
 
 
 def _progress(member: Member) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def proxy(server):
 
 def test_a_refused_upload_is_named_holds_up_nothing_and_is_mended_by_sync(trial, proxy, cli):
     proxy.limit, location = 100_000, trial.run.location  # only the model's code is larger
-    trial.train("mlflow.enabled=true", f"mlflow.uri={proxy.uri}")
+    trial.hold("mlflow.enabled=true", f"mlflow.uri={proxy.uri}").until(lambda: "report.html" in proxy.uploads)
+    trial.release().finish()
     assert tracked(trial.run, proxy.uri) == complete(trial.run)
     assert "lacks the champion's model" in trial.stderr
     assert list(trial.status()["mlflow_missing"]) == ["the champion's model"]

@@ -64,7 +64,8 @@ def test_any_folder_name_works_and_so_does_the_printed_uri(name, tmp_path, cli, 
     model, variable = re.search(r"(models:/\S+) \((.*)\)", shown).groups()
     monkeypatch.setenv(*shlex.split(variable)[0].split("=", 1))
     assert cli("evaluate", model, "--json").json["opponents"]
-    assert mlflow.pyfunc.load_model(model).predict(["0,1"]).sum() == pytest.approx(1)
+    # Without `dst_path`, MLflow loads in place and unescapes that path a second time.
+    assert mlflow.pyfunc.load_model(model, dst_path=str(tmp_path)).predict(["0,1"]).sum() == pytest.approx(1)
 
 
 def test_an_unescaped_uri_is_refused_and_makes_no_file(tmp_path, cli):
