@@ -19,6 +19,7 @@ from configs.run_config import actor_range
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.loading import describe_speed
+from games.plugins.guard import supervised
 from league.storage.records import Generation, Manifest
 from league.storage.run import Run
 
@@ -55,7 +56,7 @@ def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer |
         training = Training(plan, population, run)
         run.save_borrowed(plan.borrowed)  # first, so that no manifest names a copy that is missing
         run.save_manifest(manifest)
-        with reporter, interrupts.caught():
+        with reporter, interrupts.caught(), supervised(plan.config.cluster.job_timeout):
             _log_start(plan, manifest, run, training)
             if not training.finished():
                 _train(plan, training, address, observer or _NullObserver(), reporter, interrupts)

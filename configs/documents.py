@@ -12,7 +12,7 @@ Document = dict[str, Any]
 
 DEFAULT_PRESET = "tic-tac-toe"
 _PRESETS = Path(__file__).parent / "presets"
-_FILE = re.compile(r"^[^:=]+?\.py(?=:)|(?<=^matrix:file=).+")  # the path in a reference to a user's file
+_FILE = re.compile(r"^[^:=]+?\.(?i:py)(?=:)|(?<=^matrix:file=).+")  # the path in a reference to a user's file
 _MEMBER = re.compile(r"(?:^|(?<=,)|(?<=, ))[^@:,= ][^@:,=]*")  # and in each of a list of members
 
 
@@ -42,7 +42,7 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         try:
-            if not equals and (key in presets() or key.endswith((".yaml", ".yml"))):
+            if not equals and (key in presets() or key.lower().endswith((".yaml", ".yml"))):
                 raise UserError(f"{key}: name one preset or file, before the key=value settings")
             if not (key and equals and text):
                 raise UserError(f"settings are written key=value, with no spaces, but one is {assignment!r}")

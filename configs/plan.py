@@ -88,7 +88,7 @@ def restore_plan(
 
 def _name_of_game(game: str) -> str:
     """For a folder: the class in a user's file, or else the game's name without its options."""
-    name = re.sub(r".*\.py:|^openspiel:", "", game)
+    name = re.sub(r".*\.(?i:py):|^openspiel:", "", game)
     return re.sub(r"[\W_]+", "-", re.split(r"[:(]", name)[0]).strip("-").lower() or "game"
 
 

@@ -44,5 +44,10 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
 
 def user_traceback(error: BaseException) -> str:
     """The traceback of an error in a user's code, without the frames that called it."""
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OWN)]
-    return "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
+    lines = user_lines(traceback.extract_tb(error.__traceback__))
+    return f"{lines}\n{''.join(traceback.format_exception_only(error))}".strip("\n")
+
+
+def user_lines(frames: Iterable[traceback.FrameSummary]) -> str:
+    """A stack as a traceback shows it, without our own frames."""
+    return "".join(traceback.format_list([f for f in frames if not f.filename.startswith(_OWN)])).rstrip()

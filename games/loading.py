@@ -25,6 +25,7 @@ from games.errors import UserError, unknown
 from games.game import Array, Game
 from games.identity import Identity
 from games.parsing.stored_matrices import clean_readings
+from games.plugins.guard import supervised
 from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
 from games.validation.audit import Audit
@@ -37,6 +38,7 @@ _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
 log = logging.getLogger("selfplay")
 
 
+@supervised()
 def load_game(name: str, budget: int | None = None) -> Game:
     """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING` or `PATH.py:Class`.
 

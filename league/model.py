@@ -10,6 +10,7 @@ from actors.players.history import unmerge_for
 from games.errors import UserError
 from games.game import Array
 from games.parsing.moves import parse_moves
+from games.plugins.guard import supervised
 from league.evaluation.analysis import choices, decision
 from league.mlflow.model_files import MEMBER, save_model
 from league.players import load_players
@@ -18,10 +19,12 @@ __all__ = ["MEMBER", "Model", "save_model"]
 
 
 class Model:
+    @supervised()
     def __init__(self, path: str) -> None:
         game, _, [entrant] = load_players([path])
         self.game, [self.player] = unmerge_for(game, entrant.player)
 
+    @supervised()
     def predict(self, positions: Any) -> Array:
         """float64 [positions, actions]: the chance of each action, for the player to move.
 

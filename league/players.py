@@ -111,7 +111,7 @@ def read_member(text: str) -> StoredMember:
     path, options = trailing.groups() if trailing else (text, "")
     if path.startswith("models:"):
         return StoredMember(path, fetch(path), options)
-    if path.endswith(".safetensors") or Path(path).is_file():
+    if path.lower().endswith(".safetensors") or Path(path).is_file():
         folder, name = locate_file(path)
         try:
             [data] = folder.read([name])

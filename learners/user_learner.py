@@ -20,7 +20,9 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from games.plugins.guard import guard
+from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
+from games.plugins.watchdog import OPEN_ENDED, timed
 from learners.learner import Learner, RequiredMix, Round, Settings
 
 _METRIC = re.compile(r"\w+([ ./-]\w+)*")  # names that MLflow takes
@@ -46,9 +48,10 @@ class UserLearner(Learner):
     cls: ClassVar[type[Learner]]
     name: ClassVar[str]
 
+    @timed(OPEN_ENDED)
     def __init__(self, game: Game, settings: Any, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        with guard(f"{self.name} could not be created from (game, settings, rng)"):
+        with guard(f"{self.name} could not be created from (game, settings, rng)"), seeded(rng):
             self.own = own = self.cls(game, settings, rng)
             self.lag, self.measured, self.exact = own.lag, str(own.measured), bool(own.exact)
         if self.lag not in (0, 1):
@@ -117,8 +120,10 @@ class UserLearner(Learner):
     def restore(self, state: dict[str, Array]) -> None:
         self._call("restore", {name: array.copy() for name, array in state.items()})
 
+    @timed(OPEN_ENDED)
     def _call(self, method: str, *arguments: Any) -> Any:
-        with guard(f"{self.name}.{method} raised"):
+        of_round = [each.rng for each in arguments if isinstance(each, Round)]
+        with guard(f"{self.name}.{method} raised"), seeded(method, *of_round):
             return getattr(self.own, method)(*arguments)
 
     def _check_request(self, request: Request) -> None:

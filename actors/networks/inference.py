@@ -25,7 +25,9 @@ def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
         return False
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())  # older releases have only this
 
 
 class Inference:

@@ -7,10 +7,12 @@ It has one of two methods, each given a `View`:
   Such a bot is measured exactly wherever the game is compiled, and its `act` is not used.
 
 One instance plays many games at once, so it must remember nothing from one move to the next.
+The global generators are seeded around its calls, and now and then it is asked twice, to see that it repeats.
 """
 
 import copy
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -20,9 +22,16 @@ from actors.players.player import Choice, Player, Policy
 from games.backends.interpreted import Interpreted
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.tree import path_to
-from games.errors import UserError, format_moves, user_traceback
+from games.errors import UserError, format_moves
 from games.game import Array, Game, States
+from games.plugins.guard import explain
+from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
+from games.plugins.watchdog import QUICK, timed
+
+_ASKED_TWICE = 16  # positions of a batch, at most
+
+log = logging.getLogger("selfplay")
 
 
 class View:
@@ -66,7 +75,9 @@ class UserBot(Player):
 
     def __init__(self, code: UserCode) -> None:
         self.code = code
-        self.bot, self.name = code.build()
+        with seeded("build"):  # so that it is the same bot on every actor
+            self.bot, self.name = code.build()
+        self._batches, self._repeats = 0, True
 
     @property
     def costly(self) -> bool:
@@ -76,13 +87,41 @@ class UserBot(Player):
         return type(self), (self.code,)
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        positions = game.state_hashes(states)  # since `rng` stands still while nobody draws from it
+        twin = copy.deepcopy(rng) if self._is_due(states) else None
+        with seeded(rng, positions):
+            actions = self._actions(game, states, rng)
+        if twin:
+            with seeded(twin, positions):
+                self._compare(actions, lambda rows: self._actions(game, states[:rows], twin))
+        return Choice(actions, np.full(len(states), np.nan))
+
+    def _actions(self, game: Game, states: States, rng: np.random.Generator) -> Array:
         actions, legal = np.empty(len(states), np.int64), game.legal(states)
         for row, action in enumerate(self._answers(game, states, "act", rng)):
             if not (_is_action(action, game) and legal[row, action]):
                 raise self._error(game, states[row : row + 1], f"played the illegal move {_show(action)}")
             actions[row] = action
-        return Choice(actions, np.full(len(states), np.nan))
+        return actions
 
+    def _is_due(self, states: States) -> bool:
+        """Batches 1, 2, 4, 8 and so on are checked. A single move is not: somebody is waiting for it."""
+        if len(states) < 2 or not self._repeats:
+            return False
+        self._batches += 1
+        return self._batches.bit_count() == 1
+
+    def _compare(self, answers: Array, ask_again: Callable[[int], Array]) -> None:
+        rows = min(len(answers) // 2, _ASKED_TWICE)
+        if not np.allclose(answers[:rows], ask_again(rows), rtol=0, atol=1e-9):
+            self._repeats = False
+            log.warning(
+                "%s gave two answers in one position, so its results may not repeat. It should draw only "
+                "from the `rng` of act(), and use neither the clock nor a memory of earlier moves",
+                self.name,
+            )
+
+    @timed(QUICK)
     def _answers(self, game: Game, states: States, method: str, *arguments: Any) -> Iterator[Any]:
         origins = game.origins(states) if isinstance(game, Compiled) else states
         for row, (seat, legal) in enumerate(zip(game.turn(states).tolist(), game.legal(states), strict=True)):
@@ -90,19 +129,15 @@ class UserBot(Player):
             view = View(game, states[one], origins[one], seat, np.flatnonzero(legal).tolist())
             try:
                 answer = getattr(self.bot, method)(view, *arguments)
-            except (Exception, SystemExit) as error:
-                raise self._error(game, states[one], f"raised:\n{user_traceback(error)}") from None
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                position = _position(game, states[one])
+                raise UserError(f"{self.name} raised:\n{explain(error, position)}\n{position}") from None
             yield answer
 
     def _error(self, game: Game, state: States, problem: str) -> UserError:
-        lines = [f"{self.name} {problem}", f"Legal moves: {format_moves(game.moves(state).moves)}"]
-        if isinstance(game, Compiled):
-            lines.append(f"Moves: {format_moves(path_to(game.tree, state[0]))}")
-        elif isinstance(game, Interpreted):
-            lines.append(f"Moves: {format_moves(state[0].moves)}")
-        return UserError(
-            "\n".join([*lines, f"Position, seat {game.turn(state)[0]} to move:", *game.render(state)])
-        )
+        return UserError(f"{self.name} {problem}\n{_position(game, state)}")
 
 
 class UserPolicy(UserBot, Policy):
@@ -110,6 +145,13 @@ class UserPolicy(UserBot, Policy):
         return Policy.act(self, game, states, rng)
 
     def probabilities(self, game: Game, states: States) -> Array:
+        with seeded(game.keys(states)):
+            table = self._table(game, states)
+            if self._is_due(states):  # with no new seed: a table that is a random draw is not exact
+                self._compare(table, lambda rows: self._table(game, states[:rows]))
+        return table
+
+    def _table(self, game: Game, states: States) -> Array:
         table, legal = np.zeros((len(states), game.actions)), game.legal(states)
         for row, given in enumerate(self._answers(game, states, "probabilities")):
             try:
@@ -131,6 +173,15 @@ def build_bot(code: UserCode, game: Game) -> UserBot:
         needs = "act(self, view, rng) or probabilities(self, view)"
         raise UserError(f"{code.file}:{code.name} is not a bot: to play {game.name} it needs {needs}")
     return UserPolicy(code) if hasattr(cls, "probabilities") else UserBot(code)
+
+
+def _position(game: Game, state: States) -> str:
+    lines = [f"Legal moves: {format_moves(game.moves(state).moves)}"]
+    if isinstance(game, Compiled):
+        lines.append(f"Moves: {format_moves(path_to(game.tree, state[0]))}")
+    elif isinstance(game, Interpreted):
+        lines.append(f"Moves: {format_moves(state[0].moves)}")
+    return "\n".join([*lines, f"Position, seat {game.turn(state)[0]} to move:", *game.render(state)])
 
 
 def _distribution(given: Any, legal: Array, game: Game) -> Array:

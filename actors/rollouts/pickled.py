@@ -12,6 +12,7 @@ from actors.rollouts.episodes import Episodes
 from games.errors import UserError
 from games.game import Array, Game, States
 from games.plugins.guard import guard
+from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
 
 
@@ -33,7 +34,7 @@ class Pickled:
 
 class PickledRecorder(Pickled):
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Any:
-        with guard(f"{self.name}.record raised"):
+        with guard(f"{self.name}.record raised"), seeded(episodes.moves):
             record = self.contents.record(game, episodes, recorded)
         with guard(f"{self.name}.record returned something that an actor cannot send back"):
             pickle.dumps(record, 5, buffer_callback=lambda _: None)  # arrays are not copied
@@ -46,7 +47,7 @@ class PickledPlayer(Pickled, Player):
         return bool(self.contents.costly)
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
-        with guard(f"{self.name}.act raised"):
+        with seeded(rng, game.state_hashes(states)), guard(f"{self.name}.act raised"):
             choice = self.contents.act(game, states, rng)
         if not isinstance(choice, Choice) or not np.shape(choice[0]) == np.shape(choice[1]) == (len(states),):
             raise UserError(
@@ -66,7 +67,7 @@ class PickledPolicy(PickledPlayer, Policy):
         return super().act(game, states, rng)
 
     def probabilities(self, game: Game, states: States) -> Array:
-        with guard(f"{self.name}.probabilities raised"):
+        with seeded(game.keys(states)), guard(f"{self.name}.probabilities raised"):
             table = np.asarray(self.contents.probabilities(game, states), np.float64)
         legal = game.legal(states)
         if table.shape == legal.shape and (table >= 0).all() and not table[~legal].any():

@@ -10,12 +10,14 @@ from cluster.api.results import Evaluation, Exploitability, MatchResult, Rating,
 from cluster.evaluation import Workers, play_arena, play_evaluation, sampling_for
 from games.errors import UserError
 from games.exact.response import best_response
+from games.plugins.guard import supervised
 from league.api.players import PlayerName, load_lineup
 from league.evaluation.matches import MAX_GAMES, measurable, table_of
 
 T = TypeVar("T")
 
 
+@supervised()
 def evaluate(
     player: PlayerName,
     against: PlayerName | Iterable[PlayerName] = (),
@@ -43,6 +45,7 @@ def evaluate(
     return _record(Evaluation, found, matches=tuple(matches))
 
 
+@supervised()
 def arena(
     players: Iterable[PlayerName],
     *,
@@ -67,6 +70,7 @@ def arena(
     )
 
 
+@supervised()
 def exploitability(player: PlayerName, *, game: str | None = None) -> Exploitability:
     """What an exact best response wins from the player. It is never estimated."""
     loaded, _, [entrant] = load_lineup([player], game)

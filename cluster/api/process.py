@@ -12,6 +12,7 @@ from typing import Any
 
 from cluster.cli.process import as_command
 from games.errors import UserError
+from games.plugins.guard import supervised
 from league.secrets import redact
 
 log = logging.getLogger("selfplay")
@@ -45,7 +46,8 @@ def _serve() -> None:
     try:
         from cluster.api.logged_training import train  # numpy reads the thread counts as it loads
 
-        events.send(run=train(**request))
+        with supervised():
+            events.send(run=train(**request))
     except KeyboardInterrupt:
         events.send(stopped=True)
     except UserError as error:

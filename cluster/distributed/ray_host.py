@@ -1,5 +1,6 @@
 """A learner in a Ray actor of its own, so that agents learn at the same time, each with its GPU."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,10 +10,13 @@ from ray.exceptions import RayError, RayTaskError
 
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
+from cluster.distributed.relay import Inbox, Outbox, Reply
 from cluster.training.host import InitialState, LearnerLost, LocalHost
 from configs.plan import AgentPlan, Plan, restore_plan
 from games.errors import UserError
 from games.game import Array
+from games.plugins.guard import supervised
+from games.plugins.watchdog import chosen_timeout, watchdog
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
 from learners.learner import Round
@@ -24,18 +28,25 @@ _NOT_SPOT = {"ray.io/market-type": "!spot"}  # a lost learner costs a generation
 class LearnerActor:
     """What runs in the actor. It builds its learner from the manifest, so it needs no user's files."""
 
-    def prepare(self, manifest: Manifest, borrowed: dict[str, MemberFile], name: str) -> None:
+    @supervised()
+    def prepare(
+        self, manifest: Manifest, borrowed: dict[str, MemberFile], name: str, call_timeout: float
+    ) -> Reply:
+        watchdog.timeout = call_timeout
         plan = restore_plan(manifest, borrowed.__getitem__, here=False)
         self._host = LocalHost(plan.game, next(agent for agent in plan.agents if agent.name == name))
+        self._outbox = Outbox(logging.INFO)
+        return self._outbox.reply(None)
 
-    def call(self, method: str, *arguments: Any) -> Any:
+    @supervised()
+    def call(self, method: str, *arguments: Any) -> Reply:
         result = getattr(self._host, method)(*arguments)
-        return result() if method == "update" else result
+        return self._outbox.reply(result() if method == "update" else result)
 
 
 class RayHost:
     def __init__(self, plan: Plan, agent: AgentPlan) -> None:
-        self._plan, self._name = plan, agent.name
+        self._plan, self._name, self._inbox = plan, agent.name, Inbox()
         wants_gpu = getattr(agent.settings, "device", "cpu") != "cpu"
         self._gpus = plan.config.cluster.learner_gpus if wants_gpu else 0
         self._spawn()
@@ -72,7 +83,9 @@ class RayHost:
         actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(LearnerActor)
         self._actor = actor_class.options(label_selector=_NOT_SPOT).remote()
         self._placed = self._actor.__ray_ready__.remote()
-        self._prepared = self._actor.prepare.remote(self._plan.manifest(), self._plan.borrowed, self._name)
+        self._prepared = self._actor.prepare.remote(
+            self._plan.manifest(), self._plan.borrowed, self._name, chosen_timeout() or watchdog.timeout
+        )
 
     def _await_place(self) -> None:
         timeout = self._plan.config.cluster.start_timeout
@@ -94,7 +107,7 @@ class RayHost:
         while not ray.wait([reference], timeout=_POLL)[0]:
             pass
         try:
-            return ray.get(reference)
+            return self._inbox.open(ray.get(reference))
         except RayError as error:
             if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
                 raise error.cause if isinstance(error.cause, UserError) else error from None

@@ -16,10 +16,12 @@ from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from actors.rollouts.jobs import Batch, Job
 from cluster.distributed.handles import Handles, PolicyCache
+from cluster.distributed.relay import Inbox
 from cluster.distributed.worker import Versions, Worker
 from configs.run_config import ClusterSettings
 from games.errors import UserError
 from games.game import Game
+from games.plugins.watchdog import Stuck, chosen_timeout, watchdog
 
 log = logging.getLogger("selfplay")
 
@@ -69,7 +71,8 @@ class RayPool:
         self.redone = 0
         self._game, self._node_budget, self._settings = game, node_budget, settings
         self._remote = ray.remote(**_OPTIONS)(Worker)
-        self._handles, self._versions = Handles(), Versions.here()
+        self._handles, self._versions, self._inbox = Handles(), Versions.here(), Inbox()
+        self._call_timeout = chosen_timeout() or watchdog.timeout
         self._waiting: deque[_Task] = deque()
         self._slowest: float | None = None
         self._failed_starts = 0
@@ -129,7 +132,7 @@ class RayPool:
         return _Actor(
             handle,
             handle.__ray_ready__.remote(),
-            handle.prepare.remote(self._game.identity, self._node_budget),
+            handle.prepare.remote(self._game.identity, self._node_budget, self._call_timeout),
         )
 
     def _dispatch(self) -> None:
@@ -166,8 +169,11 @@ class RayPool:
     def _receive(self, actor: _Actor) -> None:
         reference, task = actor.running[0]
         try:
-            batch: Batch = ray.get(reference, timeout=self._timeout())
+            reply = ray.get(reference, timeout=self._timeout())
         except RayError as error:
+            if isinstance(error, RayTaskError) and isinstance(error.cause, Stuck) and not task.failures:
+                self._replace(actor, "was stuck in your code")  # the fault may be its node's
+                return
             if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
                 raise _cause(error) from None
             self._replace(actor, "ran out of memory" if isinstance(error, OutOfMemoryError) else "was lost")
@@ -178,6 +184,7 @@ class RayPool:
             task.probing = False
             self._send(actor, task)
         else:
+            batch: Batch = self._inbox.open(reply)
             task.batch, self._slowest = batch, max(self._slowest or 0, batch.seconds)
 
     def _timeout(self) -> float:

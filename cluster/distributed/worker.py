@@ -1,16 +1,20 @@
 """What runs in a Ray actor. It holds only caches, so losing one loses nothing."""
 
+import logging
 import pickle
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from actors.players.player import Player
-from actors.rollouts.jobs import Batch, Job
+from actors.rollouts.jobs import Job
+from cluster.distributed.relay import Outbox, Reply
 from games.common.hashing import digest
 from games.game import Array, Game
 from games.identity import Identity
 from games.installation import SOURCE_ROOT
 from games.loading import restore_game
+from games.plugins.guard import supervised
+from games.plugins.watchdog import watchdog
 
 
 class Versions(NamedTuple):
@@ -35,17 +39,21 @@ class Worker:
 
     def __init__(self) -> None:
         self._players: dict[int, Player] = {}  # by version; the driver's `PolicyCache` says which to keep
+        self._outbox = Outbox(logging.WARNING)
 
-    def prepare(self, game: Identity, node_budget: int | None) -> Versions:
+    @supervised()
+    def prepare(self, game: Identity, node_budget: int | None, call_timeout: float) -> Versions:
+        watchdog.timeout = call_timeout
         self.game = restore_game(game, node_budget)
         return Versions.here()
 
-    def run(self, fields: dict[str, Any], versions: list[int], dropped: list[int], *new: Array) -> Batch:
-        """Run a job. Players that it lacks come as bytes, which Ray fetches once for each node."""
+    @supervised()
+    def run(self, fields: dict[str, Any], versions: list[int], dropped: list[int], *new: Array) -> Reply:
+        """A job's batch. Players that it lacks come as bytes, which Ray fetches once for each node."""
         for old in dropped:
             del self._players[old]
         lacking = [wanted for wanted in dict.fromkeys(versions) if wanted not in self._players]
         for wanted, packed in zip(lacking, new, strict=True):
             self._players[wanted] = pickle.loads(packed.data)
         player, opponent = (self._players[wanted] for wanted in versions)
-        return Job(player, opponent, **fields).run(self.game)
+        return self._outbox.reply(Job(player, opponent, **fields).run(self.game))

@@ -11,8 +11,10 @@ import numpy as np
 
 from games.backends.describe import describe
 from games.common.hashing import hash_text
-from games.errors import RulesError, UserError, user_traceback
+from games.errors import RulesError, UserError, format_moves
 from games.game import Array, Game, Moves, States
+from games.plugins.guard import explain
+from games.plugins.watchdog import QUICK, timed
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
 
 T = TypeVar("T")
@@ -55,6 +57,7 @@ class Interpreted(Game):
         self._chance_method = chance_method(rules)
         self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
 
+    @timed(QUICK)
     def each(self, states: States, function: Callable[..., T], *columns: Any) -> list[T]:
         """Map over positions; an error in the rules comes back with its traceback and the moves."""
         results: list[T] = []
@@ -62,8 +65,8 @@ class Interpreted(Game):
             results.extend(map(function, states.tolist(), *columns))
         except UserError:
             raise
-        except Exception as error:
-            raise raised(error, states[len(results)].moves) from None
+        except BaseException as error:
+            raise raised(error, states[min(len(results), len(states) - 1)].moves) from None
         return results
 
     def start(self, count: int) -> States:
@@ -143,8 +146,8 @@ class Interpreted(Game):
             return self._at(self.rules.play(position.state, position.action(move)), moves)
         except UserError:
             raise
-        except Exception as error:
-            raise RulesError(f"the rules raised on the last move:\n{user_traceback(error)}", moves) from None
+        except BaseException as error:
+            raise raised(error, moves, " on the last move") from None
 
     def actions_at(self, position: Position) -> list[int]:
         actions = self._check_actions(position, list(self.rules.legal(position.state, position.mover)))
@@ -227,8 +230,11 @@ class Interpreted(Game):
         return Position(state, int(turn), moves)
 
 
-def raised(error: Exception, moves: tuple[int, ...]) -> RulesError:
-    return RulesError(f"the rules raised:\n{user_traceback(error)}", moves)
+def raised(error: BaseException, moves: tuple[int, ...], when: str = "") -> RulesError:
+    """The bug behind an error that was caught around the rules. As in `explain`, a stop is raised again."""
+    if isinstance(error, RulesError):
+        return error
+    return RulesError(f"the rules raised{when}:\n{explain(error, f'Moves: {format_moves(moves)}')}", moves)
 
 
 def _objects(positions: list[Position]) -> States:

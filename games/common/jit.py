@@ -5,12 +5,15 @@ stay in one file.
 """
 
 import logging
+import pickle
 import threading
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -30,14 +33,42 @@ class _Notice(event.Listener):  # type: ignore[misc]
         pass
 
 
-_notice = _Notice()
+_notice, _unwarned = _Notice(), threading.Lock()
 event.register("numba:compile", _notice)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A full disk or a damaged file costs only time. numba's own cache lets their errors through."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return self._forget()
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            self._forget()
+            if _unwarned.acquire(blocking=False):
+                logging.getLogger("selfplay").warning(
+                    "cannot cache kernels in %s, so the next run compiles them again: %s",
+                    self.cache_path,
+                    error,
+                )
+
+    def _forget(self) -> None:
+        """The index is written before the data, so it may now name a file that holds an older kernel."""
+        with suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
 
 
 def kernel(function: F) -> F:
     """Compile on first call, keep the result on disk, and release the GIL while running."""
+    compiled = numba.njit(nogil=True)(function)
     try:
-        return cast(F, numba.njit(cache=True, nogil=True)(function))
+        compiled._cache = _Cache(function)  # as `cache=True` does
     except RuntimeError:  # nowhere to write a cache: a read-only install and home
         _notice.text = "compiling kernels, as every run will until NUMBA_CACHE_DIR names a writable folder"
-        return cast(F, numba.njit(nogil=True)(function))
+    return cast(F, compiled)

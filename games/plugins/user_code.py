@@ -11,12 +11,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from games.errors import UserError, unknown, user_traceback
+from games.errors import UserError, unknown
 from games.installation import PACKAGES
 from games.parsing.text_files import decode
+from games.plugins.frames import MODULE_PREFIX
+from games.plugins.guard import explain, guard
 from games.plugins.options import build, parse_options
+from games.plugins.seeding import seeded
+from games.plugins.watchdog import watchdog
 
-_REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?")
+_REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,8 @@ class UserCode:
 
     @staticmethod
     def is_reference(text: str) -> bool:
-        return (
-            _REFERENCE.fullmatch(text) is not None and "=" not in text.partition(".py")[0].partition(":")[2]
-        )
+        match = _REFERENCE.fullmatch(text)
+        return match is not None and "=" not in match["path"].partition(":")[2]
 
     @staticmethod
     def read(text: str, source: str | None = None, *, folders: bool = False) -> "UserCode":
@@ -59,25 +62,24 @@ class UserCode:
     def build(self) -> tuple[Any, str]:
         """An instance made with the options, and its canonical reference."""
         name = f"{self.file}:{self.name}"
-        try:
-            return build(self.load(), name, parse_options(self.options, name))
-        except UserError:
-            raise
-        except Exception as error:
-            raise UserError(f"{name} could not be created:\n{user_traceback(error)}") from None
+        cls = self.load()
+        with guard(f"{name} could not be created"):
+            return build(cls, name, parse_options(self.options, name))
 
     def _module(self) -> ModuleType:
         # Named by content: a user's `games.py` replaces nothing, and two versions can be loaded at once.
-        name = f"selfplay_user_{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
+        name = f"{MODULE_PREFIX}{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
+        watchdog.start()
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.file
             linecache.cache[self.file] = (len(self.source), None, self.source.splitlines(True), self.file)
             try:
-                exec(compile(self.source, self.file, "exec", dont_inherit=True), vars(module))
-            except (Exception, SystemExit) as error:
+                with seeded("import"):  # so that every actor draws the same constants
+                    exec(compile(self.source, self.file, "exec", dont_inherit=True), vars(module))
+            except BaseException as error:
                 del sys.modules[name]
-                raise UserError(f"{self.file} could not be imported:\n{user_traceback(error)}") from None
+                raise UserError(f"{self.file} could not be imported:\n{explain(error)}") from None
         return sys.modules[name]
 
 

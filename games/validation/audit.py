@@ -9,6 +9,7 @@ from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position, raised
 from games.errors import RulesError, format_moves
 from games.game import endless
+from games.plugins.watchdog import QUICK, timed
 from games.rules import CHANCE, TERMINAL
 from games.validation.purity import CopyingRules, changed_answers, find_mutation, plays_alike, varies
 
@@ -108,27 +109,30 @@ class Audit:
             visits = self._examine(visits[0], choose, thorough=True)
         return played
 
+    @timed(QUICK)
     def _start(self) -> list[_Visit]:
         try:
             text = describe(self.game.rules.start())
             if any(describe(rules.start()) != text for rules in (self.game.rules, self._twin)):
                 self.note(varies("start", ()))
             return [_Visit(position, describe(position.state)) for position in self.game.start(1)]
-        except Exception as error:
-            self.note(error if isinstance(error, RulesError) else raised(error, ()))
+        except BaseException as error:
+            self.note(raised(error, ()))
             return []
 
     def _key(self, visit: _Visit) -> int:
         own = self.game.describe is not describe
         return hash((visit.position.pending, self._describe(visit.position) if own else visit.text))
 
+    @timed(QUICK)
     def _describe(self, position: Position) -> str:
         try:
             return self.game.describe(position.state)
-        except Exception as error:
+        except BaseException as error:
             self.note(raised(error, position.moves))
             return str(position.moves)
 
+    @timed(QUICK)
     def _examine(self, visit: _Visit, choose: Choose, thorough: bool = False) -> list[_Visit]:
         """Note what is wrong at one position, and return those of the chosen children that can be reached."""
         position, found, children = visit.position, [], []
@@ -138,8 +142,8 @@ class Audit:
                     found.append(result)
                 else:
                     children.append(result)
-        except Exception as error:
-            found.append(error if isinstance(error, RulesError) else raised(error, position.moves))
+        except BaseException as error:
+            found.append(raised(error, position.moves))
         changed = describe(position.state) != visit.text
         suspect = changed or any(kind(problem) == "non-deterministic rules" for problem in found)
         if suspect and (mutation := find_mutation(self.game.rules, position, changed)):

@@ -8,6 +8,7 @@ from typing import Any
 from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position
 from games.errors import RulesError
+from games.plugins.guard import explain
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
 
 _FOR_A_PLAYER = ("legal", "information", "observe")
@@ -58,11 +59,13 @@ def find_mutation(rules: Any, position: Position, changed: bool) -> RulesError |
     """
     if isinstance(rules, CopyingRules):
         return None
-    with suppress(Exception):  # other bugs can get in the way of naming the method
+    try:
         for method, arguments, state, moves in _calls(rules, position.moves):
             getattr(rules, method)(scratch := copy.deepcopy(state), *arguments)
             if describe(scratch) != describe(state):
                 return _mutated(f"{method}()", moves)
+    except BaseException as error:  # other bugs can get in the way of naming the method
+        explain(error)  # lets a stop through
     return _mutated("a method", position.moves) if changed else None
 
 

@@ -13,6 +13,7 @@ from actors.players.player import Player, Policy, sample
 from games.errors import UserError
 from games.game import Game
 from games.parsing.moves import parse_moves
+from games.plugins.guard import supervised
 from league.evaluation.analysis import decision
 from league.players import Lineup, load_players, needs_game
 
@@ -32,6 +33,7 @@ class LoadedPlayer:
     _rules: Game = field(repr=False)
     _player: Player = field(repr=False)
 
+    @supervised()
     def move(self, moves: Iterable[int] | str = (), *, seed: int | None = None) -> Move:
         """Its move after `moves`, which include chance's. It uses only what its seat can see.
 
@@ -52,6 +54,7 @@ class LoadedPlayer:
 PlayerName: TypeAlias = str | os.PathLike[str] | LoadedPlayer
 
 
+@supervised()
 def load_player(player: str | os.PathLike[str], *, game: str | None = None) -> LoadedPlayer:
     """Any player that the command line can name. `game` is needed only if it brings none of its own."""
 

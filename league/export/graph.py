@@ -17,6 +17,7 @@ from games.game import Array
 
 _OPSET = 17  # the first with layer normalisation, and old enough for most runtimes
 _NAMES = ("observation", "legal", "probabilities")
+_TESTED_TORCH = "2.13"
 
 log = logging.getLogger("selfplay")
 
@@ -43,24 +44,51 @@ def _evenly(among: Tensor) -> Tensor:
 def trace(
     name: str, network: NetworkPolicy, noise: float, observations: Array, legal: Array
 ) -> onnx.ModelProto:
-    module, file = _PolicyGraph(network, noise, legal.shape[1]).eval(), io.BytesIO()
+    module = _PolicyGraph(network, noise, legal.shape[1]).eval()
     # Neither one row nor all of them, so that checking both finds a size that the trace has fixed.
     rows = [0, -1] if len(legal) != 2 else [0, 1, 0]
     with warnings.catch_warnings(record=True, action="always") as raised:
+        _require_exporter()
         try:
-            torch.onnx.export(
-                module,
-                (torch.tensor(observations[rows]), torch.tensor(legal[rows])),
-                file,  # type: ignore[arg-type]
-                input_names=_NAMES[:2],
-                output_names=_NAMES[2:],
-                dynamic_axes={each: {0: "batch"} for each in _NAMES},
-                opset_version=_OPSET,
-                dynamo=False,  # the other exporter needs onnxscript
-            )
+            model = _export(module, torch.tensor(observations[rows]), torch.tensor(legal[rows]))
         except Exception as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise UserError(f"{name} cannot be written as ONNX: {reason}") from None
+            raise UserError(f"{name} cannot be written as ONNX: {_reason(error)}") from None
     if any(warning.category.__name__ == "TracerWarning" for warning in raised or ()):
         log.warning("%s turns tensors into Python values, which ONNX keeps as constants", name)
+    return model
+
+
+class _Sum(nn.Module):
+    def forward(self, first: Tensor, second: Tensor) -> Tensor:
+        return first + second
+
+
+def _require_exporter() -> None:
+    """Torch has deprecated its tracing exporter. When that goes, the network must not get the blame."""
+    try:
+        _export(_Sum(), torch.ones(2), torch.ones(2))
+    except Exception as error:
+        raise UserError(
+            f"the tracing ONNX exporter of torch {torch.__version__} does not work ({_reason(error)}). "
+            f"Export where torch is {_TESTED_TORCH}, which loads the same members: "
+            f"pip install 'torch=={_TESTED_TORCH}.*'"
+        ) from None
+
+
+def _export(module: nn.Module, *inputs: Tensor) -> onnx.ModelProto:
+    file = io.BytesIO()
+    torch.onnx.export(
+        module,
+        inputs,
+        file,  # type: ignore[arg-type]
+        input_names=_NAMES[:2],
+        output_names=_NAMES[2:],
+        dynamic_axes={each: {0: "batch"} for each in _NAMES},
+        opset_version=_OPSET,
+        dynamo=False,  # the other exporter needs onnxscript
+    )
     return onnx.load_from_string(file.getvalue())
+
+
+def _reason(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

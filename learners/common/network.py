@@ -1,5 +1,6 @@
 """A network under training. Torch is imported when one is made, so settings can be checked without it."""
 
+import logging
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,6 +14,7 @@ from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy
 from actors.networks.weights import read_weights, write_weights
 from games.compatibility import renamed_methods
+from games.errors import UserError
 from games.game import Array
 from games.lazy import Deferred
 from learners.common.muon import muon_step
@@ -23,12 +25,27 @@ if TYPE_CHECKING:
 else:
     torch = Deferred("torch")
 
+log = logging.getLogger("selfplay")
+_said: set[str] = set()
+
+
+def _gpu_problem() -> str | None:
+    """Why torch cannot train on a GPU here. A card too old for its build fails only when it is used."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU" if torch.version.cuda else "torch was built without CUDA"
+    try:
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).sum().item()
+    except Exception as error:  # torch has no one class for failures of the driver, the build and the card
+        reason = str(error).strip().partition("\n")[0]
+        return f"the installed torch cannot use the GPU ({reason})"
+    return None
+
 
 def _present(device: str, info: ValidationInfo) -> str:
     here = (info.context or {}).get("here", True)  # a laptop may submit a run for a cluster's GPU
-    if device == "cuda" and here and not torch.cuda.is_available():
-        why = "finds no GPU" if torch.version.cuda else "was built without CUDA"
-        raise ValueError(f"torch {why}, so it should be cpu or auto")
+    if device == "cuda" and here and (problem := _gpu_problem()):
+        raise ValueError(f"{problem}, so it should be cpu or auto")
     return device
 
 
@@ -36,9 +53,30 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], AfterValidator(_present)]
 
 
 def choose_device(device: Device) -> "torch.device":
-    if device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    return torch.device(device)
+    """Says what it has chosen, unless the CPU was asked for."""
+    if device == "cpu":
+        return torch.device("cpu")
+    if (problem := _gpu_problem()) is None:
+        name = torch.cuda.get_device_name()
+        _say_once(
+            logging.INFO,
+            f"networks train on the GPU ({name}), where weights do not repeat exactly; "
+            "with learner.device=cpu they do",
+        )
+        return torch.device("cuda" if device == "auto" else device)
+    if device != "auto":
+        raise UserError(f"{problem}; set learner.device to cpu or auto")
+    if torch.cuda.is_available():
+        _say_once(logging.WARNING, f"{problem}, so networks train on the CPU")
+    else:
+        _say_once(logging.INFO, "networks train on the CPU")
+    return torch.device("cpu")
+
+
+def _say_once(level: int, text: str) -> None:
+    if text not in _said and log.isEnabledFor(level):
+        _said.add(text)
+        log.log(level, "%s", text)
 
 
 @renamed_methods(descend="optimizer_step")

@@ -48,7 +48,8 @@ class Trial:
             self.process = commands.start(
                 *("train", *merged.values(), "--out", self.run.location, *address),
                 cwd=self.folder,
-                env={**(cluster.env if cluster else {}), **(env or {})},
+                # Tests hold jobs inside the game for as long as they need.
+                env={"SELFPLAY_CALL_TIMEOUT": "0", **(cluster.env if cluster else {}), **(env or {})},
                 **{"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr, **options},
                 start_new_session=True,
             )

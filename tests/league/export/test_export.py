@@ -233,3 +233,12 @@ def test_a_player_of_afterstates_is_a_table_in_a_small_game_and_refused_in_a_lar
     assert "--format json" in cli("export", run, "--out", tmp_path / "x.onnx").error
     for file in ("x.onnx", "x.json"):
         assert "afterstates" in cli("export", run, "--node-budget", 0, "--out", tmp_path / file).error
+
+
+def test_a_torch_without_the_tracing_exporter_is_blamed_and_not_the_network(
+    cli, member, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("torch.onnx.export", lambda model, args, f, *, input_names, output_names: None)
+    game = load_game("kuhn_poker")
+    error = cli("export", member(game, network(game)), "--out", tmp_path / "player.onnx").error
+    assert "tracing ONNX exporter of torch" in error and "pip install 'torch==" in error

@@ -1,6 +1,7 @@
 import copy
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -66,9 +67,48 @@ def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_refused(monkeypatch):
         read_plan("kuhn-nfsp", ["learner.device=cuda", "rounds=0"])
 
 
-def test_with_a_gpu_it_is_used_unless_the_cpu_is_asked_for(monkeypatch):
+@pytest.fixture
+def gpu(monkeypatch, caplog):
+    """A stand-in for a card, which computes on the CPU unless it is given an `error`."""
+    card, ones = SimpleNamespace(error=None), torch.ones
+
+    def allocate(*shape, device=None, **options):
+        if device == "cuda" and card.error:
+            raise card.error
+        return ones(*shape, **options)
+
+    monkeypatch.setattr(torch, "ones", allocate)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Card 1")
+    monkeypatch.setattr("learners.common.network._said", set())
+    caplog.set_level("INFO", "selfplay")
+    return card
+
+
+def test_with_a_gpu_it_is_used_and_named_unless_the_cpu_is_asked_for(gpu, caplog):
     assert [choose_device(name).type for name in ("auto", "cuda", "cpu")] == ["cuda", "cuda", "cpu"]
+    [said] = caplog.messages
+    assert "GPU (Card 1), where weights do not repeat" in said
+
+
+def test_a_gpu_that_torch_cannot_use_is_passed_over_by_auto_and_refused_by_name(gpu, caplog):
+    gpu.error = RuntimeError("CUDA error: no kernel image is available\nFor debugging, ...")
+    np.testing.assert_equal(network(device="auto").state(), network().state())
+    [said] = caplog.messages
+    assert said.endswith("(CUDA error: no kernel image is available), so networks train on the CPU")
+    with pytest.raises(UserError, match=r"learner\.device: .*no kernel image.*cpu or auto"):
+        read_plan("kuhn-nfsp", ["learner.device=cuda"])
+    with pytest.raises(UserError, match=r"no kernel image.*cpu or auto"):
+        network(device="cuda")  # as on a cluster's node, which the settings were not checked on
+
+
+def test_a_torch_that_cannot_tell_of_bfloat16_trains_in_float32(monkeypatch):
+    for name in ("get_capabilities", "_is_avx512_bf16_supported"):
+        monkeypatch.delattr(torch.cpu, name, raising=False)
+    rough, precise = network(bfloat16=True), network()
+    optimizer_step(rough, 2)
+    optimizer_step(precise, 2)
+    np.testing.assert_equal(rough.state(), precise.state())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
