@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from configs.yaml_text import parse_yaml, read_yaml
+from configs.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
 from games.errors import UserError, unknown
 
 Document = dict[str, Any]
@@ -46,6 +46,8 @@ def override(document: Document, assignments: Sequence[str]) -> tuple[Document, 
                 raise UserError(f"{key}: name one preset or file, before the key=value settings")
             if not (key and equals and text):
                 raise UserError(f"settings are written key=value, with no spaces, but one is {assignment!r}")
+            if key.count(".") >= MAX_DEPTH:
+                raise UserError(f"{key[:40]}...: {TOO_DEEP}")
             if key in seen:
                 raise UserError(f"{key}: given twice; keep one")
             seen.add(key)

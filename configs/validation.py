@@ -32,14 +32,18 @@ def validate(
 
 def _complaint(error: Mapping[str, Any]) -> str:
     if error["type"] in ("model_type", "dict_type"):
-        return f"should be a section of settings, not {error['input']!r}"
+        return f"should be a section of settings, not {_shown(error['input'])}"
     text = str(error["msg"]).removeprefix("Value error, ").removeprefix("Input ")
     text = (
         text.partition(", unable to parse")[0]
         .partition(", got a")[0]
         .replace("valid integer", "whole number")
     )
-    return text if isinstance(error["input"], dict | bool) else f"{text}, not {error['input']!r}"
+    return text if isinstance(error["input"], dict | bool) else f"{text}, not {_shown(error['input'])}"
+
+
+def _shown(value: Any) -> str:
+    return text if len(text := repr(value)) <= 200 else f"{text[:200]}..."
 
 
 def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:

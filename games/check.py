@@ -24,7 +24,10 @@ _TIMING = 0.5  # seconds
 
 @dataclass(frozen=True)
 class Report:
-    """A game with problems is not measured. Payoffs and outcomes are the first seat's."""
+    """A game with problems is not measured.
+
+    Outcomes are the first seat's, and so are the game's own payoffs.
+    """
 
     name: str
     problems: list[RulesError]  # one of each kind, with the shortest moves found that reproduce it
@@ -39,6 +42,7 @@ class Report:
     random_margin: float | None = None  # half the width of its 95% interval; None where it is exact
     random_outcomes: tuple[float, float, float] | None = None  # win, draw, loss; None for one player
     perfect_payoff: float | None = None  # the game's value, where that is quick to find
+    payoff_sum: float = 0.0  # of both players' payoffs, in a constant-sum game
 
 
 def check_game(name: str, budget: int | None = None) -> Report:
@@ -87,10 +91,11 @@ def _measure(game: Game, exhaustive: bool) -> Report:
         nodes=nodes,
         information_states=information_states,
         games_per_second=speed,
-        random_payoff=round(float(weights @ payoffs), 12) + 0.0,
+        random_payoff=_own_payoff(game, float(weights @ payoffs)),
         random_margin=margin,
         random_outcomes=(win, draw, loss) if game.players == 2 else None,
         perfect_payoff=value,
+        payoff_sum=game.payoff_sum,
     )
 
 
@@ -107,10 +112,14 @@ def _random_games(game: Game) -> tuple[np.ndarray, float]:
         count *= 4 if seconds < _TIMING / 8 else 2
 
 
+def _own_payoff(game: Game, payoff: float) -> float:
+    return round(payoff + game.payoff_sum / 2, 12) + 0.0
+
+
 def _value(game: Compiled) -> float | None:
     if game.hidden and game.tree.legal.sum() > _QUICKLY_SOLVED:
         return None
     if not game.hidden and game.tree.joint.sum() * game.actions**2 > 100 * _QUICKLY_SOLVED:
         return None
     solved = equilibrium(game)
-    return round(solved.value, 12) + 0.0 if solved.gap <= 1e-8 * np.abs(game.payoffs).max() else None
+    return _own_payoff(game, solved.value) if solved.gap <= 1e-8 * np.abs(game.payoffs).max() else None

@@ -3,6 +3,7 @@
 import difflib
 import os
 import traceback
+from collections import Counter
 from collections.abc import Iterable
 
 from games.installation import PACKAGES, SOURCE_ROOT
@@ -24,6 +25,19 @@ class RulesError(UserError):
 
     def __str__(self) -> str:
         return f"{self.problem}\nMoves: {format_moves(self.moves)}"
+
+
+class RepeatedAction(RulesError):
+    """`check` reports it. Other commands only warn, since rules may list one move twice to no ill effect."""
+
+    @classmethod
+    def among(cls, actions: list[int], moves: Iterable[int]) -> "RepeatedAction":
+        [(action, _)] = Counter(actions).most_common(1)
+        return cls(
+            f"repeated action: legal() lists {action} more than once, and it counts as one move. Give "
+            "different moves different numbers, and list each once",
+            moves,
+        )
 
 
 def format_moves(moves: Iterable[int]) -> str:

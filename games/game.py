@@ -59,6 +59,7 @@ class Game(ABC):
     simultaneous: bool = False
     stochastic: bool = False  # has chance moves
     graded: bool = False  # payoffs have sizes (poker), not only win, draw and loss
+    payoff_sum: float = 0.0  # of a constant-sum game's own payoffs; `payoff` counts from half of it
     observation_size: int = 0  # 0 where the game gives a network nothing to look at
 
     @property

@@ -8,7 +8,7 @@ class Identity:
     """Stored with every run and member, and sent to every actor."""
 
     name: str  # as `load_game` reads it, without folders and with parameters in order
-    source: str | None  # the text of the user's file that `name` mentions
+    source: str | None  # the text of the user's file that `name` mentions; packed, for OpenSpiel's
     fingerprint: str  # of behaviour along fixed random games, so that editing a comment changes nothing
     digest: str | None = None  # of the whole compiled game
 

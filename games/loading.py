@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -12,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from games.backends.interpreted import Interpreted
-from games.backends.openspiel import open_game
+from games.backends.openspiel.rules import open_game
+from games.backends.openspiel.source import former_sources
 from games.builtin import CATALOGUE
 from games.builtin.matrix import read_matrix
 from games.common.cache import cached
@@ -33,6 +35,7 @@ from games.validation.probe import probe
 
 PYTHON_BUDGET = 1_000_000
 NATIVE_BUDGET = 20_000_000
+_MOST_NODES = 2**31 - 1  # they are numbered as int32
 _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
 
 log = logging.getLogger("selfplay")
@@ -54,7 +57,7 @@ def restore_game(identity: Identity, budget: int | None = None) -> Game:
     try:
         return _restore(identity, identity.source, budget)
     except UserError:
-        for text in clean_readings(identity.source or "") if identity.name.startswith("matrix:") else ():
+        for text in _former_sources(identity):
             with suppress(UserError):
                 return _restore(identity, text, budget)
         raise
@@ -69,7 +72,16 @@ def load_rules(name: str, source: str | None = None) -> Game:
 
 
 def describe_speed(game: Game) -> str:
-    """One line on how the game is run, and so whether results are exact."""
+    """One line on how the game is run, and so whether results are exact, and on how they are counted."""
+    if not game.payoff_sum:
+        return _describe_backend(game)
+    return (
+        f"{_describe_backend(game)}. Its payoffs sum to {game.payoff_sum:g}, so a win is more than "
+        f"{game.payoff_sum / 2:g}, and players' results show what they get above or below that"
+    )
+
+
+def _describe_backend(game: Game) -> str:
     if isinstance(game, Compiled):
         size = f"{len(game.tree.turn):,} nodes, {len(game.tree.keys):,} information states"
         return f"{game.name}: compiled ({size}), so results are exact"
@@ -94,6 +106,14 @@ def _restore(identity: Identity, source: str | None, budget: int | None) -> Game
     return game
 
 
+def _former_sources(identity: Identity) -> Iterable[str]:
+    """Sources that give the game as an earlier release read it."""
+    family, _, options = identity.name.partition(":")
+    if family == "openspiel" and identity.source is None:
+        return former_sources(options)
+    return clean_readings(identity.source or "") if family == "matrix" else ()
+
+
 def _needs_audit(game: Game) -> bool:
     """Whether the rules are not ours, and could be wrong in ways that playing them does not show."""
     return isinstance(game, Interpreted) and (
@@ -109,7 +129,7 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
     family, _, options = name.partition(":")
     family = family.strip()
     if family == "openspiel":
-        return *open_game(options), None
+        return open_game(options, source)
     if family == "matrix":
         return read_matrix(options, source)
     if family not in CATALOGUE:
@@ -128,8 +148,7 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         audit.sample(3 * _QUICK_AUDIT)
         audit.refuse()
     game.identity = replace(game.identity, fingerprint=probe(game))
-    if budget is None:
-        budget = default_budget(game)
+    budget = default_budget(game) if budget is None else min(budget, _MOST_NODES)
     if budget < 1:
         return game
 

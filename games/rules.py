@@ -13,7 +13,7 @@ TERMINAL: Final = -3
 
 @renamed_methods(chances="chance_outcomes")
 class Rules(ABC):
-    """A two-player zero-sum game, or a single-player one. Subclassing is optional.
+    """A two-player zero-sum or constant-sum game, or a single-player one. Subclassing is optional.
 
     A state is any value built from numbers, strings and containers or dataclasses of them. Methods
     never change the state that they are given.
@@ -34,6 +34,9 @@ class Rules(ABC):
     """Actions are numbered from 0 to `actions - 1`."""
 
     players: int = 2
+
+    payoff_sum: float = 0.0
+    """What the two players' payoffs always sum to."""
 
     @abstractmethod
     def start(self) -> Any:

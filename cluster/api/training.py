@@ -80,4 +80,7 @@ def _json(value: Any) -> str:
             "name your own code as PATH.py:Class"
         )
 
-    return json.dumps(value, default=plain, ensure_ascii=False)
+    try:
+        return json.dumps(value, default=plain, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        raise UserError("the settings contain themselves, or are nested far too deeply") from None

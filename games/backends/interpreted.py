@@ -1,17 +1,19 @@
 """Plain Python rules behind the batched interface, stepped as they are."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import chain
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 
 from games.backends.describe import describe
 from games.common.hashing import hash_text
-from games.errors import RulesError, UserError, format_moves
+from games.errors import RepeatedAction, RulesError, UserError, format_moves
 from games.game import Array, Game, Moves, States
 from games.plugins.guard import explain
 from games.plugins.watchdog import QUICK, timed
@@ -20,7 +22,10 @@ from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
 T = TypeVar("T")
 
 MAX_MOVES = 10_000
+MAX_ACTIONS = 1 << 26  # every position gets a mask this long
 _REQUIRED = ("actions", "start", "turn", "legal", "play", "payoffs")
+
+log = logging.getLogger("selfplay")
 
 
 @dataclass(slots=True)
@@ -50,6 +55,15 @@ class Interpreted(Game):
         self.players = getattr(rules, "players", 2)
         if not isinstance(self.actions, int | np.integer) or self.actions < 1 or self.players not in (1, 2):
             raise UserError(f"{type(rules).__name__}: `actions` must be a count, and `players` 1 or 2")
+        if self.actions > MAX_ACTIONS:
+            raise UserError(
+                f"the game has {self.actions:,} actions, and the limit is {MAX_ACTIONS:,}; make it smaller, "
+                "or split each move into several"
+            )
+        total = getattr(rules, "payoff_sum", 0) if self.players == 2 else 0
+        if not (isinstance(total, Real) and math.isfinite(total)):
+            raise UserError(f"{type(rules).__name__}: `payoff_sum` must be a number, not {total!r}")
+        self.payoff_sum, self._warned = float(total), False
         self.markov = not hasattr(rules, "information")
         # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
         self.hidden = getattr(rules, "hidden", not self.markov)
@@ -88,6 +102,9 @@ class Interpreted(Game):
         mask = np.zeros((len(states), self.actions), bool)
         counts = np.fromiter(map(len, rows), np.int64, len(rows))
         mask[np.repeat(np.arange(len(rows)), counts), np.array(actions, np.int64)] = True
+        if not self._warned and np.count_nonzero(mask) < len(actions):
+            row, self._warned = int((mask.sum(axis=1) < counts).argmax()), True
+            log.warning("%s", RepeatedAction.among(rows[row], states[row].moves))
         return mask
 
     def step(self, states: States, moves: Array) -> States:
@@ -179,20 +196,29 @@ class Interpreted(Game):
         payoffs = [float(payoff) for payoff in (given if np.iterable(given) else [given])]
         if len(payoffs) != self.players or not all(map(math.isfinite, payoffs)):
             raise RulesError(f"payoffs() gave {given!r}, not one finite number per player", position.moves)
-        if self.players == 2 and abs(sum(payoffs)) > 1e-9 * max(1.0, abs(payoffs[0])):
+        if self.players == 2 and abs(sum(payoffs) - self.payoff_sum) > 1e-9 * max(1.0, abs(payoffs[0])):
+            found = f"the payoffs are {payoffs[0]:.10g} and {payoffs[1]:.10g}"
             raise RulesError(
-                f"not zero-sum: the payoffs are {payoffs[0]:g} and {payoffs[1]:g}", position.moves
+                f"not constant-sum: {found}, but should sum to {self.payoff_sum:.10g}"
+                if self.payoff_sum
+                else f"not zero-sum: {found}. If they always have one sum, give the rules that `payoff_sum`",
+                position.moves,
             )
-        return payoffs[0] + 0.0  # no negative zero
+        return self._from_even_split(payoffs[0])
 
     def evaluation_at(self, position: Position) -> float:
         value = self.rules.evaluate(position.state)
         if not (hasattr(value, "__float__") and math.isfinite(value)):
             raise RulesError(f"evaluate() gave {value!r}, not a finite number", position.moves)
-        return float(value)
+        return float(value) - self.payoff_sum / 2
 
     def observation_at(self, position: Position) -> Array:
         return self._check_observation(position, self._observation(position))
+
+    def _from_even_split(self, payoff: float) -> float:
+        """A draw must come to exactly 0, though 0.15 is not half of 0.1 + 0.2, and never to -0."""
+        half = self.payoff_sum / 2
+        return 0.0 if math.isclose(payoff, half, rel_tol=1e-12) else payoff - half
 
     def _check_actions(self, position: Position, actions: list[int]) -> list[int]:
         if not actions:

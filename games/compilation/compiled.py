@@ -23,7 +23,7 @@ class Compiled(Game):
     def __init__(self, source: Game, tree: Tree) -> None:
         self.source, self.tree = source, tree
         self.actions, self.players = source.actions, source.players
-        self.hidden, self.markov = source.hidden, source.markov
+        self.hidden, self.markov, self.payoff_sum = source.hidden, source.markov, source.payoff_sum
         self.simultaneous, self.stochastic = bool(tree.joint.any()), len(tree.chance) > 0
         self.payoffs = np.unique(tree.payoff[tree.turn == TERMINAL])
         self.graded = len(set(np.abs(self.payoffs)) - {0.0}) > 1

@@ -121,4 +121,15 @@ def _validate(game: Game, tree: Tree, short_of_moves: Array) -> None:
     if tree.cyclic and (trapped := never_ending(tree)) >= 0:
         raise endless(path_to(tree, trapped))
     if not game.markov:
+        _refuse_repeated_outcomes(tree)
         sequence_form(tree)
+
+
+def _refuse_repeated_outcomes(tree: Tree) -> None:
+    """The sequence form would keep only one of their probabilities. Batched rules are not checked earlier."""
+    if len(tree.child) >= len(tree.turn):  # or else each node has one way in
+        owners = np.repeat(np.arange(len(tree.turn)), np.diff(tree.first))
+        edges, counts = np.unique(np.column_stack([owners, tree.move]), axis=0, return_counts=True)
+        for node, outcome in edges[counts > 1]:
+            problem = f"chance outcomes must be distinct, and {outcome} is listed more than once"
+            raise RulesError(problem, path_to(tree, node))

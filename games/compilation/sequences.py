@@ -35,7 +35,8 @@ def sequence_form(tree: Tree) -> SequenceForm:
         raise RulesError(
             f"forgotten history: player {tree.turn[node]} has the same information here as after "
             f"{format_moves(path_to(tree, tree.node[tree.info[node]]))}, but saw or did something else on "
-            "the way. Exploitability would be wrong; information() must keep all that the player knew",
+            "the way. Exploitability would be wrong without perfect recall; in your own rules, "
+            "information() must keep all that the player knew",
             path_to(tree, node),
         )
     over = np.flatnonzero(tree.turn == TERMINAL)

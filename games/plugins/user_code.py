@@ -94,7 +94,7 @@ def _refuse_siblings(path: Path, source: str) -> None:
     """Only this one file is stored and watched for changes, so it cannot lean on those beside it."""
     try:
         nodes = ast.walk(ast.parse(source))
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # reported, with its line, when the file is run
     for node in nodes:
         if isinstance(node, ast.ImportFrom):

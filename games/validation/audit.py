@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position, raised
-from games.errors import RulesError, format_moves
+from games.errors import RepeatedAction, RulesError, format_moves
 from games.game import endless
 from games.plugins.watchdog import QUICK, timed
 from games.rules import CHANCE, TERMINAL
@@ -62,8 +62,9 @@ class Audit:
             self._problems[kind(problem)] = problem
 
     def refuse(self) -> None:
-        if self._problems:
-            raise self.problems[0]
+        for problem in self.problems:
+            if not isinstance(problem, RepeatedAction):
+                raise problem
 
     def survey(self, limit: int) -> None:
         """Examine positions breadth first, until there are none left or over `limit` have been found."""
@@ -166,7 +167,9 @@ class Audit:
         elif position.turn == CHANCE:
             moves, probs = map(list, zip(*game.chance_outcomes_at(position), strict=True))
         else:
-            moves = sorted(set(map(int, game.actions_at(position))))
+            listed = game.actions_at(position)
+            if len(moves := sorted(set(map(int, listed)))) < len(listed):
+                yield RepeatedAction.among(listed, position.moves)
             if thorough and hasattr(game.rules, "evaluate"):
                 game.evaluation_at(position)
             observed = (thorough or not game.markov) and hasattr(game.rules, "observe")
@@ -210,7 +213,8 @@ class Audit:
         if here.recall != first.recall:
             yield RulesError(
                 f"forgotten history: {same}, but saw or did something else on the way. Exploitability "
-                "would be wrong; information() must keep all that the player knew",
+                "would be wrong without perfect recall; in your own rules, information() must keep all "
+                "that the player knew",
                 here.moves,
             )
         elif here.observation != first.observation:

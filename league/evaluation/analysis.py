@@ -17,7 +17,7 @@ _AT_ONCE = 256
 
 
 def solve(game: Game, moves: Sequence[int]) -> dict[str, Any]:
-    """`value` and `action_values` are for `seat`: the player to move, or else the first."""
+    """`value` and `action_values` are the game's own payoffs for `seat`: the mover, or else the first."""
     state = game.replay(moves)
     turn = int(game.turn(state)[0])
     seat, gap = max(turn, 0), 0.0
@@ -41,9 +41,10 @@ def solve(game: Game, moves: Sequence[int]) -> dict[str, Any]:
         "game": game.name,
         "moves": list(moves),
         "seat": seat,
-        "value": value + 0.0,
+        "value": value + game.payoff_sum / 2,
+        "payoff_sum": game.payoff_sum,
         "gap": gap,
-        "action_values": by_action(values),
+        "action_values": None if values is None else by_action(values + game.payoff_sum / 2),
         "strategy": by_action(strategy),
     }
 

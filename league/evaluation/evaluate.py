@@ -42,6 +42,7 @@ def evaluate(
         "player": entrant.name,
         "exact": all(match.sample is None for match in matches),
         "exploitability": exploitability,
+        "payoff_sum": game.payoff_sum,
         "score": float(np.mean([match.score for match in matches])),
         "opening_moves": opening_moves(game, sampling) if any(match.sample for match in matches) else None,
         "opponents": [

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from games.backends.interpreted import Interpreted
 from games.backends.native import Native
+from games.backends.openspiel.rules import PerfectRecallWrapper
 from games.builtin.mnk import MnkGame
 from games.builtin.twenty_forty_eight import EXPONENTS
 from games.compilation.compiled import Compiled, source_of
@@ -239,9 +240,12 @@ def _matrix(rules: Any, game: Game) -> Encoding:
 
 def _openspiel(rules: Any, game: Game) -> Encoding:
     kind = "information-state tensor, or else its observation tensor" if game.hidden else "observation tensor"
+    key = "OpenSpiel's information-state string, where the game has one"
+    if isinstance(rules, PerfectRecallWrapper):
+        key = "OpenSpiel's observation string, then a hash of the mover's actions and observations so far"
     return Encoding(
         "as OpenSpiel numbers them",
-        "OpenSpiel's information-state string, where the game has one. The tests have examples",
+        f"{key}. The tests have examples",
         [(game.observation_size - 1, f"OpenSpiel's {kind}, for the mover"), (1, "the mover's seat")],
     )
 

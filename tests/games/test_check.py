@@ -7,6 +7,7 @@ import pytest
 
 from games import UserError, load_game
 from games.check import check_game
+from games.compilation.compiler import compile_game
 from games.errors import RulesError
 from games.loading import load_rules
 from games.validation.audit import kind
@@ -31,6 +32,8 @@ def other_line(problem):
 
 FINDINGS = [
     ("NotZeroSum", "not zero-sum", (1, 2, 0, 0, 0)),
+    ("NotConstantSum", "should sum to 0.3", (1, 2, 0, 0, 0)),
+    ("RepeatingCoin", "must be distinct", ()),
     ("Stuck", "no legal move", (0, 1, 1)),
     ("UnfairCoin", "chances must", ()),
     ("Raising", "ZeroDivisionError", (1, 2, 2)),
@@ -149,3 +152,24 @@ def test_native_and_single_player_games():
 def test_what_is_no_game_is_an_error_not_a_report():
     with pytest.raises(UserError, match="did you mean 'Sound'"):
         check_game(named("Suond"))
+
+
+def test_a_repeated_action_is_reported_by_check_and_elsewhere_counts_once_with_a_warning(caplog):
+    game = load_game(named("Repeating"))
+    assert "repeated action: legal() lists 1 more than once" in caplog.text
+    assert game.identity.same_rules(load_game(named("Sound")).identity)
+    [problem] = check_game(named("Repeating")).problems
+    assert (kind(problem), problem.moves) == ("repeated action", (1, 2))
+
+
+def test_batched_rules_with_a_repeated_outcome_are_not_compiled():
+    game = load_rules(named("Sound"))
+    game.chance_outcomes_at = lambda position: [(0, 0.5), (1, 0.25), (1, 0.25)]  # past the usual check
+    with pytest.raises(RulesError, match="1 is listed more than once"):
+        compile_game(game, 1000)
+
+
+def test_constant_sum_rules_win_with_more_than_half():
+    report = check_game(named("Points"))
+    assert report.random_outcomes == pytest.approx((41 / 162, 1 / 2, 40 / 162))
+    assert report.random_payoff == pytest.approx(0.15 / 2 + 0.3 * 41 / 162)

@@ -222,3 +222,27 @@ class Needle(Sound):
         if child == [2, 1, 2, 0, 2, 2, 1, 0]:
             (state if self.bug == "mutation" else child)[0] = random.randrange(3, 10**9)
         return child
+
+
+class Repeating(Sound):
+    def legal(self, state, player):
+        return [0, 1, 2, 1] if state == [1, 2] else [0, 1, 2]
+
+
+class RepeatingCoin(Sound):
+    def chance_outcomes(self, state):
+        return [(0, 0.5), (1, 0.25), (1, 0.25)]
+
+
+class Points(Sound):
+    """Sound, with 0.3 for a win. A coin that shows 0 makes it a draw."""
+
+    payoff_sum = 0.1 + 0.2
+
+    def payoffs(self, state):
+        return (0.15, 0.15) if state[0] == 0 else (0.3, 0) if sum(state) % 2 else (0, 0.3)
+
+
+class NotConstantSum(Points):
+    def payoffs(self, state):
+        return (1, 1) if state[:2] == [1, 2] else super().payoffs(state)

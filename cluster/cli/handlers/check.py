@@ -60,13 +60,19 @@ def _print_report(report: Report) -> None:
     )
     print(f"{report.summary}\nNo bugs in {looked}.")
     print(f"Speed: {report.games_per_second:,.0f} random games/s on one core")
-    title = "First-player advantage" if report.players == 2 else "Mean score"
     margin = "" if report.random_margin is None else f" ± {report.random_margin:.2g}"
     shares = zip(("wins", "draws", "loses"), report.random_outcomes or (), strict=False)
     outcomes = ", ".join(f"{verb} {percent(share)}" for verb, share in shares)
     print(
-        f"{title}: {round(report.random_payoff or 0, 11) + 0.0:+.4g}{margin} in random play"
+        f"{_payoff(report, report.random_payoff or 0, margin)} in random play"
         + (outcomes and f" ({outcomes})")
     )
     if report.perfect_payoff is not None:
-        print(f"{title}: {round(report.perfect_payoff, 11) + 0.0:+.4g} in perfect play")
+        print(f"{_payoff(report, report.perfect_payoff)} in perfect play")
+
+
+def _payoff(report: Report, payoff: float, margin: str = "") -> str:
+    payoff = round(payoff, 11) + 0.0
+    if report.payoff_sum:
+        return f"The first player gets {payoff:.6g}{margin} of the {report.payoff_sum:g}"
+    return f"{'First-player advantage' if report.players == 2 else 'Mean score'}: {payoff:+.4g}{margin}"

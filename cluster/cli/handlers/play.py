@@ -36,6 +36,8 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
     payoff = float(loaded.payoff(state)[0]) * (1 - 2 * own)
     verdict = "You win" if payoff > 0 else "You lose" if payoff < 0 else "A draw"
     stake = f" {abs(payoff):g}" if loaded.graded and payoff else ""
+    if loaded.payoff_sum:
+        stake = f": you get {payoff + loaded.payoff_sum / 2:g} of the {loaded.payoff_sum:g}"
     return print(f"\n{loaded.render(state)[0]}\n\n{verdict}{stake}. Moves: {format_moves(moves)}")
 
 

@@ -27,7 +27,10 @@ def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> Non
         return print_json(document)
     if not loaded.hidden:
         print(loaded.render(loaded.replay(document["moves"]))[0], end="\n\n")
-    print(f"Value for the {SEATS[document['seat']]} player: {round(document['value'], 11) + 0.0:.10g}")
+    value = f"{round(document['value'], 11) + 0.0:.10g}" + f" of the {loaded.payoff_sum:g}" * bool(
+        loaded.payoff_sum
+    )
+    print(f"Value for the {SEATS[document['seat']]} player: {value}")
     if loaded.hidden or loaded.simultaneous:
         print(f"Remaining gap (the exploitability of this equilibrium): {document['gap']:.2g}")
     values, strategy = document["action_values"] or {}, document["strategy"] or {}

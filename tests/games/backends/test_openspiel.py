@@ -7,7 +7,7 @@ from open_spiel.python import policy
 from open_spiel.python.algorithms import exploitability as their
 
 from games import TERMINAL, UserError, load_game
-from games.backends import openspiel
+from games.backends.openspiel import library
 from games.compilation.compiled import Compiled
 from games.errors import RulesError
 from games.exact.response import exploitability
@@ -108,7 +108,81 @@ def test_spaces_and_empty_brackets_do_not_change_the_name():
 
 
 def test_the_missing_extra_is_named(monkeypatch):
-    openspiel._load.cache_clear()
+    library.load.cache_clear()
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     with pytest.raises(UserError, match="pip install open-spiel"):
         load_game("openspiel:kuhn_poker")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("efg_game", "name the game's file"),
+        ("mnk(m=40000,n=40000)", "too large"),
+        ("misere(game=" * 600 + "nim" + ")" * 600, "nested more than 32 levels"),
+    ],
+    ids=["no-file", "large", "deep"],
+)
+def test_what_would_overwhelm_openspiel_is_refused(name, message):
+    with pytest.raises(UserError, match=message):
+        load_game(f"openspiel:{name}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["dark_hex", "misere(game=dark_hex())", "go_fish", "repeated_leduc_poker"])
+def test_games_whose_strings_forget_load(name):
+    assert load_game(f"openspiel:{name}", 0).hidden
+
+
+def test_dark_hex_hides_the_others_failed_attempts():
+    game = load_rules("openspiel:dark_hex")
+
+    def known(*moves):
+        return game.information_state_strings(game.replay(moves))
+
+    assert known(0, 0, 8) == known(0, 7)
+    assert known(0, 8, 1, 7) != known(1, 8, 0, 7)
+
+
+def best_response_by_what_was_seen(game, seat):
+    """Its value against uniform play, where a player knows its own actions and each change in its view."""
+
+    def settled(state, reach, memory):
+        view = state.observation_string(seat)
+        if view != next((item for item in reversed(memory) if isinstance(item, str)), None):
+            memory += (view,)
+        if state.is_terminal() or state.current_player() == seat:
+            return [(state, reach, memory)]
+        legal = state.legal_actions()
+        moves = state.chance_outcomes() if state.is_chance_node() else [(a, 1 / len(legal)) for a in legal]
+        return [found for move, p in moves for found in settled(state.child(move), reach * p, memory)]
+
+    def value(reached):
+        total, alike = 0.0, {}
+        for state, reach, memory in reached:
+            if state.is_terminal():
+                total += reach * state.returns()[seat]
+            else:
+                alike.setdefault(memory, []).append((state, reach))
+        for memory, states in alike.items():
+            total += max(
+                value([found for s, r in states for found in settled(s.child(a), r, (*memory, a))])
+                for a in states[0][0].legal_actions()
+            )
+        return total
+
+    return value(settled(game.new_initial_state(), 1.0, ()))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "go_fish(ranks=2,suits=3,initial_cards=2)",
+        pytest.param("dark_hex(num_rows=2,num_cols=3)", marks=pytest.mark.slow),
+    ],
+)
+def test_exploitability_where_strings_forget_is_that_of_perfect_recall(name):
+    game, theirs = load_game(f"openspiel:{name}"), pyspiel.load_game(name)
+    truth = sum(best_response_by_what_was_seen(theirs, seat) for seat in (0, 1)) / 2
+    uniform = game.tree.legal / game.tree.legal.sum(axis=1, keepdims=True)
+    assert exploitability(game, uniform) == pytest.approx(truth, abs=1e-9)

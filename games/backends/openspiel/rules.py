@@ -1,30 +1,33 @@
-"""OpenSpiel's two-player zero-sum games as plain Python rules."""
+"""The adapter from OpenSpiel's states to plain Python rules, and which form of it suits a game."""
 
-import contextlib
-import logging
-import os
 import re
-import sys
-import tempfile
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from importlib import import_module, metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from games.backends.openspiel import library
+from games.backends.openspiel.source import Source, canonical
 from games.common.hashing import hash_text
-from games.errors import UserError, unknown
+from games.errors import UserError
 from games.game import Array
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
 
 _TURNS = {0: 0, 1: 1, -1: CHANCE, -2: SIMULTANEOUS, -4: TERMINAL}  # from OpenSpiel's player numbers
-_LEAKING_TENSOR = re.compile(
-    r"\bkriegspiel\b"
-)  # it differs between positions that a player cannot tell apart
+# Its tensor differs between positions that a player cannot tell apart.
+_LEAKING_TENSOR = re.compile(r"\bkriegspiel\b")
 
-log = logging.getLogger("selfplay")
+# Games of perfect recall whose information-state strings, with these options, drop what a player knew.
+# They are named, not detected: in a game that is meant to forget, adding recall would make another game.
+_FORGETFUL_STRINGS: dict[str, Callable[[dict[str, Any]], bool]] = {
+    "dark_hex": lambda options: (
+        (options["gameversion"], options["obstype"]) == ("cdh", "reveal-nothing")
+        and options["num_rows"] * options["num_cols"] > 4
+    ),
+    "go_fish": lambda options: True,
+    "repeated_leduc_poker": lambda options: options["num_hands"] > 1,
+}
 
 
 class State:
@@ -34,9 +37,7 @@ class State:
 
     def __init__(self, game: str, native: Any, seen: tuple[tuple[int, int], ...] = ()) -> None:
         self.game, self.native = game, native
-        self.seen = (
-            seen  # kept by `PerfectRecallWrapper`: hashes of each player's memory and last observation
-        )
+        self.seen = seen  # kept by `PerfectRecallWrapper`: hashes of each player's memory and last view
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.native.history() == other.native.history()
@@ -48,26 +49,26 @@ class State:
 class OpenSpiel(Rules):
     """Without `information`, so that states with one information-state string are merged."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self._game = name, _load(name)
+    def __init__(self, name: str, source: Source) -> None:
+        self.name, self._source, self._key = name, source, library.register(name, source)
+        self._game = library.load(self._key)
         self.actions = self._game.num_distinct_actions()
         self._type = self._game.get_type()
         self.hidden = self._type.information.name == "IMPERFECT_INFORMATION"
-        files = [Path(path).read_text(errors="replace") for path in re.findall(r"filename=([^,)]+)", name)]
-        self.version = metadata.version("open-spiel") + "".join(files)
+        self.version = metadata.version("open-spiel")
+        if self._type.utility.name == "CONSTANT_SUM":
+            self.payoff_sum = self._game.utility_sum()
         recall = self.hidden and self._type.provides_information_state_tensor
         if (recall or self._type.provides_observation_tensor) and not _LEAKING_TENSOR.search(name):
-            observation = import_module("open_spiel.python.observation")
-            kind = observation.INFO_STATE_OBS_TYPE if recall else None
-            self._observer = observation.make_observation(self._game, kind)
-            self._features = np.zeros(len(self._observer.tensor) + 1, np.float32)
+            self._tensor, size = _tensors(self._game, recall)
+            self._features = np.zeros(size + 1, np.float32)
             self.observe = self._observe
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.name,)
+        return type(self), (self.name, self._source)
 
     def start(self) -> State:
-        return State(self.name, self._game.new_initial_state())
+        return State(self._key, self._game.new_initial_state())
 
     def turn(self, state: State) -> int:
         return _TURNS[state.native.current_player()]
@@ -80,10 +81,10 @@ class OpenSpiel(Rules):
 
     def play(self, state: State, action: int | tuple[int, int]) -> State:
         if isinstance(action, int):
-            return State(self.name, state.native.child(action))
+            return State(self._key, state.native.child(action))
         native = state.native.clone()
         native.apply_actions(list(action))
-        return State(self.name, native)
+        return State(self._key, native)
 
     def payoffs(self, state: State) -> Any:
         return state.native.returns()
@@ -97,8 +98,7 @@ class OpenSpiel(Rules):
 
     def _observe(self, state: State, player: int) -> Array:
         """OpenSpiel's tensor and the seat, which many tensors leave out. The next call overwrites it."""
-        self._observer.set_from(state.native, player)
-        self._features[:-1], self._features[-1] = self._observer.tensor, player
+        self._features[:-1], self._features[-1] = self._tensor(state.native, player), player
         return self._features
 
 
@@ -115,7 +115,7 @@ class InformationStateRules(OpenSpiel):
 
 
 class PerfectRecallWrapper(InformationStateRules):
-    """For hidden information without such strings: a player recalls its actions and each new observation."""
+    """Where such strings are missing or forget: a player recalls its actions and each new observation."""
 
     def start(self) -> State:
         return self._with_observations(super().start(), ((0, 0), (0, 0)))
@@ -140,23 +140,23 @@ class PerfectRecallWrapper(InformationStateRules):
         return state
 
 
-def open_game(text: str) -> tuple[Rules, str]:
-    """The rules that OpenSpiel calls `text`, and their canonical name."""
-    name = re.sub(r"\s*([(),=])\s*", r"\1", text.strip()).removesuffix("()")
-    game = _load(name)
-    kind = game.get_type()
-    if why := _unsuitable(game):
-        raise UserError(f"openspiel:{name} {why}")
-    hidden = kind.information.name == "IMPERFECT_INFORMATION"
-    if kind.short_name == "goofspiel" and not hidden:
-        form = OpenSpiel  # its strings hold all that matters but not the order of the bids: a Markov game
-    else:
-        form = (
-            PerfectRecallWrapper
-            if hidden and not kind.provides_information_state_string
-            else InformationStateRules
-        )
-    return form(name), f"openspiel:{name}"
+def open_game(text: str, stored: str | None = None) -> tuple[Rules, str, str | None]:
+    """The rules that OpenSpiel calls `text`, their canonical name, and what is `stored` for their files."""
+    name = canonical(text)
+    source = Source.read(name) if stored is None else Source.unpack(stored)
+    with library.guard(name):
+        key = library.register(name, source)
+        game = library.load(key)
+        if why := _unsuitable(game):
+            raise UserError(f"openspiel:{name} {why}")
+        kind, form = game.get_type(), InformationStateRules
+        if kind.information.name == "IMPERFECT_INFORMATION":
+            if not kind.provides_information_state_string or (not source.former and _strings_forget(key)):
+                form = PerfectRecallWrapper
+        elif kind.short_name == "goofspiel":
+            # Its strings hold all that matters but not the order of the bids: a Markov game.
+            return OpenSpiel(name, source), f"openspiel:{name}", stored
+        return form(name, source), f"openspiel:{name}", stored or source.pack()
 
 
 def _unsuitable(game: Any) -> str | None:
@@ -164,11 +164,9 @@ def _unsuitable(game: Any) -> str | None:
     if game.num_players() != 2:
         option = "; try players=2" if kind.min_num_players <= 2 <= kind.max_num_players else ""
         return f"is a {game.num_players()}-player game, and only two-player games can be used{option}"
-    if kind.utility.name != "ZERO_SUM":
-        utility = {"IDENTICAL": "cooperative"}.get(
-            kind.utility.name, kind.utility.name.lower().replace("_", "-")
-        )
-        return f"is {utility}, and only zero-sum games can be used"
+    if kind.utility.name not in ("ZERO_SUM", "CONSTANT_SUM"):
+        utility = "cooperative" if kind.utility.name == "IDENTICAL" else "general-sum"
+        return f"is {utility}, and only zero-sum and constant-sum games can be used"
     if kind.dynamics.name == "MEAN_FIELD":
         return "is a mean-field game, and only two-player games can be used"
     if kind.chance_mode.name == "SAMPLED_STOCHASTIC":
@@ -181,62 +179,34 @@ def _unsuitable(game: Any) -> str | None:
     return None
 
 
-@lru_cache(maxsize=8)
-def _load(name: str) -> Any:
-    try:
-        import pyspiel
-    except ImportError:
-        raise UserError("openspiel: games need OpenSpiel: pip install open-spiel") from None
-    if not name:
-        raise UserError("name one of OpenSpiel's games, as in openspiel:kuhn_poker")
-    if "python_" in name:
-        import_module("open_spiel.python.games")  # registers them
-    family = re.split(r"[(:]", name)[0]
-    if family not in pyspiel.registered_names():
-        raise UserError(unknown("OpenSpiel game", family, pyspiel.registered_names()))
-    if name.startswith(f"{family}:"):
-        raise UserError(f"OpenSpiel takes options in brackets: openspiel:{family}({name.partition(':')[2]})")
-    try:
-        with _captured_stderr() as notices:
-            game = pyspiel.load_game(name)
-            game.new_initial_state()  # some check their options only now
-    except (RuntimeError, ValueError, IndexError, TypeError, MemoryError) as error:
-        raise UserError(f"openspiel:{name}: {_explain(str(error), pyspiel.registered_names())}") from None
-    for notice in notices:
-        log.warning("OpenSpiel: %s", notice)
-    return game
+def _strings_forget(key: str) -> bool:
+    """Whether those of the game do, or those of the game inside a transform."""
+    found = re.search(rf"\b({'|'.join(_FORGETFUL_STRINGS)})\b(\([^()]*\))?", key)
+    return found is not None and _FORGETFUL_STRINGS[found[1]](library.load(found[0]).get_parameters())
 
 
-def _explain(error: str, games: list[str]) -> str:
-    if option := re.match(r"Unknown parameter '(.*)'\. Available parameters are: (.*)", error):
-        return unknown("option", option[1], re.findall(r"\w+", option[2]))
-    if inner := re.match(r"Unknown game '(.*?)'", error):
-        return unknown("OpenSpiel game", inner[1], games)
-    return " ".join(error.split())[:400]
+def _tensors(game: Any, recall: bool) -> tuple[Callable[[Any, int], Any], int]:
+    """What gives a state's information-state or observation tensor for a player, and that tensor's size."""
+    if recall and game.new_initial_state().is_chance_node() and "efg_game" in str(game):
+        # An observer starts by looking at the first state, and these games have no tensor where chance moves.
+        size = game.information_state_tensor_size()
+        return lambda state, player: state.information_state_tensor(player), size
+    observation = import_module("open_spiel.python.observation")
+    observer = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recall else None)
 
+    def tensor(state: Any, player: int) -> Any:
+        observer.set_from(state, player)
+        return observer.tensor
 
-@contextlib.contextmanager
-def _captured_stderr() -> Iterator[list[str]]:
-    """OpenSpiel's C++ writes its errors and warnings straight to the file descriptor."""
-    lines: list[str] = []
-    sys.stderr.flush()
-    with tempfile.TemporaryFile("w+", errors="replace") as sink:
-        original = os.dup(2)
-        os.dup2(sink.fileno(), 2)
-        try:
-            yield lines
-        finally:
-            os.dup2(original, 2)
-            os.close(original)
-        sink.seek(0)
-        lines += sink.read().splitlines()
+    return tensor, len(observer.tensor)
 
 
 def _replay(game: str, history: list[int], seen: tuple[tuple[int, int], ...]) -> State:
-    native, moves = _load(game).new_initial_state(), iter(history)
-    for move in moves:
-        if native.is_simultaneous_node():
-            native.apply_actions([move, next(moves)])
-        else:
-            native.apply_action(move)
+    with library.guard(game):
+        native, moves = library.load(game).new_initial_state(), iter(history)
+        for move in moves:
+            if native.is_simultaneous_node():
+                native.apply_actions([move, next(moves)])
+            else:
+                native.apply_action(move)
     return State(game, native, seen)
