@@ -10,6 +10,7 @@ from actors.opponents.baselines import BASELINES, is_baseline
 from actors.players.frozen import Storable
 from actors.settings import Settings
 from configs.documents import Document, merge
+from configs.memory import Workload, check_learner
 from configs.references import References
 from configs.run_config import AgentSettings, Role, RunConfig
 from configs.validation import validate
@@ -59,6 +60,10 @@ class AgentPlan:
         if not hasattr(self.settings, "device"):
             return self
         return replace(self, settings=self.settings.model_copy(update={"device": "cpu"}))
+
+    def workload(self, game: Game) -> Workload:
+        prefix = "" if self.name == MAIN else f"agents.{self.name}."
+        return Workload(prefix, self.learner.footprint(game, self.settings), self.jobs, self.games_per_job)
 
     def learner_section(self) -> Document:
         return {"name": self.learner_name, **self.settings.model_dump(mode="json")}
@@ -231,6 +236,8 @@ def _learner(
             return None
         if game and (refusal := learner.refusal(game, settings)):
             raise UserError(f"{name} cannot learn {game.name}: {refusal}")
+        if game:
+            check_learner(learner.footprint(game, settings), here)
         if game and given != named and here and not references.problems:
             learner(game, settings, np.random.default_rng(0))  # only it knows the shapes that modules need
         return AgentPlan(agent, learner, settings, name)

@@ -13,6 +13,7 @@ from actors.players.player import Player
 from configs.agents import AgentPlan as AgentPlan
 from configs.agents import plan_agents, plan_exploiter
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
+from configs.memory import check_run
 from configs.references import References
 from configs.run_config import RunConfig, actor_range
 from configs.validation import validate
@@ -126,6 +127,7 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         "lower_bound": bound.model_copy(update={"learner": exploiter and exploiter.learner_section()}),
     }
     config = config.model_copy(update=resolved)
+    check_run(config, game, [agent.workload(game) for agent in agents], here)
     return Plan(
         name, config, game, agents, exploiter, baselines | guests, references.sources, references.borrowed
     )

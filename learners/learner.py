@@ -11,6 +11,7 @@ from actors.rollouts.jobs import Batch, Request
 from actors.settings import Settings as Settings
 from games.errors import UserError
 from games.game import Array, Game
+from learners.footprint import Footprint
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Learner(ABC):
     def required_mix(cls, settings: Any) -> RequiredMix | None:
         """The only kind of league opponent under which its guarantee holds, if there is one."""
         return None
+
+    @classmethod
+    def footprint(cls, game: Game, settings: Any) -> Footprint:
+        """The memory that it is sure to need for a game that it does not refuse."""
+        return Footprint(plays=not cls.exact)
 
     def start_from(self, member: Storable) -> None:
         """Take up an earlier member's table or weights, before the first round."""

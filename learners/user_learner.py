@@ -23,6 +23,8 @@ from games.plugins.guard import guard
 from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
 from games.plugins.watchdog import OPEN_ENDED, timed
+from learners.common.network_settings import NetworkSettings
+from learners.footprint import Footprint
 from learners.learner import Learner, RequiredMix, Round, Settings
 
 _METRIC = re.compile(r"\w+([ ./-]\w+)*")  # names that MLflow takes
@@ -69,6 +71,15 @@ class UserLearner(Learner):
         if mix is None or (isinstance(mix, RequiredMix) and mix.opponents in ("self", "past", "baselines")):
             return mix
         raise cls._wrong("required_mix", "None, or a RequiredMix of self, past or baselines", mix)
+
+    @classmethod
+    def footprint(cls, game: Game, settings: Any) -> Footprint:
+        """All that can be told from outside is that each network in its settings is trained."""
+        networks = {key: value for key, value in settings if isinstance(value, NetworkSettings)}
+        sizes = {
+            key: sum(network.training_bytes(game, copies=2).values()) for key, network in networks.items()
+        }
+        return Footprint({f"{key}.hidden": size for key, size in sizes.items()}, plays=not cls.cls.exact)
 
     def requests(self, round: Round) -> list[Request]:
         requests = self._call("requests", round)

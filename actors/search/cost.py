@@ -56,6 +56,11 @@ def typical_moves(game: Game) -> int:
     return int(np.median([deciding.sum() for deciding, _ in _random_games(game)]))
 
 
+def fewest_moves(game: Game) -> int:
+    """How many moves the players make between them in the shortest of a few random games."""
+    return int(min(deciding.sum() for deciding, _ in _random_games(game)))
+
+
 def deepest(game: Game, seconds: float, trained: bool = False) -> int:
     """The greatest depth that takes at most this long a game; 0 if there is none."""
     return bisect_right(range(1, MAX_DEPTH + 1), seconds, key=lambda d: minimax_seconds(game, d, trained))

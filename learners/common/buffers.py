@@ -56,9 +56,11 @@ class Buffer:
     def _allocate(self, columns: int, dtype: type) -> Array:
         try:
             return np.zeros((self.capacity, columns), dtype)  # untouched pages take no memory
-        except MemoryError:
+        except (MemoryError, ValueError):
+            gigabytes = self.capacity * int(columns) * np.dtype(dtype).itemsize // 10**9
             raise UserError(
-                f"a memory of {self.capacity:,} decisions does not fit; make it smaller"
+                f"a buffer of {self.capacity:,} decisions needs at least {gigabytes:,} GB, and does not fit; "
+                "lower the learner's replay, reservoir or window"
             ) from None
 
 

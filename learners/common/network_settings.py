@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import pairwise
 from typing import Any, Self
 
 from pydantic import (
@@ -14,7 +15,9 @@ from pydantic import (
 
 from actors.networks.architecture import Architecture, Board, InARow
 from games.errors import UserError
+from games.game import Game
 from games.plugins.user_code import UserCode
+from learners.common.network import Device, choose_device
 from learners.learner import Settings
 
 
@@ -74,6 +77,34 @@ class NetworkSettings(Settings):
         architecture = Architecture(inputs, outputs, (), module=self.module)
         check_module(partial(build_module, architecture), inputs)
         return architecture
+
+    def training_bytes(self, game: Game, copies: int = 3) -> dict[str, int]:
+        """For a `Footprint`. A learner's state has `copies` of the weights, counting Adam's two moments.
+
+        They are held twice while it is saved. What a user's module takes is not known until it is built.
+        """
+        if self.module:
+            return {}
+        layers = sum(before * after for before, after in pairwise(self._widths(game)))
+        convolutions = 18 * self.conv_blocks * self.channels**2
+        larger = "network.channels" if convolutions > layers else "network.hidden"
+        return {larger: 2 * copies * 4 * (layers + convolutions)}
+
+    def batch_bytes(self, game: Game, batch_size: int, device: Device) -> int:
+        """A batch's rows, and on the CPU its activations, which may be bfloat16."""
+        rows = batch_size * 4 * game.observation_size
+        cells = math.prod(game.observation_shape[1:])
+        activations = (
+            batch_size * 2 * (sum(self._widths(game)[1:]) + 2 * self.conv_blocks * self.channels * cells)
+        )
+        if self.module or activations < 1 << 30:  # too few to be worth importing torch for
+            return rows
+        return rows + activations * (choose_device(device).type == "cpu")
+
+    def _widths(self, game: Game) -> tuple[int, ...]:
+        """Of the dense layers, from their input to a single output."""
+        inputs = self.channels * math.prod(game.observation_shape[1:]) or game.observation_size
+        return inputs, *self.hidden, *self.hidden[-1:] * 2 * self.blocks, 1
 
     def _board(self, shape: tuple[int, ...]) -> Board:
         if len(shape) != 3:

@@ -32,6 +32,7 @@ from learners.common.returns import largest_return, sampled_returns
 from learners.common.rows import Rows
 from learners.common.schedules import Schedule, probability
 from learners.common.state import nest, part
+from learners.footprint import DECISION_BYTES, Footprint
 from learners.gradients.extragradient import (
     Iterate,
     ascend,
@@ -83,6 +84,11 @@ class Reinforce(Learner):
     @classmethod
     def required_mix(cls, settings: Any) -> RequiredMix:
         return RequiredMix("self", "both players' gradients must come from the same games")
+
+    @classmethod
+    def footprint(cls, game: Game, settings: ReinforceSettings) -> Footprint:
+        networks = settings.network.training_bytes(game, copies=5) if settings.network else {}
+        return Footprint(networks, per_decision=DECISION_BYTES)
 
     def requests(self, round: Round) -> list[Request]:
         player = self.model.policy("probe")

@@ -14,6 +14,7 @@ from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
 from learners.common.network import Device
 from learners.common.network_settings import NetworkSettings
+from learners.footprint import Footprint, buffer_row_bytes, trajectory_bytes
 from learners.learner import Learner, RequiredMix, Round
 from learners.responses.fictitious import CountedFictitiousPlay
 from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
@@ -62,6 +63,19 @@ class NeuralFictitiousSelfPlay(Learner):
     @classmethod
     def required_mix(cls, settings: Any) -> RequiredMix:
         return CountedFictitiousPlay.required_mix(settings)
+
+    @classmethod
+    def footprint(cls, game: Game, settings: NfspSettings) -> Footprint:
+        if not settings.buffered(game):
+            return Footprint(settings.network.training_bytes(game, copies=6))
+        own = settings.buffers
+        batch = settings.network.batch_bytes(game, own.batch_size, settings.device)
+        # The reservoir fills more slowly, from the response's games alone, so it is not sure to be full.
+        return Footprint(
+            settings.network.training_bytes(game, copies=7) | {"buffers.batch_size": batch},
+            {"buffers.replay": (own.replay, buffer_row_bytes(game))},
+            trajectory_bytes(game, observations=True),
+        )
 
     def requests(self, round: Round) -> list[Request]:
         return self.form.requests(round)

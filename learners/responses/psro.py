@@ -19,6 +19,7 @@ from actors.rollouts.recorders import RecordCounts
 from games.game import Array, Game
 from games.matrix_games import solve_matrices
 from learners.common.state import nest, part
+from learners.footprint import Footprint
 from learners.learner import Round, Settings
 from learners.responses import exact_oracle, sampled_oracle
 from learners.responses.averaging import Averaging
@@ -49,6 +50,10 @@ class Psro(Averaging):
         self.replay = Transitions(*self.history_game.tree.legal.shape)
         if self.exact:
             self._enter(self._exact_gains())
+
+    @classmethod
+    def footprint(cls, game: Game, settings: PsroSettings) -> Footprint:
+        return Footprint(plays=settings.response == "learned")
 
     def requests(self, round: Round) -> list[Request]:
         if self.exact:

@@ -26,6 +26,7 @@ from learners.common.observations import unobservable
 from learners.common.schedules import Schedule
 from learners.common.starting import check_architecture, wrong_kind
 from learners.common.state import nest, part
+from learners.footprint import Footprint, buffer_row_bytes
 from learners.learner import Learner, Round, Settings
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
@@ -74,6 +75,18 @@ class AlphaZero(Learner):
             return reason
         architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
         return too_costly(game, architecture, settings.simulations)
+
+    @classmethod
+    def footprint(cls, game: Game, settings: AlphaZeroSettings) -> Footprint:
+        batch, policy = (
+            settings.network.batch_bytes(game, settings.batch_size, settings.device),
+            4 * game.actions,
+        )
+        return Footprint(
+            settings.network.training_bytes(game) | {"batch_size": batch},
+            {"window": (settings.window, buffer_row_bytes(game) + policy)},
+            policy,
+        )
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, PolicyValue):

@@ -53,6 +53,10 @@ class FunctionSettings(ValueSettings):
             return "ntuples"
         return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
 
+    def network_bytes(self, game: Game) -> dict[str, int]:
+        """For a `Footprint`. N-tuples have a limit of their own."""
+        return self.network.training_bytes(game) if self.kind(game) == "network" else {}
+
     def refusal(self, game: Game) -> str | None:
         if secret := imperfect_information(game):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"

@@ -18,6 +18,7 @@ from actors.values.rewards import Rewards
 from games.compilation.compiled import Compiled
 from games.game import Array, Game
 from learners.common.state import nest, part
+from learners.footprint import Footprint
 from learners.learner import Learner, Round
 from learners.values.approximators import FunctionSettings, Steps, approximator
 from learners.values.exploration import Explorer
@@ -53,6 +54,10 @@ class Bootstrap(Learner):
         if not isinstance(game, Compiled) and game.actions**settings.depth > WIDEST:
             return f"a search without pruning is too wide at depth={settings.depth}; lower it"
         return None
+
+    @classmethod
+    def footprint(cls, game: Game, settings: BootstrapSettings) -> Footprint:
+        return Footprint(settings.network_bytes(game), per_decision=4)  # a target
 
     def start_from(self, member: Storable) -> None:
         self.values.start_from(member)

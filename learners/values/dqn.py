@@ -27,6 +27,7 @@ from learners.common.observations import unobservable
 from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
+from learners.footprint import Footprint, buffer_row_bytes, trajectory_bytes
 from learners.learner import Learner, Round
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
@@ -108,6 +109,15 @@ class Dqn(Learner):
     @classmethod
     def refusal(cls, game: Game, settings: DqnSettings) -> str | None:
         return unobservable(game) or settings.refusal(game)
+
+    @classmethod
+    def footprint(cls, game: Game, settings: DqnSettings) -> Footprint:
+        batch = settings.network.batch_bytes(game, settings.batch_size, settings.device)
+        return Footprint(
+            settings.network.training_bytes(game, copies=4) | {"batch_size": batch},
+            {"replay": (settings.replay, buffer_row_bytes(game))},
+            trajectory_bytes(game, observations=True),
+        )
 
     def start_from(self, member: Storable) -> None:
         """The target network follows at the first step."""

@@ -16,6 +16,7 @@ from games.game import Array, Game
 from games.matrix_games import solve_matrices
 from learners.common.rows import Rows
 from learners.common.state import nest, part
+from learners.footprint import Footprint, trajectory_bytes
 from learners.learner import Learner, RequiredMix, Round
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
@@ -64,6 +65,10 @@ class MinimaxQ(Learner):
     @classmethod
     def required_mix(cls, settings: MinimaxQSettings) -> RequiredMix:
         return RequiredMix("self", "it converges only if the opponent, too, goes on trying every action")
+
+    @classmethod
+    def footprint(cls, game: Game, settings: MinimaxQSettings) -> Footprint:
+        return Footprint(per_decision=trajectory_bytes(game))
 
     def requests(self, round: Round) -> list[Request]:
         explorer = self.explorer.player(self.policy(), round.played)

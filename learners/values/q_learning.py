@@ -16,6 +16,7 @@ from games.game import Array, Game
 from learners.common.rows import Rows
 from learners.common.starting import wrong_kind
 from learners.common.state import nest, part
+from learners.footprint import Footprint, trajectory_bytes
 from learners.learner import Learner, Round
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
@@ -49,6 +50,10 @@ class QLearning(Learner):
     @classmethod
     def refusal(cls, game: Game, settings: QSettings) -> str | None:
         return settings.refusal(game)
+
+    @classmethod
+    def footprint(cls, game: Game, settings: QSettings) -> Footprint:
+        return Footprint(per_decision=trajectory_bytes(game))
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, ValueTable):
