@@ -1,7 +1,6 @@
 """A run from start to stop: its directory, its actors, its publishing and its final status."""
 
 import logging
-import shlex
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Protocol
@@ -20,6 +19,7 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.loading import describe_speed
 from games.plugins.guard import supervised
+from league.reporting.formatting import quoted
 from league.storage.records import Generation, Manifest
 from league.storage.run import Run
 
@@ -127,7 +127,7 @@ def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
             f"{run.location} cannot be resumed with settings that change the run:\n  "
             + "\n  ".join(changes)
             + "\n"
-            f"Choose another --out, or go on as before with `selfplay train {shlex.quote(run.location)}`"
+            f"Choose another --out, or go on as before with `selfplay train {quoted(run.location)}`"
         )
     return replace(stored, config=manifest.config)
 

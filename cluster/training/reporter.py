@@ -2,11 +2,11 @@
 
 import contextlib
 import logging
-import shlex
 import threading
 import time
 
 from games.errors import UserError
+from league.reporting.formatting import quoted
 from league.secrets import redact, usable_uri
 from league.settings import TrackingSettings
 from league.storage.run import Run
@@ -75,4 +75,4 @@ class Reporter:
             self._publisher = Publisher(self._run, self._uri)
 
     def _sync(self) -> str:
-        return f"selfplay sync {shlex.quote(self._run.location)}"
+        return f"selfplay sync {quoted(self._run.location)}"

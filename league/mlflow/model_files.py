@@ -20,13 +20,13 @@ MEMBER = "member.safetensors"
 
 
 def save_model(member: MemberFile, folder: Path) -> None:
-    python = platform.python_version()
+    python, libraries = platform.python_version(), requirements(member)
     flavor = {
         "loader_module": loader.NAME,
         "code": loader.ARCHIVE,
         "data": MEMBER,
         "python_version": python,
-        "env": {"virtualenv": "python_env.yaml"},
+        "env": {"virtualenv": "python_env.yaml", "conda": "conda.yaml"},  # MLflow builds neither without both
     }
     documents = {
         "MLmodel": {
@@ -38,10 +38,14 @@ def save_model(member: MemberFile, folder: Path) -> None:
             "build_dependencies": ["pip"],
             "dependencies": ["-r requirements.txt"],
         },
+        "conda.yaml": {
+            "channels": ["conda-forge"],
+            "dependencies": [f"python={python}", "pip", {"pip": libraries}],
+        },
     }
     for name, document in documents.items():
         (folder / name).write_text(yaml.safe_dump(document))
-    (folder / "requirements.txt").write_text("".join(f"{line}\n" for line in requirements(member)))
+    (folder / "requirements.txt").write_text("".join(f"{line}\n" for line in libraries))
     (folder / loader.ARCHIVE).write_bytes(_archive(own_packages(member)))
     (folder / MEMBER).write_bytes(member.pack())
 

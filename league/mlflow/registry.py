@@ -36,7 +36,7 @@ def register(client: Client, name: str, run_id: str, run: Run, champion: Member)
     ]
     found = next((version for version in versions if _BUNDLED in version.tags), None)
     # An earlier version's files stay as they are.
-    folder = Path(found.source).name if found else champion.name + "-bundled" * bool(versions)
+    folder = Path(str(found.source)).name if found else champion.name + "-bundled" * bool(versions)
     path = f"champions/{folder}"
     if found is None or not client.list_artifacts(run_id, path):
         with tempfile.TemporaryDirectory() as files:

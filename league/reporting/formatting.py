@@ -1,5 +1,7 @@
 """Figures and tables as text."""
 
+import shlex
+
 Rows = list[list[str]]
 
 
@@ -32,3 +34,8 @@ def rating(elo: float | None, high: float | None) -> str:
 
 def signed(value: float | None) -> str:
     return "" if value is None else f"{value:+.3f}" if value else "0"
+
+
+def quoted(path: str) -> str:
+    """A run's path, safe to paste into a shell and never mistaken for an option or a baseline."""
+    return shlex.quote(path if "/" in path and not path.startswith("-") else f"./{path}")

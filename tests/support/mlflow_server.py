@@ -35,7 +35,7 @@ class MlflowServer:
     def freeze(self):
         processes.send(processes.family(self._process.pid), signal.SIGSTOP)
 
-    def to_player(self):
+    def thaw(self):
         processes.send(processes.family(self._process.pid), signal.SIGCONT)
 
     def close(self):

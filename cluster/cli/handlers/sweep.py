@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import typer
 
 from cluster.cli.output.comparisons import print_comparisons
-from cluster.cli.output.terminal import errors, print_json, program, progress, quoted
+from cluster.cli.output.terminal import errors, print_json, program, progress
 from cluster.signals import Stopped
 from cluster.studies.configurations import parse_seeds, read_configurations
 from cluster.studies.sweep import Sweep
 from configs.plan import Plan
 from games.errors import UserError
 from league.reporting.comparison import summary
+from league.reporting.formatting import quoted
 from league.storage.records import Generation
 from league.storage.run import Run
 

@@ -7,13 +7,13 @@ import typer
 
 from cluster.cli.options import UI_PORT
 from cluster.cli.output.runs import print_standings
-from cluster.cli.output.terminal import errors, print_json, program, progress, quoted
+from cluster.cli.output.terminal import errors, print_json, program, progress
 from cluster.driver import drive
 from cluster.signals import Stopped
 from configs.plan import Plan, read_plan, run_location
 from league.mlflow.local_store import store_uri
 from league.mlflow.registry import DEFAULT_STORE
-from league.reporting.formatting import figure
+from league.reporting.formatting import figure, quoted
 from league.reporting.status import status_document
 from league.reporting.tables import measure_columns
 from league.storage.records import Generation, Member

@@ -4,9 +4,9 @@ import shutil
 import sys
 from typing import Any
 
-from cluster.cli.output.terminal import print_table, quoted
+from cluster.cli.output.terminal import print_table
 from league.rating.standings import Standings
-from league.reporting.formatting import figure, rows_of
+from league.reporting.formatting import figure, quoted, rows_of
 from league.reporting.tables import (
     LOWER_BOUND,
     TEXT_COLUMNS,

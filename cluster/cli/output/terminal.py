@@ -65,11 +65,6 @@ def program() -> str:
     return shlex.quote(invoked)
 
 
-def quoted(path: str) -> str:
-    """A run's path, safe to paste into a shell and never mistaken for an option or a baseline."""
-    return shlex.quote(path if "/" in path and not path.startswith("-") else f"./{path}")
-
-
 @contextmanager
 def progress(what: str, total: float | None, completed: float = 0) -> Iterator[Callable[[float], None]]:
     """Yields a function that advances a bar or, away from a terminal, prints a line now and then."""

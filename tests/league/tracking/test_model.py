@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from mlflow.utils.virtualenv import _get_python_env
 
 from league.model import MEMBER, Model, save_model
 from league.storage.members import MemberFile
@@ -54,6 +55,7 @@ def test_requirements_follow_the_member_and_the_code_passes_a_proxy(tmp_path):
         assert ("torch" in names) == (file.stem in networks), file.stem
         assert not names.keys() & {"selfplay-league", "ray"} and "+" not in "".join(names.values())
         assert (folder / "code.zip").stat().st_size < 500_000
+    assert _get_python_env(folder).dependencies == ["-r requirements.txt"]  # as `models serve` reads it
 
 
 @pytest.mark.slow

@@ -109,7 +109,14 @@ def test_syncing_again_or_after_a_move_adds_no_version_and_nothing_is_a_pickle(t
     champion = Standings(run.generations()).champion()
     assert client.get_model_version_by_alias(model.name, "champion").tags["selfplay.hash"] == champion.hash
     files = {Path(file.path).name for file in client.list_artifacts(run_id, f"champions/{champion.name}")}
-    assert files == {"MLmodel", "code.zip", "member.safetensors", "python_env.yaml", "requirements.txt"}
+    assert files == {
+        "MLmodel",
+        "code.zip",
+        "conda.yaml",
+        "member.safetensors",
+        "python_env.yaml",
+        "requirements.txt",
+    }
 
 
 @pytest.mark.parametrize(
