@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def seeded(*sources: np.random.Generator | np.ndarray | str) -> Iterator[None]:
     seeds = np.frombuffer(hashed.digest(), "<u4").tolist()
     torch = getattr(sys.modules.get("torch"), "default_generator", None)
     with _lock:
-        python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
+        python_state, numpy_state = random.getstate(), _numpy_state()
         torch_state = torch.get_state() if torch else None
         try:
             random.seed(seeds[0])
@@ -41,3 +42,10 @@ def seeded(*sources: np.random.Generator | np.ndarray | str) -> Iterator[None]:
             np.random.set_state(numpy_state)  # noqa: NPY002
             if torch:
                 torch.set_state(torch_state)
+
+
+def _numpy_state() -> Any:
+    state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
+    if state["bit_generator"] == "MT19937":  # numpy restores a list four times as fast as its own array
+        state["state"]["key"] = state["state"]["key"].tolist()
+    return state
