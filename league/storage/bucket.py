@@ -28,7 +28,7 @@ _CONFIG = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
-_PART = 32 << 20  # bytes. S3 takes up to 10,000 parts, of at least 5 MiB
+_PART = 16 << 20  # bytes. S3 takes up to 10,000 parts, of at least 5 MiB
 _PARTS_AT_ONCE = 4
 _MISSING = ("NoSuchKey", "NoSuchUpload", "404")
 _CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict")

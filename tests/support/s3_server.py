@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import shutil
 import socket
 import subprocess
@@ -116,7 +115,7 @@ def seaweedfs():
             server = subprocess.Popen(
                 [weed, "server", *(f"-{name}={value}" for name, value in options.items())],
                 cwd=folder,
-                env={"HOME": folder, "TMPDIR": folder, "PATH": os.environ["PATH"]},
+                env={"HOME": folder, "TMPDIR": folder},
                 stdout=output,
                 stderr=output,
             )
@@ -126,7 +125,8 @@ def seaweedfs():
             try:
                 if not s3.list_buckets()["Buckets"]:
                     s3.create_bucket(Bucket=bucket)
-                return s3.put_object(Bucket=bucket, Key=".ready", Body=b"so a volume takes writes")
+                # A new server takes one write, and then holds the next for seconds while it adds volumes.
+                return all(s3.put_object(Bucket=bucket, Key=f".ready-{n}", Body=b"yes") for n in range(3))
             except (BotoCoreError, ClientError):
                 return False
 

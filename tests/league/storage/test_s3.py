@@ -6,9 +6,11 @@ import threading
 import time
 import uuid
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 from botocore.config import Config
+from botocore.loaders import create_loader
 
 from games.errors import UserError
 from league.storage import bucket as buckets
@@ -18,8 +20,17 @@ from league.storage.locations import open_store, s3_address
 from tests.support.s3_server import SECRET, SERVERS, aws_environment, client, refusal, s3_server
 from tests.support.waiting import until
 
-on_every_server = pytest.mark.parametrize("location", SERVERS, indirect=True)
+on_every_server = pytest.mark.parametrize(
+    "location", ["moto", pytest.param("bare ETags", marks=pytest.mark.slow), "SeaweedFS"], indirect=True
+)
 PART = 5 << 20  # the smallest that S3 takes
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_copy_of_the_api_models():
+    """Each boto3 session would parse them afresh, which takes most of these tests' time."""
+    with mock.patch("botocore.session.create_loader", functools.cache(create_loader)):
+        yield
 
 
 @pytest.fixture(scope="module")
