@@ -19,6 +19,8 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.loading import describe_speed
 from games.plugins.guard import supervised
+from games.plugins.trust import approve
+from games.plugins.user_code import UserCode
 from league.reporting.formatting import quoted
 from league.storage.records import Generation, Manifest
 from league.storage.run import Run
@@ -56,6 +58,8 @@ def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer |
         training = Training(plan, population, run)
         run.save_borrowed(plan.borrowed)  # first, so that no manifest names a copy that is missing
         run.save_manifest(manifest)
+        if not training.finished():
+            _approve_code(plan)
         with reporter, interrupts.caught(), supervised(plan.config.cluster.job_timeout):
             _log_start(plan, manifest, run, training)
             if not training.finished():
@@ -130,6 +134,13 @@ def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
             f"Choose another --out, or go on as before with `selfplay train {quoted(run.location)}`"
         )
     return replace(stored, config=manifest.config)
+
+
+def _approve_code(plan: Plan) -> None:
+    """What has been trained on this machine runs here without a notice from now on."""
+    for text, source in {plan.game.name: plan.game.identity.source, **plan.sources}.items():
+        if source and UserCode.is_reference(text):
+            approve(UserCode.read(text, source).name, source)
 
 
 def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> None:

@@ -54,6 +54,8 @@ def load_game(name: str, budget: int | None = None) -> Game:
 
 def restore_game(identity: Identity, budget: int | None = None) -> Game:
     """The game that a run or a member was made for, from what was stored with it."""
+    if identity.source is None and UserCode.is_reference(identity.name.strip()):
+        raise UserError(f"the stored game {identity.name!r} lacks its source")  # any file here could be meant
     try:
         return _restore(identity, identity.source, budget)
     except UserError:

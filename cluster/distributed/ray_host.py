@@ -16,6 +16,7 @@ from configs.plan import AgentPlan, Plan, restore_plan
 from games.errors import UserError
 from games.game import Array
 from games.plugins.guard import supervised
+from games.plugins.trust import vouched
 from games.plugins.watchdog import chosen_timeout, watchdog
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
@@ -33,7 +34,8 @@ class LearnerActor:
         self, manifest: Manifest, borrowed: dict[str, MemberFile], name: str, call_timeout: float
     ) -> Reply:
         watchdog.timeout = call_timeout
-        plan = restore_plan(manifest, borrowed.__getitem__, here=False)
+        with vouched():
+            plan = restore_plan(manifest, borrowed.__getitem__, here=False)
         self._host = LocalHost(plan.game, next(agent for agent in plan.agents if agent.name == name))
         self._outbox = Outbox(logging.INFO)
         return self._outbox.reply(None)

@@ -18,6 +18,7 @@ from games.plugins.frames import MODULE_PREFIX
 from games.plugins.guard import explain, guard
 from games.plugins.options import build, parse_options
 from games.plugins.seeding import seeded
+from games.plugins.trust import admit, approve
 from games.plugins.watchdog import watchdog
 
 _REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
@@ -39,16 +40,22 @@ class UserCode:
 
     @staticmethod
     def read(text: str, source: str | None = None, *, folders: bool = False) -> "UserCode":
-        """Follow a reference. With `source`, the file is not opened."""
+        """Follow a reference. With `source`, the file is not opened, and the code counts as stored."""
         match = _REFERENCE.fullmatch(text)
         if match is None or not match["name"]:
             raise UserError(f"name the class too, as in {text.rstrip(':')}:MyClass")
         path = Path(match["path"]).expanduser()
+        file, name = str(path) if folders else path.name, match["name"].strip()
         if source is None:
             source = _read(path)
             _refuse_siblings(path, source)
-        file = str(path) if folders else path.name
-        return UserCode(file, source, match["name"].strip(), match["options"] or "")
+            approve(name, source)  # the user named it
+        return UserCode(file, source, name, match["options"] or "").admitted()
+
+    def admitted(self) -> "UserCode":
+        """Itself, if it may run. Stored code is checked as it is read, since it may run only on actors."""
+        admit(self.file, self.name, self.source)
+        return self
 
     def load(self) -> type:
         """Run the file, once per process, and return the class."""

@@ -1,0 +1,84 @@
+"""Whether to run Python that came out of a stored run or member, which may be a stranger's."""
+
+import hashlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+
+from games.common.cache import cache_directory
+from games.errors import UserError, unknown
+
+VARIABLE = "SELFPLAY_STORED_CODE"
+_POLICIES = ("ask", "refuse")
+
+log = logging.getLogger("selfplay")
+
+_admitted: set[str] = set()  # for the rest of this process, so that nothing is asked or said twice
+_vouched = ContextVar("vouched", default=False)
+
+
+def approve(name: str, source: str) -> None:
+    """From now on, this class of this source runs on this machine without a word."""
+    _admitted.add(key := _key(name, source))
+    _save(f"{key}.approved", "")
+
+
+def admit(file: str, name: str, source: str) -> None:
+    """Return if the stored class may run, having asked or given notice. Raise UserError if it may not."""
+    policy = os.environ.get(VARIABLE, "").strip().lower() or "ask"
+    if policy not in _POLICIES:
+        raise UserError(f"{VARIABLE}: {unknown('value', policy, _POLICIES)}")
+    key = _key(name, source)
+    if not (key in _admitted or _vouched.get() or os.path.exists(_path(f"{key}.approved"))):  # noqa: PTH110
+        copy = _save(f"{key}.py.txt", source)
+        # Its name is a stranger's text too, and `repr` disarms a terminal's control codes.
+        what = (
+            f"stored Python code that was neither trained nor approved on this machine: {f'{file}:{name}'!r}"
+        )
+        what += f" (read it in {copy})" if copy else ""
+        if policy == "refuse":
+            raise UserError(f"{VARIABLE}=refuse forbids running {what}")
+        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+            log.warning("running %s. %s=refuse would forbid it", what, VARIABLE)
+        elif _agrees(f"This needs {what}.\nIt can do anything that you can. Run it? [y/N] "):
+            approve(name, source)
+        else:
+            raise UserError("the stored code was not run, so nothing was done")
+    _admitted.add(key)
+
+
+@contextmanager
+def vouched() -> Iterator[None]:
+    """For code sent by a driver or a submitter, which admitted it on its own machine."""
+    token = _vouched.set(True)
+    try:
+        yield
+    finally:
+        _vouched.reset(token)
+
+
+def _agrees(question: str) -> bool:
+    print(question, end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _key(name: str, source: str) -> str:
+    """The class counts too, since a file also holds those that it imports."""
+    return hashlib.sha256(ascii((name, source)).encode()).hexdigest()[:32]
+
+
+def _path(name: str) -> Path:
+    return cache_directory() / "stored-code" / name
+
+
+def _save(name: str, text: str) -> Path | None:
+    path = _path(name)
+    with suppress(OSError):  # a full or read-only disk only means being asked again
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "replace")
+        return path
+    return None
