@@ -12,7 +12,7 @@ from actors.opponents.grading import can_grade
 from actors.opponents.minimax import Perfect
 from actors.players.player import Player
 from actors.rollouts.jobs import Batch, Job, LocalPool, Pending, Pool
-from actors.search.cost import rules_seconds, typical_moves
+from actors.search.cost import rules_seconds
 from cluster.distributed.runtime import cores
 from games.errors import UserError
 from games.exact import connect_four
@@ -20,7 +20,8 @@ from games.game import Game
 from games.loading import describe_speed
 from league.evaluation.arena import arena, pairs_to_play
 from league.evaluation.evaluate import evaluate
-from league.evaluation.matches import Sampling, is_sampled, opening_moves
+from league.evaluation.matches import Sampling, is_sampled
+from league.evaluation.openings import check_length
 from league.players import Lineup, load_entrant
 
 log = logging.getLogger("selfplay")
@@ -42,14 +43,8 @@ class Workers(NamedTuple):
 def sampling_for(game: Game, games: int | None, opening: int | None, seed: int) -> Sampling:
     count, always = games or Sampling.games, games is not None or opening is not None
     per_job = min(max(20, count // 64), 500)  # progress is counted in jobs
-    sampling = Sampling(count, opening, (seed,), games_per_job=per_job, always=always)
-    # Games that end in their opening would make any two players look equal.
-    if not (length := opening_moves(game, sampling)) or length < typical_moves(game):
-        return sampling
-    raise UserError(
-        f"random games of {game.name} last about {typical_moves(game)} moves, so --opening-moves {opening} "
-        "would leave the players little to play; use fewer"
-    )
+    check_length(game, opening or 0, f"--opening-moves {opening}")
+    return Sampling(count, opening, (seed,), games_per_job=per_job, always=always)
 
 
 def play_evaluation(lineup: Lineup, sampling: Sampling, grade: bool, workers: Workers) -> dict[str, Any]:

@@ -14,15 +14,17 @@ from configs.agents import AgentPlan as AgentPlan
 from configs.agents import plan_agents, plan_exploiter
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
 from configs.memory import check_run
-from configs.references import References
+from configs.references import References, check_self_contained
 from configs.run_config import RunConfig, actor_range
 from configs.validation import validate
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
+from league.evaluation.matches import Sampling, opening_moves
+from league.evaluation.openings import check_length
 from league.secrets import redact
 from league.storage.members import MemberFile
-from league.storage.records import Manifest
+from league.storage.records import Inherited, Manifest
 from league.storage.run import Run
 
 DEFAULT_GENERATIONS = 20
@@ -38,12 +40,20 @@ class Plan:
     baselines: dict[str, Player]  # guests included
     sources: dict[str, str]  # as in `Manifest`
     borrowed: dict[str, MemberFile]  # by hash: other runs' members
+    inherited: Inherited | None = None  # as in `Manifest`
+
+    @property
+    def opening_moves(self) -> int:
+        """Of a new run's rating games."""
+        league = self.config.league
+        return opening_moves(self.game, Sampling(league.rating_games, league.opening_moves))
 
     def manifest(self, measured: dict[str, str] | None = None) -> Manifest:
         """For a new run. Passwords stay out of it."""
         config = self.config.model_dump(mode="json")
         config["mlflow"]["uri"] = self.config.mlflow.uri and redact(self.config.mlflow.uri)
-        return Manifest(uuid.uuid4().hex, self.name, config, self.game.identity, self.sources, measured or {})
+        parts = self.game.identity, self.sources, measured or {}, self.opening_moves, self.inherited
+        return Manifest(uuid.uuid4().hex, self.name, config, *parts)
 
     def default_out(self) -> str:
         """`runs/NAME-HASH`, hashing all that changes the result."""
@@ -83,6 +93,7 @@ def restore_plan(
     here: bool = True,
 ) -> Plan:
     """The plan that a manifest came from, needing none of the user's files. `borrowed` takes a hash."""
+    check_self_contained(manifest)
     document, problems = override(manifest.config, overrides)
     return _plan(manifest.name, document, References(problems, manifest, borrowed), here)
 
@@ -103,6 +114,8 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         named = default_baselines(game) if config.league.baselines is None else config.league.baselines
         baselines = references.opponents(named, game, "league.baselines")
         guests = references.opponents(config.league.guests, game, "league.guests")
+        with references.collecting_errors("league.opening_moves"):
+            check_length(game, config.league.opening_moves or 0, f"{config.league.opening_moves}")
     agents = plan_agents(config, game, references, bool(baselines or guests) or not game, here)
     exploiter = plan_exploiter(config, game, references, here)
     if config.cluster.learner_actors and not actor_range(config.actors)[1]:
@@ -128,9 +141,8 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
     }
     config = config.model_copy(update=resolved)
     check_run(config, game, [agent.workload(game) for agent in agents], here)
-    return Plan(
-        name, config, game, agents, exploiter, baselines | guests, references.sources, references.borrowed
-    )
+    stored = references.sources, references.borrowed, references.inherited(config)
+    return Plan(name, config, game, agents, exploiter, baselines | guests, *stored)
 
 
 def _sound_part(document: Document) -> RunConfig:

@@ -3,9 +3,10 @@
 It keeps a copy of each, so that the run can go on without them.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 from actors.opponents.baselines import is_baseline, load_baseline
 from actors.players.player import Player
@@ -15,10 +16,32 @@ from games.errors import UserError
 from games.game import Game
 from games.loading import load_game, restore_game
 from games.plugins.user_code import UserCode
-from league.players import Entrant, StoredMember, read_member, to_entrant
+from league.players import Entrant, StoredMember, open_league, read_member, to_entrant
+from league.storage.lineage import starts, trace
 from league.storage.members import MemberFile
-from league.storage.records import Manifest
+from league.storage.records import Inherited, Manifest
 from learners.common.network_settings import module_name
+
+_CODE_KEYS = {"game", "learner", "name", "module", "baselines", "guests"}  # that may name a user's file
+
+
+def check_self_contained(manifest: Manifest) -> None:
+    """A stranger's run must not name a file that it lacks: one here would run as the user's own."""
+
+    def held(key: str, name: object) -> bool:
+        return name == manifest.game.name if key == "game" else name in manifest.sources
+
+    def check(key: str, value: object) -> None:
+        if isinstance(value, dict):
+            for item in value.items():
+                check(*item)
+        elif isinstance(value, list):
+            for each in value:
+                check(key, each)
+        elif key in _CODE_KEYS and re.search(r"(?i)\.py\s*:", str(value)) and not held(key, value):
+            raise UserError(f"the run names {value!r}, but does not hold its source")
+
+    check("", manifest.config)
 
 
 class References:
@@ -32,6 +55,7 @@ class References:
         self.problems, self._stored, self._copies = problems, stored, copies
         self.sources: dict[str, str] = {}
         self.borrowed: dict[str, MemberFile] = {}
+        self._leagues = cache(open_league)  # many guests may come from one long run
 
     @contextmanager
     def collecting_errors(self, key: str) -> Iterator[None]:
@@ -88,6 +112,14 @@ class References:
         if self.sources.setdefault(name, source) != source:
             raise UserError(f"two different files are called {name}; rename a file or a class")
 
+    def inherited(self, config: RunConfig) -> Inherited | None:
+        members, stored = starts(config.model_dump(include={"start", "agents"}), self.sources), self._stored
+        return (
+            stored.inherited
+            if stored and members == starts(stored.config, stored.sources)
+            else trace(members)
+        )
+
     def _baseline(self, text: str, game: Game) -> Entrant:
         source = self.source(text)
         player, name = load_baseline(text, game, source, partial(self._values, game))
@@ -108,4 +140,4 @@ class References:
         for name, hash in self._stored.sources.items() if self._stored and self._copies else ():
             if f"{text}:".startswith(f"{name}:") and self._copies:
                 return StoredMember(name, self._copies(hash), text[len(name) + 1 :])
-        return read_member(text)
+        return read_member(text, self._leagues)

@@ -1,5 +1,6 @@
 """The league during a run: it offers opponents, and rates and measures new members."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -10,14 +11,17 @@ import numpy as np
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.game import Game
-from league.evaluation.matches import Sampling, play_matches
+from league.evaluation.matches import Sampling, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
 from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
 from league.rating.elo import ANCHOR
+from league.rating.logged import logged_elo
 from league.rating.panel import Panel
 from league.rating.standings import Standings
 from league.settings import LeagueSettings, Matchmaking, Mix
 from league.storage.records import Member, Pairing
+
+log = logging.getLogger("selfplay")
 
 
 class NewMember(NamedTuple):
@@ -37,6 +41,7 @@ class League:
         self.game, self.settings = game, settings
         self.standings = Standings()
         self._baselines, self._evaluator = baselines, MemberEvaluator(game)
+        self._warned_of_repeats = False
         held = settings.rating_members + (MAX_OPPONENTS + 1) * agents
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
 
@@ -73,13 +78,11 @@ class League:
                 opponents = {m.hash: unsaved.get(m.name) or self._load(m.name) for m in panel.members}
                 found = self._play_rating_games(NewMember(member, player), opponents, pool, sampling)
                 panel.join(member)
+            member = replace(member, elo=logged_elo(self.standings, member, found))
             self.standings.add_members(generation, [member])
             self.standings.add_pairings(found)
             members.append(member)
             pairings += found
-        elo = self.standings.ratings.fit()
-        members = [replace(member, elo=elo.get(member.hash)) for member in members]
-        self.standings.add_members(generation, members)
         self.standings.nash = panel.weights()
         return members, pairings
 
@@ -105,6 +108,9 @@ class League:
         matches = play_matches(
             self.game, [(new_member.player, other) for other in others.values()], pool, sampling
         )
+        if not self._warned_of_repeats and (warning := too_few_distinct(self.game, matches)):
+            log.warning("ratings are rough: %s; a new run can raise league.opening_moves", warning)
+            self._warned_of_repeats = True
         hash = new_member.member.hash
         return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
 
@@ -112,4 +118,4 @@ class League:
         return Panel(self.standings, self.settings.rating_members)
 
     def _sampling(self, seed: tuple[int, ...]) -> Sampling:
-        return Sampling(self.settings.rating_games, seed=seed, games_per_job=200)
+        return Sampling(self.settings.rating_games, self.settings.opening_moves, seed, games_per_job=200)

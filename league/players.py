@@ -1,8 +1,8 @@
 """Players as the command line names them: baselines, users' bots, members' files, runs and models."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -48,7 +48,8 @@ def load_players(
     texts: Sequence[str], game_name: str | None = None, node_budget: int | None = None
 ) -> Lineup:
     """The players, in the named game or else the one that the first stored player brings."""
-    stored = {text: read_member(text) for text in texts if not is_baseline(text)}
+    leagues = cache(open_league)  # many players may come from one long run
+    stored = {text: read_member(text, leagues) for text in texts if not is_baseline(text)}
     valued = (found[1] for text in texts if (found := _VALUED.match(text)))
     first = next(chain(stored.values(), map(read_member, valued)), None)
     if first and node_budget is None:
@@ -105,7 +106,13 @@ def with_noise(player: Player, noise: float = 0.0) -> Player:
     return Noisy(player, noise)
 
 
-def read_member(text: str) -> StoredMember:
+def open_league(location: str) -> tuple[Run, Standings]:
+    run = Run(location)
+    run.manifest()
+    return run, Standings(run.generations())
+
+
+def read_member(text: str, leagues: Callable[[str], tuple[Run, Standings]] = open_league) -> StoredMember:
     """`FILE`, `RUN`, `RUN@7`, `RUN@latest`, `RUN@AGENT-7` or `models:/NAME@ALIAS`, with options trailing."""
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
@@ -125,18 +132,16 @@ def read_member(text: str) -> StoredMember:
         raise UserError(
             unknown("player", location.partition(":")[0], BASELINES) + "; nor is it a run or a file"
         )
-    run = Run(location)
-    run.manifest()
-    member = _select(run, selector)
+    member = _select(*leagues(location), selector)
     return StoredMember(f"{location.rstrip('/')}@{member.name}", member, options)
 
 
-def _select(run: Run, selector: str) -> MemberFile:
-    standings = Standings(run.generations())
-    if (champion := standings.champion()) is None:
+def _select(run: Run, standings: Standings, selector: str) -> MemberFile:
+    if not standings.members:
         raise UserError(f"{run.location} has no members yet")
     main, last = next(iter(standings.members.values())).agent, max(standings.generation.values())
-    name = {"champion": champion.name, "latest": f"{main}-{last}"}.get(selector, selector)
+    champion = standings.champion() if selector == "champion" else None  # which takes a fit of all results
+    name = champion.name if champion else f"{main}-{last}" if selector == "latest" else selector
     name = f"{main}-{int(name)}" if name.isdecimal() else name
     if name not in standings.members:
         raise UserError(

@@ -49,6 +49,7 @@ class LeagueSettings(Settings):
     mix: Mix | None = None  # by default, what suits the learner
     matchmaking: Matchmaking = "uniform"
     rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
+    opening_moves: NonNegativeInt | None = None  # of those games; by default, enough to make them distinct
     rating_members: NonNegativeInt = Field(default=16, le=16)
     thinning: Thinning | None = None
 

@@ -17,7 +17,9 @@ from cluster.training.population import Population
 from configs.plan import Plan
 from games.errors import UserError
 from league.evaluation.matches import measurable
+from league.evaluation.openings import SHORTEST
 from league.league import League, NewMember
+from league.rating.logged import with_comparable_elo
 from league.storage.members import MemberFile
 from league.storage.records import Generation, Member
 from league.storage.run import Run, States
@@ -68,11 +70,11 @@ class Training:
 
     def _load_checkpoint(self) -> None:
         """Read the league and the learners' states from the run directory."""
-        plan, run, history = self._plan, self._run, self._run.generations()
+        plan, run, history = self._plan, self._run, with_comparable_elo(self._run.generations())
         self.last = history[-1] if history else None
         self.league = League(
             plan.game,
-            plan.config.league,
+            plan.config.league.model_copy(update={"opening_moves": self._opening_moves()}),
             plan.baselines,
             lambda m: run.member(m).frozen.to_player(),
             len(plan.agents),
@@ -83,6 +85,11 @@ class Training:
         self.league.standings.add(history[:restored])
         self._states: States | None = states  # until the learners have taken them up
         self._to_replay = history[restored:]
+
+    def _opening_moves(self) -> int:
+        """A run keeps those that it began with, so that all its ratings measure the same thing."""
+        stored = self._run.manifest().opening_moves if self._run.exists() else self._plan.opening_moves
+        return min(self._plan.opening_moves, SHORTEST) if stored is None else stored
 
     def _resume(self, context: RolloutContext, after_round: Callable[[], None]) -> Iterator[Generation]:
         if self._states is not None:
@@ -154,6 +161,7 @@ class Training:
             nash=league.standings.nash,
             trials=trials,
             cpu_seconds=None if cpu_before is None else cpu_before + cpu,
+            comparable_elo=True,
         )
 
     def _with_lower_bound(

@@ -10,8 +10,8 @@ from actors.players.player import Uniform
 from actors.rollouts.jobs import Pool
 from games.errors import UserError
 from games.game import Game
-from league.evaluation.evaluate import match_document
-from league.evaluation.matches import Sampling, play_matches
+from league.evaluation.evaluate import match_document, warn_of_repeats
+from league.evaluation.matches import Sampling, opening_moves, play_matches
 from league.players import Entrant
 from league.rating.cycles import find_cycles
 from league.rating.elo import ANCHOR, Ratings
@@ -41,6 +41,7 @@ def pairs_to_play(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[E
 def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling) -> dict[str, Any]:
     pairs, asked = pairs_to_play(game, entrants)
     matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
+    warn_of_repeats(game, matches)
     played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
     names = list(dict.fromkeys(entrant.name for entrant in entrants))
     pairings = [match.pairing(a, b) for a, b, match in played if a != b]
@@ -55,6 +56,7 @@ def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Samplin
     return {
         "game": game.name,
         "exact": all(match.sample is None for match in matches),
+        "opening_moves": opening_moves(game, sampling) if any(match.sample for match in matches) else None,
         "pairs": [{"player": a, "opponent": b, **match_document(match)} for a, b, match in played[:asked]],
         "ratings": [
             {

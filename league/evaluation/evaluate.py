@@ -1,5 +1,6 @@
 """How good one player is, as the document behind `selfplay evaluate`."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,10 +20,13 @@ from league.evaluation.matches import (
     opening_moves,
     play_matches,
     table_of,
+    too_few_distinct,
 )
 from league.players import Entrant
 
 _EXPLOITABLE = 1e-9  # of the largest payoff
+
+log = logging.getLogger("selfplay")
 
 
 def evaluate(
@@ -34,6 +38,7 @@ def evaluate(
     matches = play_matches(
         game, [(entrant.player, opponent.player) for opponent in opponents], pool, sampling
     )
+    warn_of_repeats(game, matches)
     exploitability, line = None, None
     if measurable(game, entrant.player):
         exploitability, line = _exploitability_and_line(*table_of(game, entrant.player))
@@ -53,6 +58,11 @@ def evaluate(
     }
 
 
+def warn_of_repeats(game: Game, matches: Sequence[Match]) -> None:
+    if warning := too_few_distinct(game, matches):
+        log.warning("%s, so its interval is wide; more --opening-moves would vary them", warning)
+
+
 def match_document(match: Match) -> dict[str, Any]:
     """Intervals are 95%, and null where the result is exact."""
     score_low, score_high = match.score_interval or (None, None)
@@ -66,8 +76,7 @@ def match_document(match: Match) -> dict[str, Any]:
         "payoff_low": payoff_low,
         "payoff_high": payoff_high,
         "games": match.sample and len(match.sample.lines),
-        "distinct_games": match.sample
-        and len(set(zip(match.sample.seats.tolist(), match.sample.lines, strict=True))),
+        "distinct_games": match.sample and len(set(match.sample.games())),
         "seats": [{"seat": seat, **tally._asdict()} for seat, tally in enumerate(match.seats)],
     }
 

@@ -152,7 +152,7 @@ class _GapEstimator:
     def repeats(self, gap: Gap) -> bool:
         """Whether the pair plays the same few games over and over, leaving no fresh ones to confirm it."""
         sample = gap.match.sample
-        return sample is not None and 2 * len(set(sample.lines)) < len(sample.lines)
+        return sample is not None and 2 * len(set(sample.games())) < len(sample.lines)
 
     def _match(self, player: Level, opponent: Level, confirming: int) -> Match:
         key, game = (player, opponent, confirming), self.game

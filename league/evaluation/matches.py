@@ -1,7 +1,7 @@
 """The result between two players: exact where the game and both players allow it, else sampled."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
@@ -14,11 +14,10 @@ from actors.players.player import Player, Policy
 from actors.players.table import tabulate, to_tabular
 from actors.rollouts.jobs import Job, Pool
 from actors.rollouts.recorders import RecordResults, Results
-from actors.search.cost import typical_moves
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import payoff_distribution
 from games.game import Array, Game, States
-from games.rules import TERMINAL
+from league.evaluation.openings import default_length, random_openings
 from league.rating.contests import HANDS, contest_score
 from league.rating.elo import Z95
 from league.rating.intervals import mean_interval, score_interval
@@ -45,7 +44,13 @@ class Sample:
     payoffs: Array  # [games] the player's
     lines: list[tuple[int, ...]]  # every move, the opening's included
     openings: list[int]  # how many of each line's moves were its opening
+    starts: list[int]  # the hash of each position after its opening
     grades: Array | None = None  # as in `GradedResults`
+
+    def games(self) -> list[Hashable]:
+        """Equal for games that repeat each other, even if their openings took different routes."""
+        played = (line[opening:] for line, opening in zip(self.lines, self.openings, strict=True))
+        return list(zip(self.seats.tolist(), self.starts, played, strict=True))
 
 
 @dataclass(frozen=True)
@@ -64,15 +69,16 @@ class Match:
 
     def pairing(self, player: str, opponent: str) -> Pairing:
         low, high = self.score_interval or (0, 0)
+        variance = ((high - low) / 2 / Z95) ** 2
         return Pairing(
-            player, opponent, self.score, self.contests, ((high - low) / 2 / Z95) ** 2, *self.tally
+            player, opponent, self.score, self.contests, variance, *self.tally, self.score_interval
         )
 
 
 @dataclass(frozen=True)
 class Sampling:
     games: int = 400
-    opening_moves: int | None = None  # by default 2 in board games, and 0 in others
+    opening_moves: int | None = None  # by default, enough to make nearly all pairs of games distinct
     seed: tuple[int, ...] = (0,)
     games_per_job: int = 50
     always: bool = False  # even where the result could be exact
@@ -105,12 +111,15 @@ def play_matches(
     for index, (player, opponent) in enumerate(pairs):
         if is_sampled(game, player, opponent, sampling):
             rng = np.random.default_rng((*sampling.seed, index))
-            starts, openings = _openings(unmerge_for(game, player, opponent)[0], sampling, rng)
+            played, count = unmerge_for(game, player, opponent)[0], -(-sampling.games // game.players)
+            starts, lines = random_openings(played, count, opening_moves(game, sampling), rng)
+            starts = np.repeat(starts, game.players, axis=0)  # each once per seat
+            openings = [line for line in lines for _ in range(game.players)]
             jobs = _jobs(game, player, opponent, starts, sampling, index)
-            started.append((index, openings, pool.submit(jobs)))
+            started.append((index, openings, played.state_hashes(starts).tolist(), pool.submit(jobs)))
     sampled = {
-        index: summarise(game, _collect([batch.record for batch in pending.result()], openings))
-        for index, openings, pending in started
+        index: summarise(game, _collect([batch.record for batch in pending.result()], openings, hashes))
+        for index, openings, hashes, pending in started
     }
     return [sampled.get(index) or exact_match(game, *pair) for index, pair in enumerate(pairs)]
 
@@ -152,12 +161,16 @@ def summarise(game: Game, sample: Sample) -> Match:
 
 
 def opening_moves(game: Game, sampling: Sampling) -> int:
-    """Random openings give variety to board games; where luck or hidden moves do, they only distort."""
-    if sampling.opening_moves is not None:
-        return sampling.opening_moves
-    if game.players == 1 or game.hidden or game.simultaneous:
-        return 0
-    return 2 if typical_moves(game) > 2 else 0  # games that end in their opening make all players equal
+    return default_length(game, sampling.games) if sampling.opening_moves is None else sampling.opening_moves
+
+
+def too_few_distinct(game: Game, matches: Iterable[Match]) -> str | None:
+    """A warning, if most games of some match repeat others. Games that luck repeats still count."""
+    if game.stochastic or game.simultaneous:
+        return None
+    counts = [(len(set(m.sample.games())), len(m.sample.lines)) for m in matches if m.sample]
+    distinct, games = min(counts, default=(0, 0))
+    return f"only {distinct:,} of a match's {games:,} games were distinct" if 2 * distinct < games else None
 
 
 def _score(game: Game, payoffs: Array, probs: Array) -> tuple[list[Tally], float]:
@@ -170,26 +183,11 @@ def _score(game: Game, payoffs: Array, probs: Array) -> tuple[list[Tally], float
 
 def _independent(game: Game, sample: Sample) -> float:
     """How many pairs the sample is worth. Without chance, repeats add nothing (Kish's effective size)."""
-    pairs = Counter(zip(*(sample.lines[seat :: game.players] for seat in range(game.players)), strict=True))
+    games = sample.games()
+    pairs = Counter(zip(*(games[seat :: game.players] for seat in range(game.players)), strict=True))
     if len(pairs) > 1 and (game.stochastic or game.simultaneous):
         return pairs.total()
     return pairs.total() ** 2 / sum(count**2 for count in pairs.values())
-
-
-def _openings(
-    game: Game, sampling: Sampling, rng: np.random.Generator
-) -> tuple[States, list[tuple[int, ...]]]:
-    """A start for each game and the moves that lead to it, each once per seat."""
-    count = -(-sampling.games // game.players)
-    states, left = game.start(count), np.full(count, opening_moves(game, sampling))
-    lines: list[tuple[int, ...]] = [()] * count
-    while len(rows := np.flatnonzero((left > 0) & (game.turn(states) != TERMINAL))):
-        moves = game.random_moves(states[rows], rng)
-        left[rows] -= game.turn(states[rows]) >= 0
-        states[rows] = game.step(states[rows], moves)
-        for row, move in zip(rows, moves.tolist(), strict=True):
-            lines[row] += (move,)
-    return np.repeat(states, game.players, axis=0), [line for line in lines for _ in range(game.players)]
 
 
 def _jobs(
@@ -204,7 +202,7 @@ def _jobs(
     ]
 
 
-def _collect(results: list[Results], openings: list[tuple[int, ...]]) -> Sample:
+def _collect(results: list[Results], openings: list[tuple[int, ...]], starts: list[int]) -> Sample:
     played = [
         tuple(moves.tolist()) for result in results for moves in np.split(result.moves, result.first[1:-1])
     ]
@@ -214,5 +212,6 @@ def _collect(results: list[Results], openings: list[tuple[int, ...]]) -> Sample:
         np.concatenate([result.payoffs for result in results]),
         [opening + rest for opening, rest in zip(openings, played, strict=True)],
         [len(opening) for opening in openings],
+        starts,
         np.sum(grades, axis=0) if grades else None,
     )

@@ -3,20 +3,23 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from statistics import NormalDist
 
-from league.rating.elo import Z95
 from league.storage.records import Pairing
 
-CLEAR_WIN = 0.55  # a contest score; its interval must also lie above a half
+CLEAR_WIN = 0.55  # a contest score
+_RISK = 0.05  # that luck alone makes any one of the sampled wins look clear
 _MOST = 3
 
 
 def find_cycles(pairings: Iterable[Pairing]) -> list[list[str]]:
     """The clearest few cycles, by their weakest win. Each player beats the next, and the last the first."""
-    wins = []
+    wins, pairings = [], list(pairings)
+    # Bonferroni's correction: among hundreds of pairs, some would pass a 95% test by luck.
+    sigmas = NormalDist().inv_cdf(1 - _RISK / 2 / max(1, sum(pairing.variance > 0 for pairing in pairings)))
     for pairing in pairings:
         lead, pair = abs(pairing.score - 0.5), (pairing.player, pairing.opponent)
-        if 0.5 + lead >= CLEAR_WIN and lead > Z95 * math.sqrt(pairing.variance):
+        if 0.5 + lead >= CLEAR_WIN and lead > sigmas * math.sqrt(pairing.variance):
             wins.append((lead, *(pair if pairing.score > 0.5 else pair[::-1])))
     beaten: dict[str, list[str]] = defaultdict(list)
     cycles: list[list[str]] = []

@@ -1,10 +1,11 @@
 """The league table, from the records alone: quick, and with no game loaded."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from league.rating.cycles import find_cycles
-from league.rating.elo import Ratings
+from league.rating.elo import Z95, Ratings
 from league.storage.records import Generation, Member, Pairing
 
 EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
@@ -27,6 +28,7 @@ class Standing:
     nash_weight: float | None = None  # None outside the panel, whose pairs have all been played
     nash_average: float | None = None  # contest score against the Nash mixture, less a half
     exploitability_lower_bound: float | None = None
+    against_intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%, where sampled
 
 
 class Standings:
@@ -38,6 +40,8 @@ class Standings:
         self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
         self.pairings: dict[tuple[str, str], Pairing] = {}  # by player and opponent, as they were recorded
         self.nash: dict[str, float] = {}  # by hash: the panel's latest weights
+        self.logged: dict[str, float] = {}  # by hash: the Elo that was logged
+        self.mains: dict[str, None] = {}  # the hashes of the main agents' rated members, oldest first
         self.latest: dict[str, Member] = {}  # by agent
         self._trials: dict[str, dict[str, float]] = {}  # of exploiters in training, as in `Generation`
         self._alike: dict[str, dict[str, Member]] = {}  # the active members by hash, then name
@@ -61,6 +65,9 @@ class Standings:
             self._alike.setdefault(member.hash, {})[member.name] = member
             self.generation[member.name] = generation
             self.against.setdefault(member.hash, {})
+            if member.elo is not None:
+                self.logged.setdefault(member.hash, member.elo)
+                self.mains.update({member.hash: None} if member.role == "main" else {})
 
     def retire(self, names: Iterable[str]) -> None:
         for name in names:
@@ -77,13 +84,17 @@ class Standings:
                 self.against[pairing.player][pairing.opponent] = pairing
         self.ratings.add(pairings)
 
+    def pairing(self, one: str, other: str) -> Pairing | None:
+        """Their result, whichever of them it is for. Members go by hash, and baselines by name."""
+        return self.pairings.get((one, other)) or self.pairings.get((other, one))
+
     def between(self, player: str, opponent: str) -> float | None:
-        """The first one's contest score, if they have met. Members go by hash, and baselines by name."""
+        """The first one's contest score, if they have met."""
         if player == opponent:
             return 0.5
-        if pairing := self.pairings.get((player, opponent)):
-            return pairing.score
-        return 1 - pairing.score if (pairing := self.pairings.get((opponent, player))) else None
+        if (pairing := self.pairing(player, opponent)) is None:
+            return None
+        return pairing.score if pairing.player == player else 1 - pairing.score
 
     def latest_score(self, agent: str, opponent: str) -> float | None:
         """An agent's latest contest score against a member's hash, if it has one."""
@@ -153,12 +164,20 @@ class Standings:
                 self.nash_weight(member),
                 self.nash_average(member.hash),
                 member.lower_bound.value if member.lower_bound else None,
+                {name: _interval(p) for name, p in self.against[member.hash].items() if p.variance},
             )
             for member in reversed(self.members.values())
         ]
         names = [player for player in elo if player not in self.against] if len(elo) > 1 else []
         baselines = [Standing(name, None, *rating(name), None, None, {}) for name in names]
         return sorted(members, key=rank), sorted(baselines, key=rank)
+
+
+def _interval(pairing: Pairing) -> tuple[float, float]:
+    """0.1.0 kept only its width, which is here placed around the score and within 0 to 1."""
+    width = 2 * Z95 * math.sqrt(pairing.variance)
+    low = max(0.0, min(pairing.score - width / 2, 1 - width))
+    return pairing.interval or (low, min(1.0, low + width))
 
 
 def rank(standing: Standing) -> float:

@@ -1,5 +1,6 @@
 """Figures and tables as text."""
 
+import math
 import shlex
 
 Rows = list[list[str]]
@@ -24,6 +25,13 @@ def percent(share: float | None) -> str:
     if 1e-14 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}"
+
+
+def score(share: float | None, interval: tuple[float, float] | None) -> str:
+    """With its interval in whole points, rounded outwards."""
+    if interval is None:
+        return percent(share)
+    return f"{percent(share)} ({math.floor(100 * interval[0])}–{math.ceil(100 * interval[1])})"
 
 
 def rating(elo: float | None, high: float | None) -> str:

@@ -2,13 +2,18 @@
 
 from typing import Any
 
+from league.rating.logged import with_comparable_elo
 from league.storage.records import Member
 from league.storage.run import Run
 
 
 def status_document(run: Run) -> dict[str, Any]:
     manifest, state = run.manifest(), run.state()
-    driver, mlflow, generations = run.note("status"), run.note("mlflow"), run.generations()
+    driver, mlflow, generations = (
+        run.note("status"),
+        run.note("mlflow"),
+        with_comparable_elo(run.generations()),
+    )
     last = generations[-1] if generations else None
     split = {part: sum(record.split[part] for record in generations) for part in (last.split if last else ())}
     tracked = manifest.config["mlflow"]["enabled"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from league.rating.standings import Standings, rank
-from league.reporting.formatting import Rows, figure, percent, rating, rows_of, signed
+from league.reporting.formatting import Rows, figure, percent, rating, rows_of, score, signed
 from league.storage.records import Member
 from league.storage.run import Run
 
@@ -47,7 +47,7 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         "Score": [figure(row.score) for row in shown],
         **measure_columns(measures),
         **{
-            f"vs {name}": [percent(row.against.get(name)) for row in shown]
+            f"vs {name}": [score(row.against.get(name), row.against_intervals.get(name)) for row in shown]
             for name in minimax_first(baseline.name for baseline in baselines)
         },
     }
@@ -108,6 +108,7 @@ def legend(header: list[str]) -> str:
         "Nash weight": "The Nash weight is a member's share in the mixture that no member beats; "
         "the Nash average is its score against that mixture, less a half.",
         LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter wins.",
-        "vs random": "Against a baseline stands the chance of winning a contest; a draw counts half.",
+        "vs random": "Against a baseline stands the chance of winning a contest, a draw counting half, "
+        "and a 95% interval where it is sampled.",
     }
     return " ".join(meaning for title, meaning in meanings.items() if title in header)

@@ -1,10 +1,12 @@
-"""The two kinds of stored file: JSON, and safetensors with a JSON header. Both carry a format version."""
+"""The two kinds of stored file: JSON, and safetensors with a JSON header. Both have a checksum."""
 
 import json
 import struct
+import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
@@ -13,7 +15,11 @@ from games.common.hashing import digest
 from games.errors import UserError
 from games.game import Array
 
-FORMAT = 1
+T = TypeVar("T")
+
+FORMAT = 2
+_TENSORS_FORMAT = 1  # they are as 0.1.0 wrote them, so it can still load our members
+_SEAL = b', "checksum": "%08x"}'  # ends a JSON file from format 2 on, and covers all before it
 
 
 class Damaged(UserError):
@@ -22,23 +28,37 @@ class Damaged(UserError):
 
 
 def pack_json(fields: Mapping[str, Any]) -> bytes:
-    return json.dumps({"format": FORMAT, **fields}, allow_nan=False).encode()
+    body = json.dumps({"format": FORMAT, **fields}, allow_nan=False).encode()[:-1]
+    return body + _SEAL % zlib.crc32(body)
 
 
-def unpack_json(data: bytes | str, path: str) -> dict[str, Any]:
+def unpack_json(data: bytes, path: str) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = json.loads(data)
-        newer = fields.pop("format") > FORMAT
-    except (ValueError, KeyError, TypeError, AttributeError):
+        version = fields.pop("format")
+        newer = version > FORMAT
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise Damaged(path, "it is not the JSON that was written") from None
     if newer:
         raise UserError(f"{path} was written by a newer selfplay-league; upgrade to read it")
+    if fields.pop("checksum", None) is not None or version > 1:
+        body = data.rstrip()[: -len(_SEAL % 0)]
+        if data.rstrip() != body + _SEAL % zlib.crc32(body):
+            raise Damaged(path, "its contents do not match their checksum")
     return fields
+
+
+def as_record(fields: Any, kind: type[T], path: str) -> T:
+    """The dataclass of these fields, whose types are checked: format 1 has no checksum to vouch for them."""
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise Damaged(path, f"its fields are not those that were written ({error})") from None
 
 
 def pack_tensors(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> bytes:
     arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}
-    text = pack_json(header).decode()
+    text = json.dumps({"format": _TENSORS_FORMAT, **header}, allow_nan=False)
     # One metadata entry, since safetensors writes several in no fixed order.
     return save(arrays, {"selfplay": f"{digest(arrays, text)} {text}"})
 
@@ -52,4 +72,4 @@ def unpack_tensors(data: bytes, path: str) -> tuple[dict[str, Any], dict[str, Ar
         raise Damaged(path, "it is cut short, or is no file of selfplay-league's") from None
     if digest(tensors, text) != checksum:
         raise Damaged(path, "its contents do not match their checksum")
-    return unpack_json(text, path), tensors
+    return unpack_json(text.encode(), path), tensors

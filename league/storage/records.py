@@ -9,6 +9,17 @@ from games.identity import Identity
 CHANGEABLE = frozenset({"generations", "time", "actors", "keep_states", "mlflow", "cluster"})
 """Settings that decide when to stop and where to run, and so leave the members as they are."""
 
+_ADDED = frozenset({"league.opening_moves"})
+"""Settings that 0.1.0 lacked. Unset, they are left out, so that its runs keep their default folders."""
+
+
+@dataclass(frozen=True)
+class Inherited:
+    """The training behind the members that a run's learners start from."""
+
+    games: int
+    seconds: float
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -20,17 +31,16 @@ class Manifest:
     game: Identity
     sources: dict[str, str]  # by name in `config`: the text of users' files, or the hash of a borrowed member
     measured: dict[str, str]  # for each agent: which policy is frozen, and what its learner looked at
+    opening_moves: int | None = None  # of its rating games; None if 0.1.0 began it
+    inherited: Inherited | None = None  # through `start`; None if it is not known
 
     def fixed_settings(self) -> dict[str, Any]:
         """By dotted key: the settings that change the result."""
-        return {key: value for key, value in _flatten(self.config) if not _changeable(key)}
+        fixed = ((key, value) for key, value in _flatten(self.config) if not _changeable(key))
+        return {key: value for key, value in fixed if value is not None or key not in _ADDED}
 
     def changeable_settings(self) -> dict[str, Any]:
         return {key: value for key, value in _flatten(self.config) if _changeable(key)}
-
-    @staticmethod
-    def from_json(fields: dict[str, Any]) -> "Manifest":
-        return Manifest(**{**fields, "game": Identity(**fields["game"])})
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Pairing:
     draw: float
     loss: float
     payoff: float
+    interval: tuple[float, float] | None = None  # 95%, of `score`; 0.1.0 kept only the variance
 
 
 @dataclass(frozen=True)
@@ -65,18 +76,13 @@ class Member:
     name: str  # AGENT-GENERATION
     agent: str
     hash: str
-    elo: float | None  # the fit when its generation was committed
+    elo: float | None  # as logged: comparable along the run, and never revised
     exploitability: float | None  # only ever exact
     score: float | None  # mean payoff in a single-player game
     metrics: dict[str, float] = field(default_factory=dict)  # the training return, losses and the like
     role: str = "main"  # or "main_exploiter" or "league_exploiter"
     measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
     lower_bound: LowerBound | None = None
-
-    @staticmethod
-    def from_json(fields: dict[str, Any]) -> "Member":
-        bound = fields["lower_bound"] and LowerBound(**fields["lower_bound"])
-        return Member(**{**fields, "lower_bound": bound})
 
 
 @dataclass(frozen=True)
@@ -96,12 +102,7 @@ class Generation:
     nash: dict[str, float] = field(default_factory=dict)  # by hash: the weight of each member of the panel
     trials: dict[str, dict[str, float]] = field(default_factory=dict)  # by exploiter, then hash: its score
     cpu_seconds: float | None = None  # the driver's so far, in playing and learning; 0.1.0 kept none
-
-    @staticmethod
-    def from_json(fields: dict[str, Any]) -> "Generation":
-        members = [Member.from_json(member) for member in fields["members"]]
-        pairings = [Pairing(**pairing) for pairing in fields["pairings"]]
-        return Generation(**{**fields, "members": members, "pairings": pairings})
+    comparable_elo: bool = False  # 0.1.0 recorded each generation's own fit instead
 
 
 def _changeable(key: str) -> bool:

@@ -9,7 +9,7 @@ status.json, mlflow.json     the driver's latest status, and how far MLflow has 
 """
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from games.compatibility import renamed_methods
 from games.errors import UserError
 from games.game import Array
-from league.storage.formats import Damaged, pack_json, pack_tensors, unpack_json, unpack_tensors
+from league.storage.formats import Damaged, as_record, pack_json, pack_tensors, unpack_json, unpack_tensors
 from league.storage.local import LocalStore
 from league.storage.locations import open_store
 from league.storage.members import MemberFile
@@ -39,6 +39,7 @@ class Run:
         self.store = open_store(location)
         self.location = self.store.location
         self._committed: int | None = None  # known to its driver, which spares listing a growing folder
+        self._damaged: set[int] = set()  # generations whose records have been warned of
 
     def exists(self) -> bool:
         return MANIFEST in self.store.names()
@@ -46,7 +47,7 @@ class Run:
     def manifest(self) -> Manifest:
         if not self.exists():
             raise UserError(f"{self.location} is not a run: it has no {MANIFEST}")
-        return self._parse([MANIFEST], Manifest.from_json)[0]
+        return self._parse([MANIFEST], Manifest)[0]
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -54,7 +55,7 @@ class Run:
         if not self.exists() and set(self.store.names()) - {"borrowed"}:  # which comes before the manifest
             raise UserError(f"{self.location} holds other files and is not a run; choose another --out")
         with self.store.lease():
-            self._committed = self.count()
+            self._committed = self._set_aside_damaged()
             try:
                 yield
             finally:
@@ -76,8 +77,9 @@ class Run:
         return max(self._numbers("generations", ".json"), default=0)
 
     def generations(self, first: int = 1, last: int | None = None) -> list[Generation]:
-        numbers = range(first, (self.count() if last is None else last) + 1)
-        return self._parse([f"generations/{number:06}.json" for number in numbers], Generation.from_json)
+        """Without `last`, damaged records at the end are passed over, as if they were never committed."""
+        end = self._newest_whole() if last is None else last
+        return self._parse([_record_name(number) for number in range(first, end + 1)], Generation)
 
     def member(self, member: Member) -> MemberFile:
         name = f"members/{member.name}.safetensors"
@@ -102,7 +104,7 @@ class Run:
         self.store.write(_state_name(generation), pack_tensors({"agents": list(states)}, tensors))
 
     def commit(self, record: Generation, keep_states: int) -> None:
-        self.store.write(f"generations/{record.generation:06}.json", pack_json(asdict(record)))
+        self.store.write(_record_name(record.generation), pack_json(asdict(record)))
         if self._committed is not None:
             self._committed = record.generation
         for old in self._numbers("states", ".safetensors"):
@@ -157,14 +159,30 @@ class Run:
         stems = (name.removesuffix(suffix) for name in self.store.names(folder))
         return sorted(int(stem) for stem in stems if stem.isdecimal())
 
-    def _parse(self, names: Sequence[str], build: Callable[[dict[str, Any]], T]) -> list[T]:
-        parsed = []
-        for name, data in zip(names, self._read(names), strict=True):
+    def _newest_whole(self) -> int:
+        if self._committed is not None:
+            return self._committed
+        for number in range(self.count(), 0, -1):
             try:
-                parsed.append(build(unpack_json(data, self._path(name))))
-            except (KeyError, TypeError):
-                raise Damaged(self._path(name), "its fields are not those that were written") from None
-        return parsed
+                self.generations(number, number)
+            except Damaged as error:
+                if number not in self._damaged:
+                    log.warning("%s; falling back to generation %d", error, number - 1)
+                self._damaged.add(number)
+            else:
+                return number
+        return 0
+
+    def _set_aside_damaged(self) -> int:
+        """Keep copies of the damaged records that training will overwrite. It gives the last whole one."""
+        whole = self._newest_whole()
+        for name in (_record_name(n) for n in self._numbers("generations", ".json") if n > whole):
+            self.store.write(f"{name}.damaged", self._read([name])[0])
+        return whole
+
+    def _parse(self, names: Sequence[str], kind: type[T]) -> list[T]:
+        files = zip(map(self._path, names), self._read(names), strict=True)
+        return [as_record(unpack_json(data, path), kind, path) for path, data in files]
 
     def _read(self, names: Sequence[str]) -> list[bytes]:
         try:
@@ -189,6 +207,10 @@ def belongs_to_run(folder: Store, name: str) -> bool:
         and parent != "s3:/"
         and Run(parent or "/").exists()
     )
+
+
+def _record_name(generation: int) -> str:
+    return f"generations/{generation:06}.json"
 
 
 def _state_name(generation: int) -> str:

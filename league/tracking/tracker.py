@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from league.mlflow.client import connect, describe, log_metrics, log_settings
 from league.mlflow.local_store import absolute, artifact_root, store_path, store_uri
+from league.rating.logged import with_comparable_elo
 from league.rating.standings import Standings
 from league.reporting.tables import run_name
 from league.secrets import HIDDEN, redact
@@ -104,7 +105,8 @@ class Tracker:
 
     def publish_metrics(self, after_batch: Callable[[], None] = lambda: None) -> None:
         """Log every committed generation that MLflow lacks."""
-        records = self.run.generations(len(self.records) + 1)
+        known = len(self.records)
+        records = with_comparable_elo(self.records + self.run.generations(known + 1))[known:]
         self._standings.add(records)
         self.records += records
         measured = [(record, self._metrics.of(record, self._standings.against)) for record in records]

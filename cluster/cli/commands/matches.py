@@ -17,7 +17,7 @@ Games = Annotated[
 ]
 Openings = Annotated[
     int | None,
-    typer.Option(min=0, help="Random moves that start a sampled game. Default: 2, in board games."),
+    typer.Option(min=0, help="Random moves that start a sampled game. Default: enough to vary them."),
 ]
 Actors = Annotated[int | None, typer.Option(min=0, help="Ray actors for sampled games. Default: one a core.")]
 

@@ -9,6 +9,8 @@ import typer
 from cluster.cli.handlers.training import run_plan
 from cluster.submission.supervisor import JOB_PACKAGE, read_job
 from configs.plan import restore_plan
+from games.plugins.trust import vouched
+from league.storage.formats import as_record
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
 from league.storage.run import Run
@@ -23,8 +25,10 @@ def run_job() -> None:
         return MemberFile.unpack(pkgutil.get_data(JOB_PACKAGE, hash) or b"", hash)
 
     job = read_job()
+    with vouched():
+        plan = restore_plan(as_record(job["manifest"], Manifest, "the job"), borrowed)
     try:
-        run_plan(restore_plan(Manifest.from_json(job["manifest"]), borrowed), job["run"], "auto")
+        run_plan(plan, job["run"], "auto")
     except typer.Exit as stop:
         sys.exit(stop.exit_code)
 

@@ -43,8 +43,7 @@ def print_arena(document: Document) -> None:
 
 
 def _print_matches(document: Document) -> None:
-    openings = f", from {document['opening_moves']} random opening moves" if document["opening_moves"] else ""
-    print(f"{document['player']} at {_heading(document)}{openings}\n")
+    print(f"{document['player']} at {_heading(document)}\n")
     rows = [row for result in document["opponents"] for row in (result, *result["seats"])]
     names = {
         "Opponent": [row.get("name", "") for row in rows],
@@ -94,7 +93,8 @@ def _print_positions(document: Document) -> None:
 
 
 def _heading(document: Document) -> str:
-    return f"{document['game']}, {'exact' if document['exact'] else 'sampled'}"
+    openings = f", from {moves} random opening moves" if (moves := document.get("opening_moves")) else ""
+    return f"{document['game']}, {'exact' if document['exact'] else 'sampled'}{openings}"
 
 
 def _result_columns(rows: list[Document]) -> dict[str, list[str]]:

@@ -1,16 +1,19 @@
 """What the seeds of each group say: their curves, and means with intervals at equal budgets."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from games.errors import UserError, unknown
 from league.rating.intervals import mean_interval
+from league.rating.logged import with_comparable_elo
 from league.reporting.comparison.groups import Group, by_game, group
 from league.reporting.comparison.trials import Trial
-from league.storage.records import Generation
+from league.storage.lineage import inherited
+from league.storage.records import Generation, Inherited
 
 _PREFERRED = ("exploitability", "score", "elo")
 _CAVEATS = {
@@ -35,6 +38,8 @@ class Point(NamedTuple):
 class Curve:
     trial: Trial
     points: list[Point]  # of the generations in which the metric was measured
+    inherited: Inherited | None  # through `start`, and counted in the points; None if it is not known
+    end: Point | None  # how far the run got
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,11 @@ class Comparison:
                 "final": result.final and asdict(result.final),
                 "at_budget": result.at_budget and asdict(result.at_budget),
                 "runs": [
-                    {**curve.trial.document(), "curve": [point._asdict() for point in curve.points]}
+                    {
+                        **curve.trial.document(),
+                        "inherited": curve.inherited and asdict(curve.inherited),
+                        "curve": [point._asdict() for point in curve.points],
+                    }
                     for curve in result.curves
                 ],
                 "repeats": [trial.document() for trial in result.group.repeats],
@@ -142,12 +151,17 @@ def _measured(trial: Trial) -> set[str]:
 
 
 def _curve(trial: Trial, metric: str) -> Curve:
-    values = ((record, _values(record).get(metric)) for record in trial.history)
-    return Curve(trial, [Point(r.generation, r.games, r.seconds, v) for r, v in values if v is not None])
+    history = with_comparable_elo(trial.history) if metric == "elo" else trial.history
+    before = inherited(trial.manifest)
+    games, seconds = (before.games, before.seconds) if before else (0, 0.0)
+    places = [(record.generation, games + record.games, seconds + record.seconds) for record in history]
+    values = (_values(record).get(metric) for record in history)
+    points = [Point(*place, value) for place, value in zip(places, values, strict=True) if value is not None]
+    return Curve(trial, points, before, Point(*places[-1], math.nan) if places else None)
 
 
 def _plays(curves: list[Curve]) -> bool:
-    ends = [curve.trial.history[-1] for curve in curves if curve.trial.history]
+    ends = [curve.end for curve in curves if curve.end]
     return not ends or any(end.games for end in ends)
 
 
@@ -176,13 +190,13 @@ def _common_budget(groups: list[list[Curve]], x: str) -> float | None:
 
 
 def _extent(curve: Curve, x: str) -> float:
-    return float(getattr(curve.trial.history[-1], x))
+    return curve.end.along(x) if curve.end else 0.0
 
 
 def _at(curves: list[Curve], x: str, budget: float) -> Estimate | None:
     """Each seed's last member within the budget: nothing is interpolated, and nothing carried forward."""
     reached = [curve for curve in curves if curve.points and _extent(curve, x) >= budget]
-    return _estimate([Curve(c.trial, [p for p in c.points if p.along(x) <= budget]) for c in reached])
+    return _estimate([replace(c, points=[p for p in c.points if p.along(x) <= budget]) for c in reached])
 
 
 def _estimate(curves: list[Curve]) -> Estimate | None:
@@ -200,6 +214,13 @@ def _notes(result: Result, metric: str, x: str) -> list[str]:
         notes.append(f"{label}: its seeds differ in length, so all are read at generation {cut}.")
     if blank := [str(c.trial.seed) for c in result.curves if c.trial.history and not c.points]:
         notes.append(f"{label}: no {metric} was measured for seed {', '.join(blank)}.")
+    if any(curve.inherited is None for curve in result.curves):
+        notes.append(
+            f"{label} starts from a member whose run cannot be found, so its games and seconds leave out "
+            "that member's training."
+        )
+    elif games := max((curve.inherited.games for curve in result.curves if curve.inherited), default=0):
+        notes.append(f"{label}: its games include {games:,} that it inherited through `start`.")
     if x == "games" and not result.plays:
         notes.append(f"{label} plays no games; compare it by time.")
     return notes + [

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from games.errors import UserError
-from league.storage.formats import Damaged, pack_json, unpack_json
+from league.storage.formats import Damaged, as_record, pack_json, unpack_json
 from league.storage.local import LocalStore
 from league.storage.locations import open_store
 from league.storage.records import Generation, Manifest
@@ -50,13 +50,7 @@ def read_planned(folder: Store) -> dict[str, Planned]:
     if SWEEP not in folder.names():
         return {}
     path = f"{folder.location}/{SWEEP}"
-    try:
-        runs = unpack_json(folder.read([SWEEP])[0], path)["runs"]
-        return {
-            name: Planned(Manifest.from_json(run["manifest"]), run["error"]) for name, run in runs.items()
-        }
-    except (KeyError, TypeError, AttributeError):
-        raise Damaged(path, "its fields are not those that were written") from None
+    return as_record(unpack_json(folder.read([SWEEP])[0], path).get("runs"), dict[str, Planned], path)
 
 
 def save_planned(folder: Store, planned: dict[str, Planned]) -> None:

@@ -56,3 +56,18 @@ def test_narrow_or_uncertain_wins_and_a_ladder_make_no_cycle():
     assert find_cycles(results(("a", "b", 0.9), ("b", "c", 0.9), ("c", "a", 0.54))) == []
     assert find_cycles(results(("a", "b", 0.9), ("b", "c", 0.9), ("c", "a", 0.6), variance=0.06**2)) == []
     assert find_cycles(results(("a", "b", 0.9), ("b", "c", 0.9), ("a", "c", 0.9))) == []
+
+
+def test_fair_coins_show_no_cycles_but_a_real_one_among_them_is_found():
+    rng, names = np.random.default_rng(0), [f"p{n}" for n in range(50)]
+
+    def league():
+        pairs = [(a, b) for n, a in enumerate(names) for b in names[max(0, n - 16) : n]]
+        scores = rng.binomial(40, 0.5, len(pairs)) / 40
+        return [
+            Pairing(*pair, s, 40, s * (1 - s) / 40, 0, 0, 0, 0) for pair, s in zip(pairs, scores, strict=True)
+        ]
+
+    assert [find_cycles(league()) for _ in range(100)] == [[]] * 100
+    ring = [Pairing(*pair, 0.65, 400, 0.65 * 0.35 / 400, 0, 0, 0, 0) for pair in ("ab", "bc", "ca")]
+    assert [sorted(cycle) for cycle in find_cycles(league() + ring)] == [["a", "b", "c"]]

@@ -1,0 +1,52 @@
+"""How much training a run inherits from the members that its learners start from."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from games.errors import UserError
+from league.storage.records import Inherited, Manifest
+from league.storage.run import Run
+
+
+def starts(config: Mapping[str, Any], sources: Mapping[str, str]) -> dict[str, str]:
+    """By name: the hash of each member of another run that a learner starts from."""
+    names: list[Any] = [
+        config.get("start"),
+        *(agent.get("start") for agent in config.get("agents", {}).values()),
+    ]
+    return {name: sources[name] for name in names if name in sources}
+
+
+def inherited(manifest: Manifest) -> Inherited | None:
+    """None if it is not known. 0.1.0 kept no account, so its runs' are traced now."""
+    return manifest.inherited or trace(starts(manifest.config, manifest.sources))
+
+
+def trace(members: Mapping[str, str]) -> Inherited | None:
+    """The training behind these members, a run counting once. None if some member's run is out of reach."""
+    by_run: dict[str, Inherited] = {}
+    for name, hash in members.items():
+        if (found := _behind(name, hash)) is None:
+            return None
+        run, spent = found
+        by_run[run] = max(spent, by_run.get(run, spent), key=lambda each: each.seconds)
+    return Inherited(
+        sum(each.games for each in by_run.values()), sum(each.seconds for each in by_run.values())
+    )
+
+
+def _behind(name: str, hash: str) -> tuple[str, Inherited] | None:
+    """The id of the member's run, and the training up to that member. A lone file does not say."""
+    location, _, member = name.rpartition("@")
+    number = member.rpartition("-")[2]
+    if not (location and number.isdecimal()) or location.startswith("models:"):
+        return None
+    with suppress(UserError, OSError):
+        run = Run(location)
+        manifest, [record] = run.manifest(), run.generations(int(number), int(number))
+        # A run that was replaced by its own descendant would be traced for ever.
+        same = any(each.hash == hash for each in record.members) and name not in manifest.sources
+        if same and (before := inherited(manifest)):
+            return manifest.id, Inherited(before.games + record.games, before.seconds + record.seconds)
+    return None
