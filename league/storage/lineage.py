@@ -11,10 +11,7 @@ from league.storage.run import Run
 
 def starts(config: Mapping[str, Any], sources: Mapping[str, str]) -> dict[str, str]:
     """By name: the hash of each member of another run that a learner starts from."""
-    names: list[Any] = [
-        config.get("start"),
-        *(agent.get("start") for agent in config.get("agents", {}).values()),
-    ]
+    names: list[Any] = [agent.get("start") for agent in (config, *config.get("agents", {}).values())]
     return {name: sources[name] for name in names if name in sources}
 
 

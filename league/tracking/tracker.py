@@ -91,7 +91,9 @@ class Tracker:
 
     def copy_state(self) -> None:
         """For anyone else, after `publish_metrics`. It looks again, since a driver may start or end."""
-        while (state := self._recorded_state()) != self.state:
+        for _ in range(3):
+            if (state := self._recorded_state()) == self.state:
+                return
             beat = last_heartbeat(self.client.get_run(self.run_id))
             signs = [record.timestamp / 1000 for record in self.records[-1:]] + ([beat.time] if beat else [])
             self._report(state, None if state == "running" else max(signs, default=time.time()))
