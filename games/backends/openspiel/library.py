@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -85,6 +86,8 @@ def _rehearse(name: str) -> None:
     ended = subprocess.run(
         [sys.executable, "-P", rehearsal.__file__], input=name.encode(), capture_output=True
     )
+    if ended.returncode == -signal.SIGXCPU:
+        raise ValueError(f"one random game takes over {rehearsal.MAX_SECONDS} s; use smaller options")
     if ended.returncode < 0:
         raise ValueError("OpenSpiel crashes on this game; check its options, which may be out of range")
     if ended.returncode == rehearsal.TOO_LARGE:

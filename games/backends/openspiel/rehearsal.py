@@ -1,4 +1,4 @@
-"""A script that plays one random game of the OpenSpiel game on its standard input, in bounded memory.
+"""A script that plays the OpenSpiel game on its standard input once, in bounded memory and time.
 
 It looks only for crashes and sheer size. Ordinary errors are reported by the process that goes on to load it.
 """
@@ -12,6 +12,7 @@ TOO_LARGE = 3  # the exit status
 MAX_BYTES = 4 << 30
 MAX_ACTIONS = 1 << 26  # as for any rules; importing that limit would import numpy
 MAX_LEGAL_MOVES = 20_000_000  # summed over the positions of one game
+MAX_SECONDS = 30  # of CPU time
 _MOVES = 10_000
 
 
@@ -20,6 +21,7 @@ def _excess(name: str) -> str | None:
 
     with suppress(ValueError):  # macOS may refuse
         resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS + 1))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     rng, listed = random.Random(0), 0
     try:

@@ -24,6 +24,8 @@ _FORGETFUL_STRINGS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "dark_hex": lambda options: (
         (options["gameversion"], options["obstype"]) == ("cdh", "reveal-nothing")
         and options["num_rows"] * options["num_cols"] > 4
+        # Larger boards keep the keys of 0.1.0's members. None compiles, so no exact figure is at stake.
+        and min(options["num_rows"], options["num_cols"]) < 4
     ),
     "go_fish": lambda options: True,
     "repeated_leduc_poker": lambda options: options["num_hands"] > 1,

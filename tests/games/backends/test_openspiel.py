@@ -134,6 +134,21 @@ def test_games_whose_strings_forget_load(name):
     assert load_game(f"openspiel:{name}", 0).hidden
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "fingerprint"),
+    [
+        ("dark_hex(board_size=2)", "33dfdd8e"),
+        ("dark_hex(board_size=4)", "0994a6d1"),
+        ("dark_hex(gameversion=adh)", "ad9e8fd4"),
+        ("dark_hex(obstype=reveal-numturns)", "69e3b101"),
+        ("repeated_leduc_poker(num_hands=1)", "f25d6330"),
+    ],
+)
+def test_variants_that_0_1_0_loaded_keep_the_fingerprints_that_it_gave(name, fingerprint):
+    assert load_game(f"openspiel:{name}", 0).identity.fingerprint.startswith(fingerprint)
+
+
 def test_dark_hex_hides_the_others_failed_attempts():
     game = load_rules("openspiel:dark_hex")
 
