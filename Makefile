@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 BENCHMARKS := presets game_speed solvers search_speed buffers driver_throughput soak alphazero report scaling
 PEERS := .venv-peers
+OLDEST_RAY := $(shell sed -n 's/.*"ray\[default\]>=\([0-9.]*\).*/\1/p' pyproject.toml)
+RAY_DIR := .venv-ray-$(OLDEST_RAY)
 
-.PHONY: train test test-faults test-slow lint bench bench-all install
+.PHONY: train test test-faults test-oldest-ray test-slow lint bench bench-all install
 
 train: install  ## train the default league; ARGS="leduc-nfsp seed=1" trains another
 	$(BIN)/selfplay train $(ARGS)
@@ -17,6 +19,11 @@ test: $(VENV)/installed-dev
 
 test-faults: $(VENV)/installed-dev  ## three of the slow tests: a lost node, a killed driver and an S3 resume
 	$(BIN)/pytest -m fault
+
+test-oldest-ray: export PYTHONPATH := $(CURDIR)/$(RAY_DIR)
+test-oldest-ray: $(VENV)/installed-dev $(RAY_DIR)/installed  ## embedded, joined and submitted runs on the oldest Ray
+	$(BIN)/python -c 'import ray; assert ray.__version__.startswith("$(OLDEST_RAY)"), ray.__file__'
+	$(BIN)/pytest -m oldest_ray tests/cluster
 
 test-slow: $(VENV)/installed-dev  ## long fault and learning checks
 	$(BIN)/pytest -m slow
@@ -44,6 +51,10 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	touch $(VENV)/installed $@
+
+$(RAY_DIR)/installed: | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-deps --upgrade --target $(RAY_DIR) ray==$(OLDEST_RAY)
+	touch $@
 
 $(PEERS)/installed: benchmarks/peers/requirements.txt
 	@echo 'Installing the peers into $(PEERS); LiteEFG needs a C++ compiler, and a few minutes'

@@ -94,7 +94,7 @@ def _train(
             observer.round_done()
 
         reporter.count_actors(pool.actors)
-        for record in training.generations(pool, after_round, learner_hosts(plan)):
+        for record in training.generations(pool, after_round, learner_hosts(plan, address)):
             observer.generation_done(record)
             if address is not None or pool.actors > 2:  # the default two on one's own machine cost nothing
                 advisor.consider(record)

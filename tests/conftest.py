@@ -22,6 +22,7 @@ for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "fault: the slow tests that CI runs too, by `make test-faults`")
+    config.addinivalue_line("markers", "oldest_ray: also run on the oldest Ray, by `make test-oldest-ray`")
 
 
 @pytest.fixture

@@ -43,18 +43,21 @@ def open_pool(
     if address is None:
         most = max(fewest, min(most, cores()))
     log.info("starting %s actor%s", actors, "s" * (actors != 1))
-    with ray_runtime(address, most):
+    settings = settings or ClusterSettings()
+    with ray_runtime(address, most, gpus=settings.learner_gpus > 0):
         from cluster.distributed.ray_pool import RayPool
 
-        with closing(RayPool(game, node_budget, most, settings or ClusterSettings())) as pool:
+        with closing(RayPool(game, node_budget, most, settings)) as pool:
             pool.wait_for(fewest)
             yield pool
 
 
-def learner_hosts(plan: Plan) -> OpenHost | None:
+def learner_hosts(plan: Plan, address: str | None = None) -> OpenHost | None:
     """Ray actors for the learners, if the settings ask for them. It needs an open pool's connection."""
     if not plan.config.cluster.learner_actors:
         return None
-    from cluster.distributed.ray_host import RayHost
+    from cluster.distributed.ray_host import RayHost, check_gpus
 
+    if address is None:  # a cluster may yet grow
+        check_gpus(plan)
     return lambda agent: closing(RayHost(plan, agent))

@@ -1,6 +1,8 @@
 """A learner in a Ray actor of its own, so that agents learn at the same time, each with its GPU."""
 
 import logging
+import math
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,9 +12,11 @@ from ray.exceptions import RayError, RayTaskError
 
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
+from cluster.distributed.actor_class import actor_class
 from cluster.distributed.relay import Inbox, Outbox, Reply
 from cluster.training.host import InitialState, LearnerLost, LocalHost
 from configs.plan import AgentPlan, Plan, restore_plan
+from configs.validation import validate
 from games.errors import UserError
 from games.game import Array
 from games.plugins.guard import supervised
@@ -36,7 +40,12 @@ class LearnerActor:
         watchdog.timeout = call_timeout
         with vouched():
             plan = restore_plan(manifest, borrowed.__getitem__, here=False)
-        self._host = LocalHost(plan.game, next(agent for agent in plan.agents if agent.name == name))
+        agent = next(agent for agent in plan.agents if agent.name == name)
+        problems: list[str] = []  # only now is there a machine to hold its device against
+        validate(type(agent.settings), agent.settings.model_dump(mode="json"), problems)
+        if problem := next((problem for problem in problems if problem.startswith("device:")), None):
+            raise UserError(f"the learner of {name} cannot run in its actor: {problem}")
+        self._host = LocalHost(plan.game, agent)
         self._outbox = Outbox(logging.INFO)
         return self._outbox.reply(None)
 
@@ -46,11 +55,32 @@ class LearnerActor:
         return self._outbox.reply(result() if method == "update" else result)
 
 
+def check_gpus(plan: Plan) -> None:
+    """Refuse learners that an embedded Ray can never place."""
+    if not (sharing := [agent.name for agent in plan.agents if _gpus(plan, agent)]):
+        return
+    share, found = plan.config.cluster.learner_gpus, ray.cluster_resources().get("GPU", 0)
+    needed = math.ceil(len(sharing) / math.floor(1 / share))  # no share spans two GPUs
+    if needed <= found:
+        return
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    limit = "" if visible is None else f" with CUDA_VISIBLE_DEVICES={visible!r}"
+    fitting = found and math.floor(100 / math.ceil(len(sharing) / found)) / 100
+    raise UserError(
+        f"cluster.learner_gpus={share:g} needs {needed} GPU{'s' * (needed > 1)} for {', '.join(sharing)}, "
+        f"and this machine has {found:g}{limit}. {'Share them with' if found else 'Set'} "
+        f"cluster.learner_gpus={fitting:g}, or give the --address of a cluster"
+    )
+
+
+def _gpus(plan: Plan, agent: AgentPlan) -> float:
+    return plan.config.cluster.learner_gpus if getattr(agent.settings, "device", "cpu") != "cpu" else 0
+
+
 class RayHost:
     def __init__(self, plan: Plan, agent: AgentPlan) -> None:
         self._plan, self._name, self._inbox = plan, agent.name, Inbox()
-        wants_gpu = getattr(agent.settings, "device", "cpu") != "cpu"
-        self._gpus = plan.config.cluster.learner_gpus if wants_gpu else 0
+        self._gpus = _gpus(plan, agent)
         self._spawn()
 
     def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
@@ -82,8 +112,8 @@ class RayHost:
     def _spawn(self) -> None:
         # It claims no CPU, since elastic actors take every one that there is.
         options: dict[str, Any] = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
-        actor_class: Any = ray.remote(num_cpus=0, num_gpus=self._gpus, **options)(LearnerActor)
-        self._actor = actor_class.options(label_selector=_NOT_SPOT).remote()
+        remote = actor_class(LearnerActor, num_cpus=0, num_gpus=self._gpus, **options)
+        self._actor = remote.options(label_selector=_NOT_SPOT).remote()
         self._placed = self._actor.__ray_ready__.remote()
         self._prepared = self._actor.prepare.remote(
             self._plan.manifest(), self._plan.borrowed, self._name, chosen_timeout() or watchdog.timeout

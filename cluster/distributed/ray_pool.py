@@ -15,6 +15,7 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from actors.rollouts.jobs import Batch, Job
+from cluster.distributed.actor_class import actor_class
 from cluster.distributed.handles import Handles, PolicyCache
 from cluster.distributed.relay import Inbox
 from cluster.distributed.worker import Versions, Worker
@@ -70,7 +71,7 @@ class RayPool:
     def __init__(self, game: Game, node_budget: int | None, most: int, settings: ClusterSettings) -> None:
         self.redone = 0
         self._game, self._node_budget, self._settings = game, node_budget, settings
-        self._remote = ray.remote(**_OPTIONS)(Worker)
+        self._remote = actor_class(Worker, **_OPTIONS)
         self._handles, self._versions, self._inbox = Handles(), Versions.here(), Inbox()
         self._call_timeout = chosen_timeout() or watchdog.timeout
         self._waiting: deque[_Task] = deque()

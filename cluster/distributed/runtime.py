@@ -13,6 +13,7 @@ from league.secrets import redact
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_SCHEDULER_EVENTS": "0",  # an elastic pool keeps actors pending on purpose
+    "RAY_DEDUP_LOGS": "0",  # or it prints a count of its repeated notices as it shuts down
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it answers SIGTERM with a C++ stack trace
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
@@ -28,9 +29,10 @@ def connected() -> bool:
 
 
 @contextmanager
-def ray_runtime(address: str | None, cpus: int) -> Iterator[None]:
+def ray_runtime(address: str | None, cpus: int, gpus: bool = False) -> Iterator[None]:
     """Be connected to Ray: the cluster at `address`, or an embedded one with `cpus` CPUs.
 
+    With `gpus`, an embedded one also hands out this machine's GPUs.
     A connection that the caller has already made is used as it is, and left open.
     """
     if connected():
@@ -40,9 +42,11 @@ def ray_runtime(address: str | None, cpus: int) -> Iterator[None]:
         _check_reachable(address)
     local = address is None or address.startswith(("127.", "localhost:"))
     os.environ.update(_QUIET | (_LOOPBACK if local else {}))
+    if address is None and "ray" not in sys.modules:
+        os.environ.setdefault("RAY_AUTH_MODE", "token")  # before 2.59, other users here could connect
     from cluster.distributed.connection import connection  # Ray reads those variables as it loads
 
-    with connection(address, cpus):
+    with connection(address, cpus, gpus):
         yield
 
 

@@ -121,7 +121,8 @@ class Sweep:
         ranges = [actor_range(plan.config.actors) for plan in plans]
         with ExitStack() as stack:
             if cpus := max((max(fewest, min(most, cores())) for fewest, most in ranges), default=0):
-                stack.enter_context(ray_runtime(self._address, cpus))
+                gpus = any(plan.config.cluster.learner_gpus for plan in plans)
+                stack.enter_context(ray_runtime(self._address, cpus, gpus))
             yield
 
     def _attempt(self, plan: Plan, run: Run, observer: Observer, interrupts: Interrupts) -> str | None:

@@ -3,63 +3,54 @@
 import asyncio
 import contextlib
 import hashlib
-import logging
-import os
 import time
-from collections.abc import Callable
-from typing import Any
-from unittest import mock
-from urllib.parse import urlsplit
+from collections.abc import AsyncIterator, Callable, Iterable
 
 import aiohttp
-import ray
-import requests
-from ray.exceptions import AuthenticationError
-from ray.job_submission import JobDetails, JobSubmissionClient
+from packaging.specifiers import SpecifierSet
+from ray.job_submission import JobDetails, JobStatus
 
+from cluster.submission.job_api import TIMEOUT, JobApi, NoAnswer, NotFound
 from games.errors import UserError
-from league.secrets import redact
 
 _RUN = "selfplay_run"  # a key in a job's metadata
-_TIMEOUT = 15.0  # seconds for an answer; an upload or a submission gets four times as long
 _RECONNECT = 120.0  # seconds for which a log's follower tries to get back
 _QUIET = 30.0  # seconds without a line, before a follower asks whether the server is still there
-_TOKEN = (
-    "Put the cluster's token in ~/.ray/auth_token or RAY_AUTH_TOKEN (`ray get-auth-token` on the head "
-    "prints it); if the cluster has no authentication, set RAY_AUTH_MODE=disabled"
-)
 
 
-class NoAnswer(UserError):
-    pass
-
-
-class JobServer(JobSubmissionClient):
-    """Ray's client, with deadlines, which it lacks, and with errors that name the fix."""
-
+class JobServer:
     def __init__(self, url: str) -> None:
-        self.url = _checked(url)
-        for noisy in ("ray", "ray.dashboard.modules.dashboard_sdk", "ray.dashboard.modules.job.sdk"):
-            logging.getLogger(noisy).setLevel(logging.ERROR)
+        self._api = JobApi(url)
+        self.url = self._api.url
         try:
-            # Ray would let the variables in the environment overrule its argument.
-            with mock.patch.dict(os.environ, RAY_API_SERVER_ADDRESS=self.url):
-                super().__init__(self.url)
-        except AuthenticationError:
-            raise UserError(f"there is no Ray token on this machine. {_TOKEN}") from None
-        except (RuntimeError, KeyError, TypeError, requests.RequestException):
-            raise UserError(f"{self.url} is not a Ray job server, whose port is usually 8265") from None
+            self._ray_version = str(self._api.json("GET", "/api/version")["ray_version"])
+        except (NotFound, KeyError, TypeError):
+            raise self._api.stranger() from None
 
-    def check_version(self) -> None:
-        if str(self._server_ray_version).split(".")[:2] != ray.__version__.split(".")[:2]:
+    def check_version(self, supported: SpecifierSet) -> None:
+        """The job runs on the head's Ray, so this machine's need not be the same."""
+        if not supported.contains(self._ray_version, prereleases=True):
             raise UserError(
-                f"versions differ: Ray is {ray.__version__} here and {self._server_ray_version} "
-                f"at {self.url}; install the same"
+                f"versions differ: Ray is {self._ray_version} at {self.url}, and selfplay-league needs "
+                f"ray{supported}; install such a Ray on every node"
             )
+
+    def get_job_info(self, name: str) -> JobDetails:
+        return JobDetails(**self._api.json("GET", f"/api/jobs/{name}"))
+
+    def get_job_status(self, name: str) -> JobStatus:
+        return self.get_job_info(name).status
+
+    def get_job_logs(self, name: str) -> str:
+        return str(self._api.json("GET", f"/api/jobs/{name}/logs")["logs"])
+
+    def tail_job_logs(self, name: str) -> AsyncIterator[str]:
+        return self._api.stream(f"/api/jobs/{name}/logs/tail")
 
     def latest(self) -> dict[str, JobDetails]:
         """Each run's latest job."""
-        jobs = [job for job in self.list_jobs() if job.submission_id and _run(job)]
+        listed = (JobDetails(**job) for job in self._api.json("GET", "/api/jobs/"))
+        jobs = [job for job in listed if job.submission_id and _run(job)]
         return {_run(job): job for job in sorted(jobs, key=_attempt)}
 
     def find(self, run: str) -> str:
@@ -69,7 +60,12 @@ class JobServer(JobSubmissionClient):
         others = f"; it has jobs for {', '.join(sorted(jobs)[:20])}" if jobs else ""
         raise UserError(f"{self.url} has no job for {run}{others}")
 
-    def start(self, run: str, entrypoint: str, runtime_env: dict[str, Any]) -> str:
+    def start(self, run: str, entrypoint: str, archives: Iterable[bytes]) -> str:
+        """The archives' contents are on the job's Python path.
+
+        None is its working directory: each node unpacks that afresh, deleting it under the driver if they
+        share a machine.
+        """
         last = self.latest().get(run)
         if last and not last.status.is_terminal():
             raise UserError(
@@ -78,9 +74,8 @@ class JobServer(JobSubmissionClient):
             )
         # Ray accepts a name once, so of two submissions at the same moment only one starts.
         name = f"selfplay-{hashlib.sha256(run.encode()).hexdigest()[:10]}-{_attempt(last) + 1 if last else 1}"
-        self.submit_job(
-            entrypoint=entrypoint, submission_id=name, runtime_env=runtime_env, metadata={_RUN: run}
-        )
+        job = {"entrypoint": entrypoint, "submission_id": name, "metadata": {_RUN: run}}
+        self._api.json("POST", "/api/jobs/", {**job, "runtime_env": {"py_modules": self._upload(archives)}})
         return name
 
     def follow(self, name: str, show: Callable[[str], None]) -> JobDetails:
@@ -116,8 +111,8 @@ class JobServer(JobSubmissionClient):
             time.sleep(2)
 
     def stop(self, name: str) -> None:
-        self.stop_job(name)
-        deadline = time.monotonic() + 4 * _TIMEOUT
+        self._api.json("POST", f"/api/jobs/{name}/stop")
+        deadline = time.monotonic() + 4 * TIMEOUT
         while not self.get_job_status(name).is_terminal():
             if time.monotonic() > deadline:
                 raise UserError(
@@ -125,32 +120,20 @@ class JobServer(JobSubmissionClient):
                 )
             time.sleep(0.1)
 
-    def _upload_working_dir_if_needed(self, runtime_env: dict[str, Any]) -> None:
-        """It goes as modules, which are unpacked once.
-
-        Each node unpacks a working directory afresh, deleting it under the driver if they share a machine.
-        """
-        super()._upload_working_dir_if_needed(runtime_env)
-        runtime_env["py_modules"] = [runtime_env.pop("working_dir"), *runtime_env["py_modules"]]
-
-    def _do_request(self, method: str, endpoint: str, **options: Any) -> requests.Response:
-        try:
-            timeout = _TIMEOUT if method == "GET" else 4 * _TIMEOUT
-            response: requests.Response = super()._do_request(method, endpoint, timeout=timeout, **options)
-        except AuthenticationError:
-            raise UserError(f"{self.url} refused this machine's Ray token. {_TOKEN}") from None
-        except requests.RequestException:
-            raise NoAnswer(
-                f"no Ray job server answers at {self.url}. Its port is usually 8265, which a head opens "
-                "only to itself unless it is forwarded or --dashboard-host says otherwise"
-            ) from None
-        return response
-
-    def _raise_error(self, r: requests.Response) -> None:
-        reason = r.text.strip().rpartition("\n")[2][:300]  # the last line of the server's traceback
-        raise (NoAnswer if r.status_code > 500 else UserError)(
-            f"{self.url} answered {r.status_code}: {reason}"
-        )
+    def _upload(self, archives: Iterable[bytes]) -> list[str]:
+        names: list[str] = []
+        for archive in archives:
+            name = f"_ray_pkg_{hashlib.sha256(archive).hexdigest()[:32]}.zip"
+            if not self._api.has(f"/api/packages/gcs/{name}"):
+                self._api.put(f"/api/packages/gcs/{name}", archive)
+            # Until a job uses it, Ray keeps an archive for ten minutes after it was last asked about.
+            if not all(self._api.has(f"/api/packages/gcs/{earlier}") for earlier in names):
+                raise UserError(
+                    f"{self.url} dropped a part of the upload before the rest arrived; submit from a machine "
+                    "with a faster connection to it"
+                )
+            names.append(name)
+        return [f"gcs://{name}" for name in names]
 
 
 def _run(job: JobDetails) -> str:
@@ -159,14 +142,3 @@ def _run(job: JobDetails) -> str:
 
 def _attempt(job: JobDetails) -> int:
     return int(str(job.submission_id).rpartition("-")[2])
-
-
-def _checked(address: str) -> str:
-    url = (address if "://" in address else f"http://{address}").strip().rstrip("/")
-    if redact(url) != url:
-        raise UserError(f"--address {redact(url)} holds a password; Ray takes a token instead. {_TOKEN}")
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and (parts.port or "://" in address):
-            return url
-    raise UserError(f"--address takes the URL of a Ray job server, such as http://HEAD:8265, not {address!r}")

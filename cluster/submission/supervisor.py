@@ -7,19 +7,19 @@ from __future__ import annotations
 
 import json
 import os
-import pkgutil
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from importlib import metadata
+from importlib import import_module, metadata
+from pathlib import Path
 from typing import Any
 
 from games.installation import SOURCE_ROOT
 from league.secrets import redact
 
-JOB_PACKAGE = "selfplay_job"  # uploaded beside the code, holding job.json
+JOB_PACKAGE = "selfplay_job"  # a namespace package, spread over uploads: job.json and borrowed members
 USER_ERROR = 2
 AFTER_CRASH = "--after-crash"  # has the driver's program tell MLflow how the run ended, and train nothing
 
@@ -29,8 +29,14 @@ _NUMERICAL = ("numba", "numpy", "scipy", "torch")
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
+def read_upload(name: str) -> bytes:
+    folders = set(import_module(JOB_PACKAGE).__path__)
+    pieces = {piece.name: piece for folder in folders for piece in Path(folder).glob(f"{name}.*")}
+    return b"".join(pieces[piece].read_bytes() for piece in sorted(pieces))
+
+
 def read_job() -> dict[str, Any]:
-    return dict(json.loads(pkgutil.get_data(JOB_PACKAGE, "job.json") or ""))
+    return dict(json.loads(read_upload("job.json")))
 
 
 def check_installation(requirements: Mapping[str, Sequence[str]]) -> list[str]:

@@ -1,22 +1,20 @@
 """What `selfplay submit` sends to a cluster: our code, and a plan that carries the user's sources."""
 
-import contextlib
+import itertools
 import json
 import logging
 import os
 import shlex
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
-from cluster.submission.supervisor import JOB_PACKAGE
+from cluster.submission.archives import LARGEST, archive, in_pieces
 from configs.plan import Plan
 from configs.run_config import actor_range
 from games.errors import UserError
@@ -25,6 +23,8 @@ from league.secrets import redact
 from league.tracking import SQLITE
 
 log = logging.getLogger("selfplay")
+
+_MOST_SENT = 2 << 30  # bytes; the head keeps them in memory, and every node fetches them
 
 
 def check_portable(plan: Plan) -> None:
@@ -53,34 +53,60 @@ def entrypoint() -> str:
     return f"{ours}PYTHONSAFEPATH=1 exec python -m cluster.submission.supervisor"
 
 
-@contextlib.contextmanager
-def runtime_env(plan: Plan, run: str, restarts: int) -> Iterator[dict[str, Any]]:
-    """Folders to upload. The code's is the same from job to job, so nodes keep its compiled kernels."""
+def supported_ray() -> SpecifierSet:
+    return next(requirement.specifier for requirement in _declared() if requirement.name == "ray")
+
+
+def uploads(plan: Plan, run: str, restarts: int) -> Iterator[bytes]:
+    """Archives to upload. The code's is the same from job to job, so nodes keep its compiled kernels."""
     job = {
         "run": run,
         "restarts": restarts,
         "requirements": _requirements(plan, run),
         "manifest": asdict(plan.manifest()),
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        code, folder = Path(scratch, "code"), Path(scratch, JOB_PACKAGE)
-        for package in PACKAGES:
-            shutil.copytree(
-                SOURCE_ROOT / package, code / package, ignore=shutil.ignore_patterns("__pycache__", ".*")
-            )
-        folder.mkdir()
-        (folder / "__init__.py").touch()
-        (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
-        for hash, member in plan.borrowed.items():
-            (folder / hash).write_bytes(member.pack())
-        yield {"working_dir": str(code), "py_modules": [str(folder)]}
+    files = {hash: member.pack() for hash, member in plan.borrowed.items()}
+    files["job.json"] = json.dumps(job).encode()
+    if (size := sum(map(len, files.values()))) > _MOST_SENT:
+        raise UserError(
+            f"the run's files and its {len(plan.borrowed)} members of other runs take {_mib(size)}, and "
+            f"`submit` sends at most {_mib(_MOST_SENT)}. Name fewer members, or put them where the head "
+            "can read them and run `selfplay train --address auto` there"
+        )
+    return itertools.chain([_code()], in_pieces(files))
+
+
+def _code() -> bytes:
+    """In one archive, since our packages must lie side by side."""
+    paths = (path.relative_to(SOURCE_ROOT) for name in PACKAGES for path in (SOURCE_ROOT / name).rglob("*"))
+    sizes = {
+        path: (SOURCE_ROOT / path).stat().st_size
+        for path in paths
+        if (SOURCE_ROOT / path).is_file()
+        and not any(part.startswith((".", "__pycache__")) for part in path.parts)
+    }
+    if (size := sum(sizes.values())) > 0.99 * LARGEST:  # the archive's own records take some room
+        largest = max(sizes, key=sizes.__getitem__)
+        raise UserError(
+            f"this package's folders hold {_mib(size)}, and Ray's job server takes {_mib(LARGEST)}. Move out "
+            f"what is not code, such as {SOURCE_ROOT / largest} ({_mib(sizes[largest])})"
+        )
+    return archive({path.as_posix(): (SOURCE_ROOT / path).read_bytes() for path in sizes})
+
+
+def _mib(size: int) -> str:
+    return f"{size / 2**20:,.0f} MiB"
+
+
+def _declared() -> Iterator[Requirement]:
+    return map(Requirement, metadata.requires("selfplay-league") or ())
 
 
 def _requirements(plan: Plan, run: str) -> dict[str, tuple[str, str]]:
     """By distribution: the versions that will do, and the one that is installed here, if any."""
     extras = ["", "s3" * run.startswith("s3://"), "openspiel" * plan.game.name.startswith("openspiel:")]
     needed = {}
-    for requirement in map(Requirement, metadata.requires("selfplay-league") or ()):
+    for requirement in _declared():
         if not requirement.marker or any(requirement.marker.evaluate({"extra": extra}) for extra in extras):
             here = next((found.version for found in metadata.distributions(name=requirement.name)), "")
             needed[requirement.name] = str(requirement.specifier), here

@@ -24,12 +24,13 @@ from tests.support.waiting import until
 # look-up. The thread ends the node if the test is killed, since that closes standard input.
 _RAY = """
 import os, signal, threading
-from ray._private import ray_constants, services
+from ray._private import node, ray_constants, services
 from ray.scripts.scripts import main
 
 threading.Thread(target=lambda: (os.read(0, 1), os.killpg(0, signal.SIGKILL)), daemon=True).start()
 ray_constants.ENABLE_RAY_CLUSTER = True
 services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
+node.Node.start_ray_client_server = lambda self: None  # it ends a head whose dashboard takes 30 s to start
 main()
 """
 SPOT_LABEL = {"ray.io/market-type": "spot"}
@@ -145,6 +146,8 @@ class RayCluster:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{self._nowhere.getsockname()[1]}/",
+            "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "180",  # a busy machine overruns Ray's 60 and 30
+            "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "180",
             "RAY_worker_niceness": "0",
             "no_proxy": "127.0.0.1,localhost",
         }

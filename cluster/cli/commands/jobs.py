@@ -41,16 +41,16 @@ def submit(
     restarts: Annotated[int, typer.Option(min=0, help="How often a crashed driver is restarted.")] = 5,
 ) -> None:
     """Train on a cluster, as a job that outlives this machine. The same command again resumes it."""
-    from cluster.submission.upload import check_portable, entrypoint, runtime_env
+    from cluster.submission.upload import check_portable, entrypoint, supported_ray, uploads
     from configs.plan import read_plan
 
     run = _location(out)
     plan = read_plan(*split_arguments(arguments), here=False)
     check_portable(plan)
+    archives = uploads(plan, run, restarts)
     server = _connect(run, address)
-    server.check_version()
-    with runtime_env(plan, run, restarts) as environment:
-        name = server.start(run, entrypoint(), environment)
+    server.check_version(supported_ray())
+    name = server.start(run, entrypoint(), archives)
     with contextlib.suppress(OSError):  # then `logs` and `stop` ask for --address
         _address_file(run).parent.mkdir(parents=True, exist_ok=True)
         _address_file(run).write_text(server.url, encoding="utf-8")

@@ -1,13 +1,12 @@
 """The training that `selfplay submit` asked for, on the cluster's head."""
 
-import pkgutil
 import sys
 import time
 
 import typer
 
 from cluster.cli.handlers.training import run_plan
-from cluster.submission.supervisor import JOB_PACKAGE, read_job
+from cluster.submission.supervisor import read_job, read_upload
 from configs.plan import restore_plan
 from games.plugins.trust import vouched
 from league.storage.formats import as_record
@@ -22,7 +21,7 @@ _LEASE_WAIT = 60.0  # seconds; on S3, a dead driver's lease lapses after 30
 
 def run_job() -> None:
     def borrowed(hash: str) -> MemberFile:
-        return MemberFile.unpack(pkgutil.get_data(JOB_PACKAGE, hash) or b"", hash)
+        return MemberFile.unpack(read_upload(hash), hash)
 
     job = read_job()
     with vouched():

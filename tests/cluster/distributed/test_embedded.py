@@ -53,12 +53,14 @@ def watched(tmp_path_factory):
         (trial.folder / module).parent.mkdir(exist_ok=True)
         (trial.folder / module).write_text("raise SystemExit('shadowed')")
     env = {**hook(trial.folder, WIRETAP), "WIRETAP": str(trial.folder / "hosts"), "HOME": str(trial.folder)}
-    seen = SimpleNamespace(trial=trial, env=env, commands=set(), hosts=set(), listeners=set())
+    seen = SimpleNamespace(trial=trial, env=env, commands=set(), hosts=set(), listeners=set(), modes=set())
 
     def look():
         for process in trial.family():
             with contextlib.suppress(psutil.Error):
                 seen.commands.add(" ".join(process.cmdline()))
+                if process.name() == "gcs_server" and (environment := process.environ()):
+                    seen.modes.add(environment.get("RAY_AUTH_MODE"))
                 for connection in process.net_connections():
                     seen.hosts |= {end.ip for end in (connection.laddr, connection.raddr) if end}
                     if connection.status == psutil.CONN_LISTEN:
@@ -76,18 +78,21 @@ def watched(tmp_path_factory):
         yield seen
 
 
+@pytest.mark.oldest_ray
 def test_two_actors_give_the_members_of_none_and_a_users_modules_shadow_nothing(watched):
     assert watched.trial.hashes() == undisturbed()
     assert {record.actors for record in watched.trial.run.generations()} == {2}
     assert tracked(watched.trial.run) == complete(watched.trial.run)
 
 
+@pytest.mark.oldest_ray
 def test_every_process_keeps_to_loopback(watched):
     assert {"gcs_server", "raylet"} <= watched.listeners
     assert any("Agent" in name for name in watched.listeners)
     assert all(map(is_loopback, watched.hosts)), watched.hosts
     named = set((watched.trial.folder / "hosts").read_text().split())
     assert "127.0.0.1" in named
+    assert watched.modes == {"token"}  # other users of the machine can reach loopback too
     assert named <= {"127.0.0.1", "::1", "localhost"}
     # It is the dashboard that probes cloud metadata and reports usage.
     assert not [command for command in watched.commands if "dashboard/dashboard.py" in command]
@@ -100,12 +105,14 @@ def test_the_wiretap_would_notice_another_host(watched, tmp_path):
     assert (tmp_path / "hosts").read_text() == "elsewhere.invalid\n"
 
 
+@pytest.mark.oldest_ray
 def test_the_terminal_shows_our_lines_alone(watched):
     assert json.loads(watched.trial.stdout)["state"] == "finished"
-    ours = re.compile(r"nim\.py:Nim: |main: |starting |training: |generation \d")
+    ours = re.compile(r"nim\.py:Nim: |main: |compiling |starting |training: |generation \d")
     assert [line for line in watched.trial.stderr.splitlines() if not ours.match(line)] == []
 
 
+@pytest.mark.oldest_ray
 def test_a_finished_run_leaves_no_process_and_no_ray_folder(watched):
     until(lambda: not watched.trial.family(), 60)
     (session,) = set(re.findall(r"--session-dir=(\S+)", " ".join(watched.commands)))
@@ -125,15 +132,22 @@ def test_kill_9_leaves_no_process_and_the_same_command_resumes(trial):
     assert tracked(trial.run) == ("FINISHED", list(range(1, GENERATIONS + 1)))
 
 
-@pytest.mark.parametrize("started", ["gcs_server", "raylet"])
-def test_ctrl_c_while_ray_starts_leaves_no_process(trial, started):
+@pytest.mark.parametrize(
+    ("started", "number"),
+    [
+        ("gcs_server", signal.SIGINT),
+        ("raylet", signal.SIGINT),
+        pytest.param("gcs_server", signal.SIGTERM, marks=pytest.mark.slow),
+    ],
+)
+def test_a_signal_while_ray_starts_leaves_no_process(trial, started, number):
     def starting():
         with contextlib.suppress(psutil.Error):
             return any(process.name() == started for process in trial.family())
 
     trial.start("actors=1").until(starting)
-    os.killpg(trial.process.pid, signal.SIGINT)  # a terminal signals the whole group
-    trial.finish(130)
+    os.killpg(trial.process.pid, number)  # a terminal signals the whole group
+    trial.finish(128 + number)
     until(lambda: not trial.family(), 60)
     assert trial.status()["state"] == "stopped"
     assert "Traceback" not in trial.stderr

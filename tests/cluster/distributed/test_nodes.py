@@ -2,11 +2,12 @@
 
 import os
 import signal
+from importlib.metadata import version
 
 import pytest
 
 from tests.support.ray_cluster import SPOT_LABEL, RayCluster
-from tests.support.trials import undisturbed
+from tests.support.trials import hook, undisturbed
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +33,7 @@ def assert_unharmed(trial, redone):
     assert "raylet" not in trial.stdout + trial.stderr
 
 
+@pytest.mark.oldest_ray
 def test_an_existing_cluster_gives_the_same_members_even_if_an_actor_is_killed(trial, cluster):
     (trial.folder / "games.py").write_text("raise SystemExit('shadowed')")
     (actor,) = trial.hold("actors=1", cluster=cluster).obeying()
@@ -51,6 +53,14 @@ def test_a_game_that_raises_in_an_actor_gives_one_message(trial, cluster):
     assert 6 <= sum(int(move) + 1 for move in moves) <= 9  # it raises as the last stones are taken
     assert len(trial.obeying()) == 1
     assert (trial.status()["state"], trial.run.count()) == ("failed", 2)
+
+
+@pytest.mark.slow
+def test_a_driver_with_another_ray_is_told_both_versions(trial, cluster):
+    other = hook(trial.folder, "import ray; ray.__version__ = '2.1.0'")
+    trial.start("actors=1", cluster=cluster, env=other).finish(2)
+    assert f"Ray: {version('ray')}" in trial.stderr and "Ray: 2.1.0" in trial.stderr
+    assert "Traceback" not in trial.stderr
 
 
 @pytest.mark.slow
@@ -169,3 +179,38 @@ def test_each_learner_is_given_a_gpu_or_the_lack_is_named(trial, cluster):
     cluster.add_node(cpus=0, gpus=2)
     trial.train(*settings, cluster=cluster)
     assert sorted(mark.read_text() for mark in trial.folder.glob("learner-*")) == ["0", "1"]
+
+
+def with_gpus(visible):
+    """An embedded Ray then schedules by that many GPUs, whatever the machine has."""
+    return {"CUDA_VISIBLE_DEVICES": ",".join(visible), "RAY_OVERRIDE_RESOURCES": f'{{"GPU": {len(visible)}}}'}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("share", "seen"), [(1, ["5", "7"]), (0, ["5,7", "5,7"])])
+def test_an_embedded_ray_hands_out_the_gpus_that_the_driver_may_see(trial, share, seen):
+    trial.train(*witnessed(trial), f"cluster.learner_gpus={share}", env=with_gpus("57"))
+    assert sorted(mark.read_text() for mark in trial.folder.glob("learner-*")) == seen
+    assert trial.hashes() == undisturbed(*EXPLOITED)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({"CUDA_VISIBLE_DEVICES": ""}, "has 0 with CUDA_VISIBLE_DEVICES=''. Set cluster.learner_gpus=0"),
+        (with_gpus("57"), "has 2 with CUDA_VISIBLE_DEVICES='5,7'. Share them with cluster.learner_gpus=0.5"),
+    ],
+)
+def test_too_few_gpus_here_are_refused_without_waiting(trial, env, message):
+    third = "agents.scout={role: main_exploiter}"  # three times 0.6 is under 2, but no two share a GPU
+    settings = *witnessed(trial), third, "cluster.learner_gpus=0.6", "cluster.start_timeout=1d"
+    trial.start(*settings, env=env).finish(2)
+    assert "needs 3 GPUs for main, hunter, scout" in trial.stderr and message in trial.stderr
+
+
+@pytest.mark.slow
+def test_a_gpu_that_torch_cannot_use_is_named(trial):
+    learner = "learner={name: ppo, device: cuda}", "cluster.learner_actors=true", "cluster.learner_gpus=1"
+    trial.start(*learner, "actors=1", env=with_gpus(["99"])).finish(2)
+    assert "cannot run in its actor: device: torch" in trial.stderr and "Traceback" not in trial.stderr

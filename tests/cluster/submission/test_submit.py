@@ -3,10 +3,12 @@
 import shutil
 import signal
 import urllib.request
+import zlib
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load_file
 
 from league.storage.run import Run
 from tests.support import processes
@@ -61,6 +63,7 @@ def job_processes(cluster, module):
     return found
 
 
+@pytest.mark.oldest_ray
 def test_a_job_trains_on_the_users_files_and_shows_no_secret(cluster, laptop, tmp_path):
     shutil.copy(EXAMPLES / "biased_rock_paper_scissors.csv", laptop["cwd"] / "payoffs.csv")
     careless = "import os\nprint('careless', os.environ.get('MLFLOW_TRACKING_PASSWORD'))\n"
@@ -151,6 +154,20 @@ def test_a_league_with_a_guest_outlives_a_node_that_shares_the_heads_machine(clu
 
 
 @pytest.mark.slow
+def test_a_guest_larger_than_the_job_server_takes_arrives_whole(cluster, laptop, tmp_path):
+    wide = "learner=ppo", "learner.network.hidden=[5700,5700]", "learner.epochs=1"
+    guest = train(tmp_path / "guest", "game=kuhn_poker", *wide, "generations=1", "rounds=1", "jobs=1")
+    (member,) = (tmp_path / "guest/members").iterdir()
+    assert len(zlib.compress(member.read_bytes(), 1)) > 100 << 20
+    settings = *SMALL, f"league.guests={guest.location}", "generations=1", "rounds=1", "actors=1"
+    job = selfplay("submit", *settings, "--address", cluster.url, "--out", tmp_path / "run", **laptop)
+    assert job.returncode == 0, job.stderr
+    (copy,) = (tmp_path / "run/borrowed").iterdir()
+    sent, arrived = load_file(member), load_file(copy)
+    assert sent.keys() == arrived.keys() and all((sent[key] == arrived[key]).all() for key in sent)
+
+
+@pytest.mark.slow
 def test_a_job_on_s3_uses_the_heads_credentials_and_frees_its_lease_when_stopped(cluster, laptop, s3):
     environment, run = s3[0], f"{s3[1]}/submitted"
     job = selfplay("submit", *ENDLESS, "--address", cluster.url, "--out", run, "--no-follow", **laptop)
@@ -189,7 +206,7 @@ def test_a_missing_or_wrong_token_and_an_unknown_run_are_explained(cluster, tmp_
     for change, message in [
         ({"HOME": str(tmp_path)}, "no Ray token"),
         ({"RAY_AUTH_TOKEN": "not-the-clusters"}, "refused this machine's Ray token"),
-        ({"RAY_AUTH_MODE": "disabled"}, "refused this machine's Ray token"),
+        ({"RAY_AUTH_MODE": "disabled"}, "no Ray token"),
         ({}, "has no job for /no/such/run"),
     ]:
         result = selfplay(*command, env={**cluster.env, **change})

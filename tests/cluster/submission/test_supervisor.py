@@ -1,13 +1,15 @@
+import io
 import os
 import signal
 import subprocess
 import sys
+import zipfile
 from importlib.metadata import version
 
 import pytest
 
 from cluster.submission.supervisor import check_installation
-from cluster.submission.upload import runtime_env
+from cluster.submission.upload import uploads
 from configs.plan import read_plan
 from tests.support.mlflow_server import tracked
 from tests.support.trials import SETTINGS, hook
@@ -73,15 +75,16 @@ def test_versions_outside_the_range_are_refused_and_numerical_differences_noted(
     assert "members may differ" in capsys.readouterr().out
 
 
-def test_a_bare_python_is_told_everything_that_it_lacks():
-    with runtime_env(read_plan(None, ["game=kuhn_poker"]), "s3://bucket/run", restarts=1) as uploads:
-        result = subprocess.run(
-            [sys.executable, "-S", "-m", "cluster.submission.supervisor"],  # without site-packages
-            cwd=uploads["working_dir"],
-            env={"PYTHONPATH": os.path.split(uploads["py_modules"][0])[0]},
-            capture_output=True,
-            text=True,
-        )
+def test_a_bare_python_is_told_everything_that_it_lacks(tmp_path):
+    for archive in uploads(read_plan(None, ["game=kuhn_poker"]), "s3://bucket/run", restarts=1):
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path)
+    result = subprocess.run(
+        [sys.executable, "-S", "-m", "cluster.submission.supervisor"],  # without site-packages
+        cwd=tmp_path,
+        env={},
+        capture_output=True,
+        text=True,
+    )
     assert (result.returncode, result.stderr) == (2, "")
     assert all(f"\n  {name}" in result.stdout for name in ("numpy", "ray", "torch", "boto3"))
     assert "open-spiel" not in result.stdout and "pytest" not in result.stdout
@@ -92,15 +95,15 @@ def test_a_job_that_gives_up_on_its_driver_ends_its_mlflow_run(trial, monkeypatc
     monkeypatch.chdir(trial.folder)
     trial.order("hold")
     plan = read_plan(None, [*SETTINGS[:-2], "actors=0"])
-    with runtime_env(plan, trial.run.location, restarts=0) as uploads:
-        # The driver trains without Ray, which plays no part in this.
-        local = hook(trial.folder, LOCAL_DRIVER)["PYTHONPATH"]
-        path = os.pathsep.join([os.path.split(uploads["py_modules"][0])[0], local])
-        command = [sys.executable, "-m", "cluster.submission.supervisor"]
-        with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": path}) as supervisor:
-            [driver] = until(lambda: trial.obeying() or supervisor.poll())
-            try:
-                until(lambda: trial.status()["mlflow_backlog"] == 0)
-            finally:
-                os.kill(driver, signal.SIGKILL)
+    for archive in uploads(plan, trial.run.location, restarts=0):
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(trial.folder / "sent")
+    # The driver trains without Ray, which plays no part in this.
+    path = os.pathsep.join([hook(trial.folder, LOCAL_DRIVER)["PYTHONPATH"], str(trial.folder / "sent")])
+    command = [sys.executable, "-m", "cluster.submission.supervisor"]
+    with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": path}) as supervisor:
+        [driver] = until(lambda: trial.obeying() or supervisor.poll())
+        try:
+            until(lambda: trial.status()["mlflow_backlog"] == 0)
+        finally:
+            os.kill(driver, signal.SIGKILL)
     assert supervisor.returncode == 1 and tracked(trial.run) == ("KILLED", [1, 2])

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from ray.job_submission import JobStatus
 
-from cluster.submission import job_server
+from cluster.submission import job_api, upload
 from cluster.submission.job_server import JobServer
 from cluster.submission.upload import check_portable
 from configs.plan import read_plan
@@ -49,8 +49,7 @@ def test_an_address_that_is_no_job_servers_is_refused(address):
 
 @pytest.mark.parametrize("silent", [False, True])
 def test_a_dead_or_silent_head_is_named(silent, monkeypatch):
-    monkeypatch.setattr(job_server, "_TIMEOUT", 0.2)
-    monkeypatch.setattr("ray.dashboard.modules.dashboard_sdk.get_auth_headers_if_auth_enabled", lambda _: {})
+    monkeypatch.setattr(job_api, "TIMEOUT", 0.2)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
@@ -89,8 +88,11 @@ def test_a_log_that_breaks_off_is_shown_whole_and_once():
     assert "".join(shown) == "one\ntwo\nthree\n"
 
 
-def test_another_ray_is_refused():
-    server = Flaky()
-    server.url, server._server_ray_version = "head", "2.40.0"
-    with pytest.raises(UserError, match=r"versions differ.*2\.40\.0"):
-        server.check_version()
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("_MOST_SENT", "sends at most 0 MiB. Name fewer members"), ("LARGEST", r"not code, such as /.*\(")],
+)
+def test_too_much_is_refused_before_anything_is_sent(monkeypatch, limit, message):
+    monkeypatch.setattr(upload, limit, 100)
+    with pytest.raises(UserError, match=message):
+        upload.uploads(read_plan(None, ["game=kuhn_poker"]), "/run", restarts=0)
