@@ -84,7 +84,7 @@ def stop(run: SubmittedRun, address: Address = None) -> None:
     print(f"stopped job {name}; submitting {run} again resumes it")
 
 
-def _location(run: str) -> str:
+def _location(run: str | None) -> str:
     from league.storage.locations import cluster_location
 
     return cluster_location(run)
