@@ -173,6 +173,8 @@ def _unsuitable(game: Any) -> str | None:
         return "is a mean-field game, and only two-player games can be used"
     if kind.chance_mode.name == "SAMPLED_STOCHASTIC":
         return "draws its own random numbers, so its games could be neither replayed nor enumerated"
+    if game.num_distinct_actions() < 1:
+        return "has no actions; check its options"
     if kind.short_name.endswith("_ir"):
         return (
             "has imperfect recall, under which exploitability would be wrong; "

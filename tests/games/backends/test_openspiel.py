@@ -85,6 +85,7 @@ def test_a_large_game_is_found_too_large_without_enumerating_it(monkeypatch, tmp
         ("goofspiel(num_cards=3", "bracket"),
         ("kuhn_poker(players=3)", "3-player"),
         ("catch", "1-player"),
+        ("goofspiel(num_cards=0)", "has no actions"),
         ("matrix_pd", "general-sum"),
         ("tiny_hanabi", "cooperative"),
         ("liars_dice_ir", "imperfect recall"),
