@@ -49,12 +49,11 @@ def _missing(mlflow: dict[str, Any], state: str) -> dict[str, str]:
     missing = mlflow.get("missing", {})
     if state == "running":
         return {name: why for name, why in missing.items() if why}
-    untold = {}
-    if (
-        told := mlflow.get("state", "running" if state == "killed" and "run_id" in mlflow else state)
-    ) != state:
-        untold[f"the state `{state}`"] = f"the driver last reported `{told}`"
-    return untold | {name: why or "the driver ended before its last upload" for name, why in missing.items()}
+    # Version 0.1.0 noted no state, and published every one but `killed`.
+    told = mlflow.get("state", "running" if state == "killed" and "run_id" in mlflow else state)
+    untold = {} if told == state else {"the driver's final state": f"it last reported `{told}`"}
+    why_not = "the driver ended before its last upload"
+    return untold | {name: why or why_not for name, why in missing.items()}
 
 
 def _progress(member: Member) -> dict[str, Any]:

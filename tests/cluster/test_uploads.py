@@ -67,6 +67,6 @@ def test_sync_ends_a_killed_run_whatever_becomes_of_its_artifacts(trial, proxy, 
     trial.until(lambda: trial.status()["mlflow_backlog"] == 0)
     trial.process.kill()
     trial.process.wait()
-    assert "lacks the state `killed`" in cli("status", trial.run.location).out
+    assert "lacks the driver's final state" in cli("status", trial.run.location).out
     assert selfplay("sync", trial.run.location).returncode == 2
     assert tracked(trial.run, proxy.uri) == ("KILLED", [1, 2])

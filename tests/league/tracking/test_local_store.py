@@ -25,7 +25,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("carry", [shutil.move, pytest.param(shutil.copytree, marks=pytest.mark.slow)])
 def test_only_the_new_place_is_used(carry, with_store, tmp_path, cli, monkeypatch):
     old, new = with_store(tmp_path / "a%20 b"), tmp_path / "new"
     first = status_document(train(old / "r", *SMALL))
