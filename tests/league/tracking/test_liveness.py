@@ -71,6 +71,7 @@ def test_a_run_that_finishes_while_it_is_being_marked_stays_finished(pair, monke
     assert shown(late) == ("FINISHED", "finished")
 
 
+@pytest.mark.slow
 def test_a_live_driver_undoes_a_wrong_mark_at_its_next_beat(pair, monkeypatch):
     live, _ = pair
     monkeypatch.setattr("league.tracking.publisher.BEAT_SECONDS", 0.0)
@@ -85,6 +86,7 @@ def test_a_live_driver_undoes_a_wrong_mark_at_its_next_beat(pair, monkeypatch):
     assert shown(live) == ("KILLED", "stopped")
 
 
+@pytest.mark.slow
 def test_sync_does_not_reopen_a_run_whose_driver_is_on_its_way_out(pair):
     ending, _ = pair
     with ending.run.claim():

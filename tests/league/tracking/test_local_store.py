@@ -45,6 +45,7 @@ def test_only_the_new_place_is_used(carry, with_store, tmp_path, cli, monkeypatc
     assert mlflow.pyfunc.load_model(first["mlflow_model"].replace("@champion", "/1")).predict(["0,1"]).any()
 
 
+@pytest.mark.slow
 def test_artifacts_that_their_owner_keeps_elsewhere_stay_there(with_store, tmp_path):
     folder, disk = with_store(tmp_path / "runs"), tmp_path / "disk/mlartifacts"
     client = MlflowClient(f"sqlite:///{folder}/mlflow.db")

@@ -105,6 +105,7 @@ def test_an_installed_package_is_preferred_even_before_it_is_imported(tmp_path):
     assert len({Path(place).parent for place in python("-c", script, folder)}) == 1
 
 
+@pytest.mark.slow
 def test_sync_replaces_a_version_that_lacks_the_code_and_evaluate_runs_none(
     with_store, tmp_path, cli, monkeypatch
 ):
