@@ -16,8 +16,18 @@ from league.storage.members import MemberFile
 log = logging.getLogger("selfplay")
 
 _PLAYING = ("actors", "games", "league")
-_LIBRARIES = ("mlflow", "numba", "numpy", "packaging", "platformdirs", "pydantic", "safetensors", "scipy")
-_TRAINING_LIBRARIES = ("chardet", "pytimeparse2", "rich", "typer")
+_LIBRARIES = (
+    "mlflow",
+    "msgspec",
+    "numba",
+    "numpy",
+    "packaging",
+    "platformdirs",
+    "pydantic",
+    "safetensors",
+    "scipy",
+)
+_TRAINING_LIBRARIES = ("chardet", "psutil", "pytimeparse2", "rich", "typer")
 
 
 def own_packages(member: MemberFile) -> tuple[str, ...]:

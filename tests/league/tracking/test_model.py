@@ -126,3 +126,13 @@ def test_sync_replaces_a_version_that_lacks_the_code_and_evaluate_runs_none(
     monkeypatch.setenv("MLFLOW_TRACKING_URI", tracker.uri)
     monkeypatch.delitem(sys.modules, "selfplay_model", raising=False)
     assert cli("evaluate", tracker.model).status == 0
+
+
+def test_the_requirements_cover_what_the_loader_imports(tmp_path):
+    script = (
+        "import runpy, sys; bare = runpy.run_path(sys.argv[1] + '/tests/support/bare_model.py');"
+        "bare['hide_all_but'](bare['installed_with'](sys.argv[2:])); sys.path.insert(0, sys.argv[1] + '/.');"
+        "import league.model; print(1)"
+    )
+    libraries = required(saved(STORED / "members/fsp.safetensors", tmp_path / "model"))
+    assert python("-c", script, TESTS.parent, *libraries) == 1
