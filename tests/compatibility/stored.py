@@ -1,16 +1,24 @@
-"""Reading tests/data/stored, which has a folder for each released version."""
+"""Reading tests/data/stored, which has a folder for each released version, and for each format since."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-VERSIONS = sorted((Path(__file__).parents[1] / "data/stored").iterdir())
+STORED = Path(__file__).parents[1] / "data/stored"
+VERSIONS = sorted(file.parent for file in STORED.glob("*/imports.json"))
 ROUNDING = 1e-4  # networks work in float32, and each kind of CPU sums in its own order
 
 
 def read(file):
     return json.loads(Path(file).read_text(encoding="utf-8"))
+
+
+def each_with(file):
+    """Runs a test with each folder that has this file as its `version`."""
+    folders = sorted(found.parent for found in STORED.glob(f"*/{file}"))
+    assert folders, file
+    return pytest.mark.parametrize("version", folders, ids=lambda folder: folder.name)
 
 
 def each_entry(file):

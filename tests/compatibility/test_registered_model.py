@@ -12,7 +12,7 @@ import numpy as np
 from mlflow import MlflowClient
 
 from league import load_player
-from tests.compatibility.stored import ROUNDING, assert_plays, read
+from tests.compatibility.stored import ROUNDING, VERSIONS, assert_plays, each_with, read
 
 NAME = "mine-3f9a1c"  # as in the manual
 ASK = """
@@ -24,6 +24,7 @@ print(json.dumps([model.predict(form).tolist() for form in forms]))
 """
 
 
+@each_with("model.json")
 def test_it_predicts_and_plays_as_it_did(bring, version, tmp_path, monkeypatch):
     bring("model")
     Path("runs").mkdir()
@@ -35,7 +36,7 @@ def test_it_predicts_and_plays_as_it_did(bring, version, tmp_path, monkeypatch):
     answers = read(version / "model.json")
 
     # In its own process, as a user's would be: MLflow alone has to find our loader.
-    script = (version / "manual/standings.txt").read_text() + ASK
+    script = (VERSIONS[0] / "manual/standings.txt").read_text() + ASK
     done = subprocess.run([sys.executable, "-c", script, *answers], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     np.testing.assert_allclose(

@@ -8,7 +8,7 @@ import pytest
 from league.run import Run
 
 from league import load_player, read_standings
-from tests.compatibility.stored import ROUNDING, assert_plays, each_entry, read
+from tests.compatibility.stored import ROUNDING, assert_plays, each_entry, each_with, read
 
 # Rounding grows over a generation of training, but stays far below what a lost optimiser state changes.
 DRIFT = 1e-3
@@ -76,6 +76,7 @@ def finals(cli):
     return {group["label"]: group["final"]["mean"] for group in comparison["groups"]}
 
 
+@each_with("sweep.json")
 def test_a_sweep_compares_and_is_extended(cli, bring, version):
     bring("sweep")
     recorded = read(version / "sweep.json")

@@ -1,6 +1,6 @@
-"""Writes what this version promises to later ones: `python -m tests.support.store_version [PART ...]`.
+"""Writes what this version promises to later ones: `python -m tests.support.store_version NAME [PART ...]`.
 
-It replaces those parts of tests/data/stored/VERSION, by default all. Run it before a release, never after.
+It replaces those parts of tests/data/stored/NAME, by default all. Run it before a release, never after.
 """
 
 import os
@@ -8,7 +8,6 @@ import shutil
 import sys
 import tempfile
 from contextlib import chdir
-from importlib import metadata
 from pathlib import Path
 
 from tests.support.store_version import command_line, members, python_api, runs
@@ -17,6 +16,7 @@ from tests.support.store_version.writing import ROOT
 PARTS = {
     "league": members.store_league,
     "members": members.store_members,
+    "game-file": members.store_game_file,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,
     "runs": runs.store_runs,
@@ -29,13 +29,14 @@ PARTS = {
 
 if __name__ == "__main__":
     os.environ.pop("MLFLOW_TRACKING_URI", None)
-    target = ROOT / "tests/data/stored" / metadata.version("selfplay-league")
+    name, *parts = sys.argv[1:]
+    target = ROOT / "tests/data/stored" / name
     with tempfile.TemporaryDirectory() as scratch:
         made = Path(scratch, "stored")
-        if sys.argv[1:]:
+        if parts and target.exists():
             shutil.copytree(target, made)
         made.mkdir(exist_ok=True)
-        for part in sys.argv[1:] or PARTS:
+        for part in parts or PARTS:
             # In a folder of its own, so that whatever is stored names other files by relative paths.
             with chdir(tempfile.mkdtemp(dir=scratch)):
                 PARTS[part](made)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyspiel
 
 from games.rules import TERMINAL
 from league import load_player, read_standings
@@ -58,6 +59,16 @@ def store_members(folder):
         file = folder / f"members/{name}.safetensors"
         shutil.copyfile(f"{name}/members/main-1.safetensors", file)
         write(file.with_suffix(".json"), answers(file))
+
+
+def store_game_file(folder):
+    """A member that holds the file of its OpenSpiel game."""
+    Path("kuhn.efg").write_text(pyspiel.get_kuhn_poker_efg_data())
+    train("efg", "game=openspiel:efg_game(filename=kuhn.efg)", "learner=fsp", "generations=1")
+    Path("kuhn.efg").unlink()
+    (folder / "members").mkdir(exist_ok=True)
+    file = shutil.copyfile("efg/members/main-1.safetensors", folder / "members/game-file.safetensors")
+    write(file.with_suffix(".json"), answers(file))
 
 
 def answers(file):
