@@ -56,7 +56,7 @@ def test_repeats_of_one_game_do_not_narrow_the_interval():
 def test_each_opening_is_played_from_both_seats_and_every_line_replays():
     sample = match("connect_four", "minimax:depth=1", "random", games=30, games_per_job=7).sample
     game = load_game("connect_four")
-    assert sample.seats.tolist() == [0, 1] * 15 and set(sample.openings) == {2}
+    assert sample.seats.tolist() == [0, 1] * 15 and set(sample.openings) == {6}
     assert [line[:2] for line in sample.lines[::2]] == [line[:2] for line in sample.lines[1::2]]
     assert len({line[:2] for line in sample.lines}) > 5
     for seat, line, payoff in zip(sample.seats, sample.lines, sample.payoffs, strict=True):

@@ -72,7 +72,7 @@ def test_the_standings_agree_in_the_page_the_terminal_and_json(run, cli):
         assert (row["Rank"], row["Generation"]) == (str(rank), str(member["generation"]))
         assert row["Role"] == member["role"].replace("_", " ")
         assert row["Elo"] == f"{member['elo']:.0f} ± {member['elo_high'] - member['elo']:.0f}"
-        assert row["vs minimax"] == f"{member['against']['minimax']:.1%}"
+        assert row["vs minimax"].partition(" (")[0] == f"{member['against']['minimax']:.1%}"
         assert bool(row["Nash weight"]) == (member["nash_weight"] is not None)
     bound = run.generations()[-1].members[0].lower_bound.value
     assert shown["main-10"]["Exploitability lower bound"] == f"{bound:.4g}"
