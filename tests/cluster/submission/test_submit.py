@@ -159,7 +159,7 @@ def test_a_guest_larger_than_the_job_server_takes_arrives_whole(cluster, laptop,
     guest = train(tmp_path / "guest", "game=kuhn_poker", *wide, "generations=1", "rounds=1", "jobs=1")
     (member,) = (tmp_path / "guest/members").iterdir()
     assert len(zlib.compress(member.read_bytes(), 1)) > 100 << 20
-    settings = *SMALL, f"league.guests={guest.location}", "generations=1", "rounds=1", "actors=1"
+    settings = *SMALL, f"league.guests={guest.location}", "generations=1", "actors=1"
     job = selfplay("submit", *settings, "--address", cluster.url, "--out", tmp_path / "run", **laptop)
     assert job.returncode == 0, job.stderr
     (copy,) = (tmp_path / "run/borrowed").iterdir()
