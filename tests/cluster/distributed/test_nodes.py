@@ -212,5 +212,5 @@ def test_too_few_gpus_here_are_refused_without_waiting(trial, env, message):
 @pytest.mark.slow
 def test_a_gpu_that_torch_cannot_use_is_named(trial):
     learner = "learner=ppo", "learner.device=cuda", "cluster.learner_actors=true", "cluster.learner_gpus=1"
-    trial.start(*learner, "actors=1", env=with_gpus(["99"])).finish(2)
+    trial.start(*learner, "game=kuhn_poker", "actors=1", env=with_gpus(["99"])).finish(2)
     assert "cannot run in its actor: device: torch" in trial.stderr and "Traceback" not in trial.stderr
