@@ -1,6 +1,6 @@
 """How long 400 games against a searching opponent take on one core, in CPU time.
 
-Run `python -m benchmarks.search_speed`. Games start from random two-move openings, as `evaluate`'s do.
+Run `python -m benchmarks.search_speed`. Games start from random two-move openings.
 """
 
 import time

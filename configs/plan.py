@@ -107,7 +107,7 @@ def _name_of_game(game: str) -> str:
 def _plan(name: str, document: Document, references: References, here: bool) -> Plan:
     """Each part is checked even if others have failed, so that all mistakes are reported together."""
     problems = references.problems
-    config = validate(RunConfig, document, problems) or _sound_part(document)
+    config = validate(RunConfig, document, problems) or _valid_part(document)
     game = references.game(config)
     baselines, guests = {}, {}
     if game:
@@ -145,7 +145,7 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
     return Plan(name, config, game, agents, exploiter, baselines | guests, *stored)
 
 
-def _sound_part(document: Document) -> RunConfig:
+def _valid_part(document: Document) -> RunConfig:
     """The configuration without the settings that are wrong, so that the others can still be checked."""
     sound: Document = {}
     for key, value in document.items():

@@ -26,11 +26,11 @@ def validate(
             elif error["type"] == "missing":
                 problems.append(f"{key}: is needed")
             else:
-                problems.append(f"{key}: {_complaint(error)}")
+                problems.append(f"{key}: {_message(error)}")
         return None
 
 
-def _complaint(error: Mapping[str, Any]) -> str:
+def _message(error: Mapping[str, Any]) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return f"should be a section of settings, not {_shown(error['input'])}"
     text = str(error["msg"]).removeprefix("Value error, ").removeprefix("Input ")

@@ -30,7 +30,7 @@ class Mix(Settings):
     baselines: NonNegativeFloat = 0
 
     @model_validator(mode="after")
-    def _somebody(mix) -> Self:
+    def _has_opponents(mix) -> Self:
         if not mix.self + mix.past + mix.baselines:
             raise ValueError("should give a share above 0 to self, past or baselines")
         return mix

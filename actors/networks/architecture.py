@@ -62,7 +62,7 @@ class Architecture:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        module = UserCode(**fields["module"]).admitted() if "module" in fields else None
+        module = UserCode(**fields["module"]).checked() if "module" in fields else None
         board = Board(**fields["board"]) if "board" in fields else None
         lines = InARow(**fields["lines"]) if "lines" in fields else None
         parts = {"hidden": tuple(fields["hidden"]), "module": module, "board": board, "lines": lines}

@@ -31,7 +31,7 @@ def as_command(work: Callable[[], object]) -> None:
     atexit.register(gc.freeze)  # spares a second of collecting MLflow's and torch's objects on the way out
     show_log()
     try:
-        with _flushing_output(), _no_silent_end(), supervised():
+        with _flushing_output(), _reporting_exits(), supervised():
             work()
     except UserError as error:
         _fail(str(error), _MISTAKE)
@@ -81,11 +81,11 @@ def _flush() -> None:
 
 
 @contextmanager
-def _no_silent_end() -> Iterator[None]:
+def _reporting_exits() -> Iterator[None]:
     """Name the user's line where no exception can: in a crash, `os._exit`, or a call deaf to interrupts."""
     process = os.getpid()
 
-    def exit_aloud(status: int) -> NoReturn:
+    def report_exit(status: int) -> NoReturn:
         users = [frame for frame in outwards(sys._getframe(1)) if is_users(frame)]
         if users and os.getpid() == process:  # a forked child rightly ends this way
             lines = user_lines(traceback.extract_stack(users[0], len(users)))
@@ -94,7 +94,7 @@ def _no_silent_end() -> Iterator[None]:
 
     faulthandler.enable(2, all_threads=False)
     previous = os._exit, watchdog.abandon
-    os._exit, watchdog.abandon = exit_aloud, _abandon
+    os._exit, watchdog.abandon = report_exit, _abandon
     try:
         yield
     finally:

@@ -20,7 +20,7 @@ from configs.validation import validate
 from games.errors import UserError
 from games.game import Array
 from games.plugins.guard import supervised
-from games.plugins.trust import vouched
+from games.plugins.trust import preapproved
 from games.plugins.watchdog import chosen_timeout, watchdog
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
@@ -38,7 +38,7 @@ class LearnerActor:
         self, manifest: Manifest, borrowed: dict[str, MemberFile], name: str, call_timeout: float
     ) -> Reply:
         watchdog.timeout = call_timeout
-        with vouched():
+        with preapproved():
             plan = restore_plan(manifest, borrowed.__getitem__, here=False)
         agent = next(agent for agent in plan.agents if agent.name == name)
         problems: list[str] = []  # only now is there a machine to hold its device against

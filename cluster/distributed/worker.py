@@ -14,7 +14,7 @@ from games.identity import Identity
 from games.installation import SOURCE_ROOT
 from games.loading import restore_game
 from games.plugins.guard import supervised
-from games.plugins.trust import vouched
+from games.plugins.trust import preapproved
 from games.plugins.watchdog import watchdog
 
 
@@ -45,7 +45,7 @@ class Worker:
     @supervised()
     def prepare(self, game: Identity, node_budget: int | None, call_timeout: float) -> Versions:
         watchdog.timeout = call_timeout
-        with vouched():
+        with preapproved():
             self.game = restore_game(game, node_budget)
         return Versions.here()
 

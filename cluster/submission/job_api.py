@@ -44,7 +44,7 @@ class JobApi:
         try:
             return response.json()
         except ValueError:
-            raise self.stranger() from None
+            raise self.not_a_job_server() from None
 
     def has(self, path: str) -> bool:
         with contextlib.suppress(NotFound):
@@ -63,7 +63,7 @@ class JobApi:
                 if message.type == aiohttp.WSMsgType.TEXT:
                     yield message.data
 
-    def stranger(self) -> UserError:
+    def not_a_job_server(self) -> UserError:
         return UserError(
             f"{self.url} is not a Ray job server, whose port is usually 8265. "
             f"If it is a sign-in page, {_TUNNEL}"

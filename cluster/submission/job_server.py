@@ -25,7 +25,7 @@ class JobServer:
         try:
             self._ray_version = str(self._api.json("GET", "/api/version")["ray_version"])
         except (NotFound, KeyError, TypeError):
-            raise self._api.stranger() from None
+            raise self._api.not_a_job_server() from None
 
     def check_version(self, supported: SpecifierSet) -> None:
         """The job runs on the head's Ray, so this machine's need not be the same."""

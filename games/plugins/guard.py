@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from games.errors import UserError, user_lines, user_traceback
 from games.plugins.frames import is_users, unwound
-from games.plugins.watchdog import Overdue, Stuck, watchdog
+from games.plugins.watchdog import CallTimeout, Stuck, watchdog
 
 
 def explain(error: BaseException, position: str = "") -> str:
@@ -15,7 +15,7 @@ def explain(error: BaseException, position: str = "") -> str:
 
     What must stop all work is raised instead: a signal, or `Stuck`, which is told the `position`.
     """
-    if isinstance(error, Overdue):
+    if isinstance(error, CallTimeout):
         lines = user_lines(traceback.extract_tb(error.__traceback__))
         raise Stuck(f"{watchdog.report(lines)}\n{position}".rstrip()) from None
     if isinstance(error, Stuck | KeyboardInterrupt) or _is_signal(error):
@@ -45,13 +45,13 @@ def supervised(timeout: float | None = None) -> Iterator[None]:
     if timeout:
         watchdog.timeout = timeout
     try:
-        with watchdog.waking():
+        with watchdog.interruptible():
             yield
     except BaseException as error:
         theirs = error.__traceback__
         while theirs and not is_users(theirs.tb_frame):
             theirs = theirs.tb_next
-        if isinstance(error, UserError) or not (theirs or isinstance(error, Overdue)):
+        if isinstance(error, UserError) or not (theirs or isinstance(error, CallTimeout)):
             raise
         raise UserError(f"your code raised:\n{explain(error.with_traceback(theirs))}") from None
     finally:

@@ -17,23 +17,23 @@ _POLICIES = ("ask", "refuse")
 
 log = logging.getLogger("selfplay")
 
-_admitted: set[str] = set()  # for the rest of this process, so that nothing is asked or said twice
-_vouched = ContextVar("vouched", default=False)
+_allowed: set[str] = set()  # for the rest of this process, so that nothing is asked or said twice
+_preapproved = ContextVar("preapproved", default=False)
 
 
 def approve(name: str, source: str) -> None:
     """From now on, this class of this source runs on this machine without a word."""
-    _admitted.add(key := _key(name, source))
+    _allowed.add(key := _key(name, source))
     _save(f"{key}.approved", "")
 
 
-def admit(file: str, name: str, source: str) -> None:
+def check_approval(file: str, name: str, source: str) -> None:
     """Return if the stored class may run, having asked or given notice. Raise UserError if it may not."""
     policy = os.environ.get(VARIABLE, "").strip().lower() or "ask"
     if policy not in _POLICIES:
         raise UserError(f"{VARIABLE}: {unknown('value', policy, _POLICIES)}")
     key = _key(name, source)
-    if not (key in _admitted or _vouched.get() or os.path.exists(_path(f"{key}.approved"))):  # noqa: PTH110
+    if not (key in _allowed or _preapproved.get() or os.path.exists(_path(f"{key}.approved"))):  # noqa: PTH110
         copy = _save(f"{key}.py.txt", source)
         # Its name is a stranger's text too, and `repr` disarms a terminal's control codes.
         what = (
@@ -48,17 +48,17 @@ def admit(file: str, name: str, source: str) -> None:
             approve(name, source)
         else:
             raise UserError("the stored code was not run, so nothing was done")
-    _admitted.add(key)
+    _allowed.add(key)
 
 
 @contextmanager
-def vouched() -> Iterator[None]:
-    """For code sent by a driver or a submitter, which admitted it on its own machine."""
-    token = _vouched.set(True)
+def preapproved() -> Iterator[None]:
+    """For code sent by a driver or a submitter, which checked it on its own machine."""
+    token = _preapproved.set(True)
     try:
         yield
     finally:
-        _vouched.reset(token)
+        _preapproved.reset(token)
 
 
 def _agrees(question: str) -> bool:

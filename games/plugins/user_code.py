@@ -18,7 +18,7 @@ from games.plugins.frames import MODULE_PREFIX
 from games.plugins.guard import explain, guard
 from games.plugins.options import build, parse_options
 from games.plugins.seeding import seeded
-from games.plugins.trust import admit, approve
+from games.plugins.trust import approve, check_approval
 from games.plugins.watchdog import watchdog
 
 _REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
@@ -50,11 +50,11 @@ class UserCode:
             source = _read(path)
             _refuse_siblings(path, source)
             approve(name, source)  # the user named it
-        return UserCode(file, source, name, match["options"] or "").admitted()
+        return UserCode(file, source, name, match["options"] or "").checked()
 
-    def admitted(self) -> "UserCode":
+    def checked(self) -> "UserCode":
         """Itself, if it may run. Stored code is checked as it is read, since it may run only on actors."""
-        admit(self.file, self.name, self.source)
+        check_approval(self.file, self.name, self.source)
         return self
 
     def load(self) -> type:

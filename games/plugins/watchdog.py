@@ -39,19 +39,19 @@ _LOADERS = ("importlib", "_frozen_importlib", "numba.core.compiler", "torch._dyn
 log = logging.getLogger("selfplay")
 
 
-class Patience(NamedTuple):
+class TimeLimits(NamedTuple):
     """After how many timeouts a call is warned of, and interrupted."""
 
     warn: float
     stop: float
 
 
-QUICK = Patience(math.inf, 1)  # one question about one position
-SLOW = Patience(1, 10)  # imports, constructors and whole batches
-OPEN_ENDED = Patience(10, math.inf)  # a learner's work has no honest bound
+QUICK = TimeLimits(math.inf, 1)  # one question about one position
+SLOW = TimeLimits(1, 10)  # imports, constructors and whole batches
+OPEN_ENDED = TimeLimits(10, math.inf)  # a learner's work has no honest bound
 
 
-class Overdue(BaseException):
+class CallTimeout(BaseException):
     """Raised at the line where a call is stuck. It is no `Exception`, which a user's code might swallow."""
 
 
@@ -61,19 +61,19 @@ class Stuck(UserError):
 
 @dataclass
 class _Call:
-    patience: Patience
+    limits: TimeLimits
     seconds: float = 0.0
     interrupted_at: float | None = None
 
 
-_patience: dict[CodeType, Patience] = {}
+_limits: dict[CodeType, TimeLimits] = {}
 
 
-def timed(patience: Patience) -> Callable[[F], F]:
-    """Sets the patience with users' code that a function calls, directly or not. The default is SLOW."""
+def timed(limits: TimeLimits) -> Callable[[F], F]:
+    """Sets the limits with users' code that a function calls, directly or not. The default is SLOW."""
 
     def mark(function: F) -> F:
-        _patience[function.__code__] = patience
+        _limits[function.__code__] = limits
         return function
 
     return mark
@@ -106,7 +106,7 @@ class _Watchdog:
             self._thread.start()
 
     @contextmanager
-    def waking(self) -> Iterator[None]:
+    def interruptible(self) -> Iterator[None]:
         """Lets a call that waits, and so runs no Python, be interrupted. It borrows only an unused signal."""
         main = threading.current_thread() is threading.main_thread()
         if not main or signal.getsignal(_WAKE) is not signal.SIG_DFL:
@@ -133,9 +133,9 @@ class _Watchdog:
     def _sample(self) -> None:
         running, found = {}, []
         for thread, top in _current_frames().items():
-            for entry, patience in _calls_in(top):
-                call = running[entry] = self._calls.get(entry) or _Call(patience, -_TICK)
-                call.patience = max(call.patience, patience, key=lambda each: each.stop)
+            for entry, limits in _calls_in(top):
+                call = running[entry] = self._calls.get(entry) or _Call(limits, -_TICK)
+                call.limits = max(call.limits, limits, key=lambda each: each.stop)
                 call.seconds += _TICK
                 found.append((thread, top, entry, call))
         self._calls = running
@@ -148,21 +148,23 @@ class _Watchdog:
         if call.interrupted_at is not None:
             if call.seconds == call.interrupted_at + _GRACE:  # in compiled code, or it caught the exception
                 (self.abandon if main else log.error)(self.report(_lines(top, entry)))
-        elif call.seconds >= timeout * call.patience.stop:
-            call.interrupted_at, self._last_limit = call.seconds, timeout * call.patience.stop
+        elif call.seconds >= timeout * call.limits.stop:
+            call.interrupted_at, self._last_limit = call.seconds, timeout * call.limits.stop
             log.warning("interrupting %s after %g s", name, self._last_limit)  # its code may hide that
             if main and signal.getsignal(_WAKE) == self._on_signal:
                 signal.pthread_kill(thread, _WAKE)
             elif entry in outwards(_current_frames().get(thread)):
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
-        elif call.seconds >= timeout * call.patience.warn and entry.f_code not in self._warned:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(CallTimeout)
+                )
+        elif call.seconds >= timeout * call.limits.warn and entry.f_code not in self._warned:
             self._warned.add(entry.f_code)
             log.warning("%s is still running after %g s, at:\n%s", name, call.seconds, _lines(top, entry))
 
     def _on_signal(self, number: int, top: FrameType | None) -> None:
         calls = (self._calls.get(frame) for frame in outwards(top))
         if any(call and call.interrupted_at is not None for call in calls):
-            raise Overdue
+            raise CallTimeout
 
 
 def _current_frames() -> dict[int, FrameType]:
@@ -176,19 +178,19 @@ def _current_frames() -> dict[int, FrameType]:
             gc.enable()
 
 
-def _calls_in(top: FrameType) -> Iterator[tuple[FrameType, Patience]]:
+def _calls_in(top: FrameType) -> Iterator[tuple[FrameType, TimeLimits]]:
     """Each call from our code into a user's on this stack, unless the thread is waiting for a person."""
     frames = list(outwards(top))[::-1]
     modules = [module_of(frame) for frame in frames]
     if ("input" in top.f_code.co_names and os.isatty(0)) or any(m.startswith(_DEBUGGERS) for m in modules):
         return
-    patience, calling = SLOW, False
+    limits, calling = SLOW, False
     for depth, frame in enumerate(frames):
         if is_ours(frame):
-            patience, calling = _patience.get(frame.f_code, patience), True
-        elif calling and (is_users(frame) or patience is QUICK):  # rules may be inherited from a package
+            limits, calling = _limits.get(frame.f_code, limits), True
+        elif calling and (is_users(frame) or limits is QUICK):  # rules may be inherited from a package
             loading = any(module.startswith(_LOADERS) for module in modules[depth:])
-            yield frame, SLOW if loading and patience is QUICK else patience
+            yield frame, SLOW if loading and limits is QUICK else limits
             calling = False
 
 

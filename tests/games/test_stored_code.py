@@ -44,7 +44,7 @@ def machine(tmp_path, monkeypatch):
     def move(name):
         monkeypatch.setenv("SELFPLAY_CACHE", str(tmp_path / name))
         monkeypatch.setenv("TRACE", str(tmp_path / f"{name}.trace"))
-        monkeypatch.setattr(trust, "_admitted", set())
+        monkeypatch.setattr(trust, "_allowed", set())
         loading._load.cache_clear()
         return tmp_path / f"{name}.trace"
 

@@ -8,7 +8,7 @@ import typer
 from cluster.cli.handlers.training import run_plan
 from cluster.submission.supervisor import read_job, read_upload
 from configs.plan import restore_plan
-from games.plugins.trust import vouched
+from games.plugins.trust import preapproved
 from league.storage.formats import as_record
 from league.storage.members import MemberFile
 from league.storage.records import Manifest
@@ -24,7 +24,7 @@ def run_job() -> None:
         return MemberFile.unpack(read_upload(hash), hash)
 
     job = read_job()
-    with vouched():
+    with preapproved():
         plan = restore_plan(as_record(job["manifest"], Manifest, "the job"), borrowed)
     try:
         run_plan(plan, job["run"], "auto")

@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from games.backends.openspiel import rehearsal
+from games.backends.openspiel import dry_run
 from games.backends.openspiel.source import FILE_OPTION, Source
 from games.errors import UserError, unknown
 
@@ -62,7 +62,7 @@ def load(key: str) -> Any:
 
         name = FILE_OPTION.sub(written, key)
         if "=" in name and not in_python:
-            _rehearse(name)
+            _try_in_subprocess(name)
         game = pyspiel.load_game(name)
         game.new_initial_state()  # some check their options only now
     for notice in notices:
@@ -81,16 +81,14 @@ def guard(name: str) -> Iterator[None]:
         raise UserError(f"openspiel:{name}: {_explain(str(error) or repr(error))}") from None
 
 
-def _rehearse(name: str) -> None:
+def _try_in_subprocess(name: str) -> None:
     """Few games check their options, and C++ meets a bad one with a crash that nothing here could catch."""
-    ended = subprocess.run(
-        [sys.executable, "-P", rehearsal.__file__], input=name.encode(), capture_output=True
-    )
+    ended = subprocess.run([sys.executable, "-P", dry_run.__file__], input=name.encode(), capture_output=True)
     if ended.returncode == -signal.SIGXCPU:
-        raise ValueError(f"one random game takes over {rehearsal.MAX_SECONDS} s; use smaller options")
+        raise ValueError(f"one random game takes over {dry_run.MAX_SECONDS} s; use smaller options")
     if ended.returncode < 0:
         raise ValueError("OpenSpiel crashes on this game; check its options, which may be out of range")
-    if ended.returncode == rehearsal.TOO_LARGE:
+    if ended.returncode == dry_run.TOO_LARGE:
         raise ValueError(f"it is too large: {ended.stdout.decode().strip()}; use smaller options")
 
 
