@@ -70,7 +70,7 @@ _limits: dict[CodeType, TimeLimits] = {}
 
 
 def timed(limits: TimeLimits) -> Callable[[F], F]:
-    """Sets the limits with users' code that a function calls, directly or not. The default is SLOW."""
+    """Sets the limits on users' code that a function calls, directly or not. The default is SLOW."""
 
     def mark(function: F) -> F:
         _limits[function.__code__] = limits
