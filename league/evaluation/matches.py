@@ -70,9 +70,8 @@ class Match:
     def pairing(self, player: str, opponent: str) -> Pairing:
         low, high = self.score_interval or (0, 0)
         variance = ((high - low) / 2 / Z95) ** 2
-        return Pairing(
-            player, opponent, self.score, self.contests, variance, *self.tally, self.score_interval
-        )
+        sampled = self.score_interval, len(self.sample.lines) if self.sample else 0
+        return Pairing(player, opponent, self.score, self.contests, variance, *self.tally, *sampled)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from statistics import NormalDist
 
 from league.storage.records import Pairing
 
@@ -16,10 +15,10 @@ def find_cycles(pairings: Iterable[Pairing]) -> list[list[str]]:
     """The clearest few cycles, by their weakest win. Each player beats the next, and the last the first."""
     wins, pairings = [], list(pairings)
     # Bonferroni's correction: among hundreds of pairs, some would pass a 95% test by luck.
-    sigmas = NormalDist().inv_cdf(1 - _RISK / 2 / max(1, sum(pairing.variance > 0 for pairing in pairings)))
+    risk = _RISK / max(1, sum(pairing.variance > 0 for pairing in pairings))
     for pairing in pairings:
         lead, pair = abs(pairing.score - 0.5), (pairing.player, pairing.opponent)
-        if 0.5 + lead >= CLEAR_WIN and lead > sigmas * math.sqrt(pairing.variance):
+        if 0.5 + lead >= CLEAR_WIN and _p_value(pairing) < risk:
             wins.append((lead, *(pair if pairing.score > 0.5 else pair[::-1])))
     beaten: dict[str, list[str]] = defaultdict(list)
     cycles: list[list[str]] = []
@@ -31,6 +30,16 @@ def find_cycles(pairings: Iterable[Pairing]) -> list[list[str]]:
         if len(cycles) == _MOST:
             break
     return cycles
+
+
+def _p_value(pairing: Pairing) -> float:
+    """How often equal players would give so uneven a result."""
+    if not pairing.variance:
+        return 0.0
+    normal = math.erfc(abs(pairing.score - 0.5) / math.sqrt(2 * pairing.variance))
+    # Repeated games widen the variance, yet a sweep of many pairs is no luck, however alike they are.
+    sweep = 2 * 0.5 ** (pairing.games // 2) if max(pairing.win, pairing.loss) > 1 - 1e-9 else 1.0
+    return min(normal, sweep)
 
 
 def _shortest_path(edges: dict[str, list[str]], start: str, end: str) -> list[str] | None:

@@ -57,6 +57,7 @@ class Pairing:
     loss: float
     payoff: float
     interval: tuple[float, float] | None = None  # 95%, of `score`; 0.1.0 kept only the variance
+    games: int = 0  # that were sampled, repeats included; 0.1.0 kept no count
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ T = TypeVar("T")
 States = dict[str, dict[str, Array]]  # by agent
 
 MANIFEST = "run.json"
+_MOST_DAMAGED = 2  # records at the end that are passed over; more call for a backup, not for retraining
 
 log = logging.getLogger("selfplay")
 
@@ -162,10 +163,13 @@ class Run:
     def _newest_whole(self) -> int:
         if self._committed is not None:
             return self._committed
-        for number in range(self.count(), 0, -1):
+        newest = self.count()
+        for number in range(newest, 0, -1):
             try:
                 self.generations(number, number)
             except Damaged as error:
+                if newest - number == _MOST_DAMAGED:
+                    raise
                 if number not in self._damaged:
                     log.warning("%s; falling back to generation %d", error, number - 1)
                 self._damaged.add(number)

@@ -36,8 +36,8 @@ def test_a_run_that_began_without_cpu_time_never_gives_a_partial_sum(tmp_path):
     train(tmp_path / "run", GAME, "generations=1")
     file = tmp_path / "run/generations/000001.json"
     record = json.loads(file.read_text())
-    del record["cpu_seconds"]
-    file.write_text(json.dumps(record))
+    del record["cpu_seconds"], record["checksum"]
+    file.write_text(json.dumps(record | {"format": 1}))
     train(tmp_path / "run", GAME, "generations=2")
     assert [row.cpu_seconds for row in read_history(tmp_path / "run")] == [None, None]
 

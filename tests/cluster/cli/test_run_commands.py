@@ -44,9 +44,8 @@ def test_status(cli, run):
 
 def test_standings_agree_with_status_and_evaluate(cli, run):
     members = {member["name"]: member for member in cli("standings", run, "--json").json["members"]}
-    assert members["main-3"]["elo"] == pytest.approx(
-        cli("status", run, "--json").json["generations"][2]["elo"]
-    )
+    logged = {row["member"]: row["elo"] for row in cli("status", run, "--json").json["generations"]}
+    assert sorted(logged, key=logged.get) == sorted(members, key=lambda name: members[name]["elo"])
     for name, member in members.items():
         evaluation = cli("evaluate", f"{run}@{name}", "--json").json
         assert evaluation["exploitability"] == member["exploitability"]

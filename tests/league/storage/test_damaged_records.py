@@ -32,6 +32,13 @@ def test_a_resume_falls_back_from_a_damaged_newest_record_and_says_so(tmp_path, 
     assert hashes(run) == expected and newest.with_suffix(".json.damaged").read_text() == damaged
 
 
+def test_many_damaged_records_are_not_trained_over(tmp_path, cli):
+    run = train(tmp_path / "run", *KUHN)
+    for record in Path(run.location, "generations").iterdir():
+        record.write_text("")
+    assert "000003.json is damaged" in cli("train", run.location).error
+
+
 def test_damage_to_an_older_record_or_the_manifest_is_an_error(tmp_path):
     run = train(tmp_path / "run", *KUHN)
     for name, old, new, read in (
