@@ -40,7 +40,7 @@ class Plan:
     baselines: dict[str, Player]  # guests included
     sources: dict[str, str]  # as in `Manifest`
     borrowed: dict[str, MemberFile]  # by hash: other runs' members
-    inherited: Inherited | None = None  # as in `Manifest`
+    inherited: dict[str, Inherited] | None = None  # as in `Manifest`
 
     @property
     def opening_moves(self) -> int:

@@ -112,7 +112,7 @@ class References:
         if self.sources.setdefault(name, source) != source:
             raise UserError(f"two different files are called {name}; rename a file or a class")
 
-    def inherited(self, config: RunConfig) -> Inherited | None:
+    def inherited(self, config: RunConfig) -> dict[str, Inherited] | None:
         members, stored = starts(config.model_dump(include={"start", "agents"}), self.sources), self._stored
         return (
             stored.inherited

@@ -61,6 +61,12 @@ def fewest_moves(game: Game) -> int:
     return int(min(deciding.sum() for deciding, _ in _random_games(game)))
 
 
+def chance_branches(game: Game) -> float:
+    """How many ways chance could go along a random game: the median."""
+    logs = [np.log(branches[~deciding]).sum() for deciding, branches in _random_games(game)]
+    return float(np.exp(min(np.median(logs), 100)))
+
+
 def deepest(game: Game, seconds: float, trained: bool = False) -> int:
     """The greatest depth that takes at most this long a game; 0 if there is none."""
     return bisect_right(range(1, MAX_DEPTH + 1), seconds, key=lambda d: minimax_seconds(game, d, trained))

@@ -60,7 +60,7 @@ def evaluate(
 
 def warn_of_repeats(game: Game, matches: Sequence[Match]) -> None:
     if warning := too_few_distinct(game, matches):
-        log.warning("%s, so its interval is wide; more --opening-moves would vary them", warning)
+        log.warning("%s; more --opening-moves would vary them", warning)
 
 
 def match_document(match: Match) -> dict[str, Any]:

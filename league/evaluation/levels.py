@@ -22,6 +22,7 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
 from league.evaluation.matches import Match, Sampling, measurable, play_matches
+from league.evaluation.openings import default_length
 from league.players import load_players, with_noise
 from league.rating.elo import POINTS, Z95
 from league.rating.standings import Standings
@@ -165,9 +166,8 @@ class _GapEstimator:
             # A large tree is quicker to sample than to sweep, so it is swept only to confirm.
             compiled = isinstance(game, Compiled)
             rough = isinstance(game, Compiled) and not game.small and not confirming
-            sampling = Sampling(
-                games, 0 if compiled else None, (_SEED, len(self._matches)), 400, always=rough
-            )
+            opening = 0 if compiled else default_length(game, Sampling.games)  # one length for every gap
+            sampling = Sampling(games, opening, (_SEED, len(self._matches)), 400, always=rough)
             pair = self._player(player, not rough), self._player(opponent, not rough)
             [self._matches[key]] = play_matches(game, [pair], LocalPool(game), sampling)
         return self._matches[key]

@@ -164,8 +164,8 @@ def opening_moves(game: Game, sampling: Sampling) -> int:
 
 
 def too_few_distinct(game: Game, matches: Iterable[Match]) -> str | None:
-    """A warning, if most games of some match repeat others. Games that luck repeats still count."""
-    if game.stochastic or game.simultaneous:
+    """A warning, if most games of some match repeat others. Cards and joint moves repeat by nature."""
+    if (game.stochastic and game.hidden) or game.simultaneous:
         return None
     counts = [(len(set(m.sample.games())), len(m.sample.lines)) for m in matches if m.sample]
     distinct, games = min(counts, default=(0, 0))

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from actors.search.cost import typical_moves
+from actors.search.cost import chance_branches, typical_moves
 from games.errors import UserError
 from games.game import Game, States
 from games.rules import TERMINAL
@@ -24,9 +24,9 @@ def default_length(game: Game, games: int) -> int:
     """
     if game.players == 1 or game.hidden or game.simultaneous or typical_moves(game) <= SHORTEST:
         return 0  # hidden moves give variety already; and games that end in their opening make all equal
-    if game.stochastic:
-        return SHORTEST
     count, longest = int(np.clip(games // 2, _FEWEST, _MOST)), max(SHORTEST, typical_moves(game) // 3)
+    if chance_branches(game) * (1 - _DISTINCT) >= count:
+        return SHORTEST  # luck alone makes nearly all games differ
     for length in range(SHORTEST, longest):
         states, _ = random_openings(game, count, length, np.random.default_rng(0))
         if len(np.unique(game.state_hashes(states))) >= _DISTINCT * count:

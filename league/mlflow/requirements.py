@@ -49,7 +49,13 @@ def requirements(member: MemberFile) -> list[str]:
         for module in sorted(modules):
             indexed = [name for name in providers.get(module, ()) if _from_an_index(name)]
             names.update(indexed)
-            if not indexed:
+            if indexed:  # pip does not record which index a package came from
+                log.warning(
+                    "the model requires %s; if that comes from a private index, serve the model only where "
+                    "pip uses that index",
+                    ", ".join(indexed),
+                )
+            else:
                 log.warning(
                     "the model's requirements leave out %s, which was not installed from an index; "
                     "install it where the model is served",

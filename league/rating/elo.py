@@ -90,7 +90,7 @@ class Ratings:
 def _conjugate_gradients(times: "partial[Array]", target: Array, diagonal: Array) -> Array:
     """Solve `times(x) = target` roughly.
 
-    Importing scipy's took 0.6 s on a machine where all the rest of `standings` took 0.7 s.
+    Importing scipy's takes 0.6 s on a machine where all the rest of `standings` takes 0.7 s.
     """
     solution, residual = np.zeros(len(target)), target.astype(float)
     direction = residual / diagonal

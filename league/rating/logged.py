@@ -1,8 +1,8 @@
 """The Elo that is logged for a new member, which is comparable along the run and never revised.
 
 Each refit of the whole league stretches its scale, so figures from different fits cannot be compared.
-Instead, only the new member's own panel is fitted, in which all have met the same opponents. The member
-then takes the logged rating of its nearest rival there, plus the gap between them. Exploiters do not count
+Instead, only the new member's own panel is fitted, in which all have met the same opponents. That fit is
+then shifted to agree with the logged ratings of the rivals nearest to the member. Exploiters do not count
 as rivals, since how they fare depends too much on who is in the panel.
 
 Holding all earlier ratings at their logged values is simpler, but drifts once a run levels off.
@@ -11,6 +11,8 @@ Holding all earlier ratings at their logged values is simpler, but drifts once a
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+
+import numpy as np
 
 from league.rating.elo import Ratings
 from league.rating.standings import Standings
@@ -30,8 +32,10 @@ def logged_elo(standings: Standings, member: Member, pairings: Sequence[Pairing]
     fit = ratings.fit()
     if not rivals:
         return fit[member.hash]
-    nearest = min(rivals, key=lambda rival: abs(fit[member.hash] - fit[rival]))
-    return round(standings.logged[nearest] + fit[member.hash] - fit[nearest], 4)
+    gaps = np.array([fit[member.hash] - fit[rival] for rival in rivals])
+    estimates = gaps + [standings.logged[rival] for rival in rivals]
+    # Shepard's weights: a rival that plays just as the member does settles its rating alone.
+    return round(float(np.average(estimates, weights=1 / (gaps**2 + 1e-12))), 4)
 
 
 def with_comparable_elo(records: list[Generation]) -> list[Generation]:

@@ -14,6 +14,8 @@ def status_document(run: Run) -> dict[str, Any]:
         run.note("mlflow"),
         with_comparable_elo(run.generations()),
     )
+    if state == "finished" and len(generations) < run.count():  # its newest record is damaged
+        state = "stopped"
     last = generations[-1] if generations else None
     split = {part: sum(record.split[part] for record in generations) for part in (last.split if last else ())}
     tracked = manifest.config["mlflow"]["enabled"]

@@ -16,25 +16,31 @@ def starts(config: Mapping[str, Any], sources: Mapping[str, str]) -> dict[str, s
 
 
 def inherited(manifest: Manifest) -> Inherited | None:
-    """None if it is not known. 0.1.0 kept no account, so its runs' are traced now."""
-    return manifest.inherited or trace(starts(manifest.config, manifest.sources))
+    """The total, or None if it is not known."""
+    if (by_run := _ancestors(manifest)) is None:
+        return None
+    return Inherited(sum(own.games for own in by_run.values()), sum(own.seconds for own in by_run.values()))
 
 
-def trace(members: Mapping[str, str]) -> Inherited | None:
-    """The training behind these members, a run counting once. None if some member's run is out of reach."""
+def trace(members: Mapping[str, str]) -> dict[str, Inherited] | None:
+    """By run: the training behind these members. None if some member's run is out of reach."""
     by_run: dict[str, Inherited] = {}
     for name, hash in members.items():
         if (found := _behind(name, hash)) is None:
             return None
-        run, spent = found
-        by_run[run] = max(spent, by_run.get(run, spent), key=lambda each: each.seconds)
-    return Inherited(
-        sum(each.games for each in by_run.values()), sum(each.seconds for each in by_run.values())
-    )
+        for run, spent in found.items():  # an ancestor that they share counts once
+            by_run[run] = max(spent, by_run.get(run, spent), key=lambda each: each.seconds)
+    return by_run
 
 
-def _behind(name: str, hash: str) -> tuple[str, Inherited] | None:
-    """The id of the member's run, and the training up to that member. A lone file does not say."""
+def _ancestors(manifest: Manifest) -> dict[str, Inherited] | None:
+    """0.1.0 kept no account, so its runs' are traced now."""
+    known = manifest.inherited
+    return trace(starts(manifest.config, manifest.sources)) if known is None else known
+
+
+def _behind(name: str, hash: str) -> dict[str, Inherited] | None:
+    """By run: the training up to this member. A lone file does not say."""
     location, _, member = name.rpartition("@")
     number = member.rpartition("-")[2]
     if not (location and number.isdecimal()) or location.startswith("models:"):
@@ -44,6 +50,6 @@ def _behind(name: str, hash: str) -> tuple[str, Inherited] | None:
         manifest, [record] = run.manifest(), run.generations(int(number), int(number))
         # A run that was replaced by its own descendant would be traced for ever.
         same = any(each.hash == hash for each in record.members) and name not in manifest.sources
-        if same and (before := inherited(manifest)):
-            return manifest.id, Inherited(before.games + record.games, before.seconds + record.seconds)
+        if same and (before := _ancestors(manifest)) is not None:
+            return before | {manifest.id: Inherited(record.games, record.seconds)}
     return None

@@ -15,7 +15,7 @@ _ADDED = frozenset({"league.opening_moves"})
 
 @dataclass(frozen=True)
 class Inherited:
-    """The training behind the members that a run's learners start from."""
+    """Training in another run, behind the members that a run's learners start from."""
 
     games: int
     seconds: float
@@ -32,7 +32,7 @@ class Manifest:
     sources: dict[str, str]  # by name in `config`: the text of users' files, or the hash of a borrowed member
     measured: dict[str, str]  # for each agent: which policy is frozen, and what its learner looked at
     opening_moves: int | None = None  # of its rating games; None if 0.1.0 began it
-    inherited: Inherited | None = None  # through `start`; None if it is not known
+    inherited: dict[str, Inherited] | None = None  # through `start`, by each ancestor's id; None if unknown
 
     def fixed_settings(self) -> dict[str, Any]:
         """By dotted key: the settings that change the result."""

@@ -83,7 +83,7 @@ def _say_once(level: int, text: str) -> None:
 class Network:
     """A module and its optimiser, Adam.
 
-    It calls torch's functional Adam, since `torch.optim.Adam` imports torch's compiler, which took 2.9 s.
+    It calls torch's functional Adam, since `torch.optim.Adam` imports torch's compiler, which takes 3 s.
     """
 
     def __init__(

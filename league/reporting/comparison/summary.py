@@ -13,7 +13,7 @@ from league.rating.logged import with_comparable_elo
 from league.reporting.comparison.groups import Group, by_game, group
 from league.reporting.comparison.trials import Trial
 from league.storage.lineage import inherited
-from league.storage.records import Generation, Inherited
+from league.storage.records import Generation, Inherited, Manifest
 
 _PREFERRED = ("exploitability", "score", "elo")
 _CAVEATS = {
@@ -133,9 +133,18 @@ def _compare(
         for each, own in zip(groups, curves, strict=True)
     ]
     notes = [note for result in results for note in _notes(result, metric, x)]
+    if metric == "elo" and len({_long_opening(trial.manifest) for trial in begun}) > 1:
+        notes.append(
+            "These runs' rating games have openings of different lengths, which changes Elo's scale."
+        )
     return Comparison(
         game, metric, x, budget, results, notes + ([_CAVEATS[metric]] if metric in _CAVEATS else [])
     )
+
+
+def _long_opening(manifest: Manifest) -> int | None:
+    """None where 0.1.0, which kept no record of it, may have played the same."""
+    return None if manifest.opening_moves in (0, 2) else manifest.opening_moves
 
 
 def _values(record: Generation) -> dict[str, float]:
@@ -186,7 +195,15 @@ def _common_budget(groups: list[list[Curve]], x: str) -> float | None:
     """As far as every finished seed went, if there are groups to compare and they end in different places."""
     ends = [own for curves in groups if (own := {_extent(curve, x) for curve in _finished(curves)})]
     distinct = {end for own in ends for end in own}
-    return min(distinct) if len(ends) > 1 and len(distinct) > 1 else None
+    # A run that inherits its start may begin after another has ended.
+    begun = max(
+        (c.points[0].along(x) for curves in groups for c in _finished(curves) if _is_warm(c)), default=0
+    )
+    return min(distinct) if len(ends) > 1 and len(distinct) > 1 and min(distinct) >= begun else None
+
+
+def _is_warm(curve: Curve) -> bool:
+    return bool(curve.inherited and curve.inherited.seconds)
 
 
 def _extent(curve: Curve, x: str) -> float:

@@ -88,3 +88,20 @@ def test_a_run_of_the_first_release_keeps_its_default_folder():
     # As 0.1.0 named them.
     assert read_plan("leduc-fsp").default_out() == "runs/leduc-fsp-e3ef7a15"
     assert read_plan("connect-four-league").default_out() == "runs/connect-four-league-d49c5045"
+
+
+@pytest.mark.parametrize(("tosses", "longer"), [(1, True), (14, False)])
+def test_a_little_luck_does_not_shorten_openings_but_much_does(tmp_path, tosses, longer):
+    (tmp_path / "digits.py").write_text(f"""
+from games import CHANCE, TERMINAL
+class Digits:
+    actions = 3
+    start = lambda self: ()
+    turn = lambda self, s: CHANCE if len(s) < {tosses} else TERMINAL if len(s) == 40 else len(s) % 2
+    chance_outcomes = lambda self, s: [(0, 0.5), (1, 0.5)]
+    legal = lambda self, s, player: [0, 1, 2]
+    play = lambda self, s, action: (*s, action)
+    payoffs = lambda self, s: (1, -1) if sum(s) % 2 else (-1, 1)
+""")
+    length = default_length(load_game(f"{tmp_path}/digits.py:Digits", budget=0), 400)
+    assert length >= 6 if longer else length == 2

@@ -46,3 +46,24 @@ def test_a_run_with_no_account_is_traced_or_else_flagged(cli, runs):
     train(first.location, *KUHN, "seed=1", "games_per_job=50")  # another run in its place
     games, [note] = curve(cli, second)
     assert games == [1, 2, 3] and "leave out that member's training" in note
+
+
+def test_an_ancestor_that_two_agents_share_counts_once(cli, runs, tmp_path):
+    first, second, _ = runs
+    rival = "agents.rival.role=main", f"agents.rival.start={first.location}@1"
+    both = train(tmp_path / "both", *KUHN, f"start={second.location}@1", *rival)
+    assert curve(cli, both)[0] == [3 + 2, 3 + 4, 3 + 6]
+
+
+def test_there_is_no_common_budget_if_one_run_begins_after_the_other_ends(cli, runs):
+    [game] = cli("compare", runs[0].location, runs[2].location, "--json").json["comparisons"]
+    assert game["budget"] is None
+
+
+def test_elo_from_different_openings_is_flagged(cli, runs):
+    first, second, _ = runs
+    command = "compare", first.location, second.location, "--metric", "elo"
+    first.save_manifest(replace(first.manifest(), opening_moves=None))
+    assert "openings" not in cli(*command).out
+    second.save_manifest(replace(second.manifest(), opening_moves=6))
+    assert "openings" in cli(*command).out

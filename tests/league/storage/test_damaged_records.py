@@ -26,7 +26,8 @@ def test_a_resume_falls_back_from_a_damaged_newest_record_and_says_so(tmp_path, 
     expected, newest = hashes(run), Path(run.location, "generations/000005.json")
     newest.write_text(damaged := damage(newest.read_text()))
     status = cli("status", run.location, "--json")
-    assert len(status.json["generations"]) == 4 and "000005.json is damaged" in status.err
+    assert (len(status.json["generations"]), status.json["state"]) == (4, "stopped")
+    assert "000005.json is damaged" in status.err
     resumed = cli("train", *quick(*KUHN), "--out", run.location)
     assert resumed.status == 0 and resumed.err.count("falling back to generation 4") == 1
     assert hashes(run) == expected and newest.with_suffix(".json.damaged").read_text() == damaged
