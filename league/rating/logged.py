@@ -40,7 +40,7 @@ def logged_elo(standings: Standings, member: Member, pairings: Sequence[Pairing]
 
 def with_comparable_elo(records: list[Generation]) -> list[Generation]:
     """A run's generations from the first, with those that 0.1.0 wrote rated as they would be today."""
-    standings, revised = Standings(), []
+    standings, revised = Standings(), list[Generation]()
     for record in records:
         if record.comparable_elo or not (record.pairings or revised):  # a single player has no ratings
             break
