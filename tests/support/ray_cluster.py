@@ -151,6 +151,13 @@ class RayCluster:
             "RAY_worker_niceness": "0",
             "no_proxy": "127.0.0.1,localhost",
         }
+        try:
+            self._launch_head()
+        except AssertionError:  # on a busy machine, its dashboard sometimes never starts
+            self.nodes.pop().kill()
+            self._launch_head()
+
+    def _launch_head(self):
         port, dashboard_port = free_port(), free_port()
         self.address, self.url = f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard_port}"
         options = [
