@@ -23,6 +23,7 @@ from pathlib import Path
 import psutil
 
 WARM_UP = "generations=1", "rounds=2", "actors=0", "league.rating_games=2", "mlflow.enabled=false"
+SHORT = "--opening-moves", 2  # as when the targets were set; minimax varies its play by itself
 SELFPLAY = [sys.executable, "-m", "cluster"]
 
 
@@ -56,8 +57,10 @@ def exploitability(run: Path, aim: float | None = None) -> str:
     )
 
 
-def against(run: Path, opponent: str, figure: str, games: int, aim: float | None = None) -> str:
-    options = "--against", opponent, "--games", games, "--actors", 0
+def against(
+    run: Path, opponent: str, figure: str, games: int, aim: float | None = None, flags: tuple = ()
+) -> str:
+    options = "--against", opponent, "--games", games, "--actors", 0, *flags
     [result] = document("evaluate", f"{run}@latest", *options)["opponents"]
     interval = f"from {result[f'{figure}_low']:.3f} to {result[f'{figure}_high']:.3f}"
     return f"{figure} {result[figure]:.3f}, {interval}, against {opponent}" + f" (at least {aim})" * bool(aim)
@@ -93,10 +96,13 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
         600,
     ),
     "connect-four-treestrap": (
-        partial(against, opponent="minimax:depth=4", figure="score", games=400, aim=0.7),
+        partial(against, opponent="minimax:depth=4", figure="score", games=400, aim=0.7, flags=SHORT),
         300,
     ),
-    "connect-four-league": (partial(against, opponent="minimax:depth=2", figure="score", games=400), None),
+    "connect-four-league": (
+        partial(against, opponent="minimax:depth=2", figure="score", games=400, flags=SHORT),
+        None,
+    ),
     "connect-four-alphazero": (alphazero, 1200),
     "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
     "2048-td": (partial(in_2048, aim="at least 95%"), 120),

@@ -103,6 +103,9 @@ def cost(preset: str, *settings: str) -> tuple[float, float, int]:
 def tenfold() -> None:
     for what, (preset, shared, *sizes) in TENFOLD.items():
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
+            for size in sizes:  # or compiling kernels and the game would set the peak
+                warm = [setting for setting in (shared, size) if not setting.startswith("generations")]
+                processes.submit(train, preset, *warm, "generations=1", "actors=0").result()
             costs = [processes.submit(cost, preset, shared, size).result() for size in sizes]
         seconds, _, nodes = (large / small for small, large in zip(*costs, strict=True))
         factor = nodes if what == "game size" else 10
