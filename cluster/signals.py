@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,13 +32,16 @@ class Interrupts:
         if threading.current_thread() is not threading.main_thread():
             yield
             return
-        previous = [signal.signal(number, self._handle) for number in _SIGNALS]
+        previous, report = [signal.signal(number, self._handle) for number in _SIGNALS], sys.unraisablehook
+        # Python would print one that lands in a finaliser or a fork hook. `check` raises it again.
+        sys.unraisablehook = lambda lost: None if isinstance(lost.exc_value, Stopped) else report(lost)
         try:
             yield
         except (Exception, KeyboardInterrupt):
             self.check()
             raise
         finally:
+            sys.unraisablehook = report
             for number, handler in zip(_SIGNALS, previous, strict=True):
                 signal.signal(number, handler)
 

@@ -3,10 +3,12 @@
 import os
 import random
 import signal
+import sys
 import time
 
 import pytest
 
+from cluster.signals import Interrupts, Stopped
 from league.tracking.publisher import sync
 from tests.support.commands import selfplay
 from tests.support.mlflow_server import complete, tracked
@@ -39,6 +41,23 @@ def stop(trial, number):
     assert "Traceback" not in trial.stderr
     assert "SIGTERM" not in trial.stderr
     return time.monotonic() - began
+
+
+def test_a_signal_that_lands_in_a_finaliser_stops_the_run_without_a_traceback(monkeypatch):
+    class Finalised:
+        def __init__(self, action):
+            self.action = action
+
+        def __del__(self):
+            self.action()
+
+    reported, interrupts = [], Interrupts()
+    monkeypatch.setattr(sys, "unraisablehook", lambda lost: reported.append(lost.exc_type))
+    with pytest.raises(Stopped), interrupts.caught():
+        Finalised(lambda: signal.raise_signal(signal.SIGTERM))
+        Finalised(lambda: 1 / 0)
+        interrupts.check()
+    assert reported == [ZeroDivisionError]
 
 
 @also_on_two_nodes
