@@ -1,3 +1,4 @@
+import atexit
 import io
 import json
 import logging
@@ -28,7 +29,7 @@ def pytest_configure(config):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command in this process, which saves a second of imports each time."""
-    from cluster.cli import main
+    from cluster.cli import main, process
 
     def run(*arguments, input=""):
         monkeypatch.setattr(sys, "argv", ["selfplay", *map(str, arguments)])
@@ -36,6 +37,7 @@ def cli(monkeypatch, capsys):
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
             main()
+        atexit.unregister(process.exit_if_publishing)  # the status of this process is pytest's
         return Output(ended.value.code or 0, *capsys.readouterr())
 
     log = logging.getLogger("selfplay")

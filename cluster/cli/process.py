@@ -5,6 +5,7 @@ import faulthandler
 import gc
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,6 +31,11 @@ def as_command(work: Callable[[], object]) -> None:
     sys.setswitchinterval(0.0002)
     atexit.register(gc.freeze)  # spares a second of collecting MLflow's and torch's objects on the way out
     show_log()
+    with _exit_before_finalising():
+        _reporting_errors(work)
+
+
+def _reporting_errors(work: Callable[[], object]) -> None:
     try:
         with _flushing_output(), _reporting_exits(), supervised():
             work()
@@ -44,6 +50,26 @@ def as_command(work: Callable[[], object]) -> None:
         _fail(f"out of memory. {_last_line(error)}".rstrip(". "), _FAILURE)
     except Exception:
         sys.exit(redact(traceback.format_exc().rstrip()))
+
+
+@contextmanager
+def _exit_before_finalising() -> Iterator[None]:
+    """A thread left waiting for MLflow may be inside C++, where Python's last steps would abort it."""
+    status = [0]
+    atexit.register(exit_if_publishing, status)  # it runs after those that the work registers
+    try:
+        yield
+    except BaseException as error:
+        code = error.code if isinstance(error, SystemExit) else _FAILURE
+        status[0] = code if isinstance(code, int) else _FAILURE * bool(code)
+        raise
+
+
+def exit_if_publishing(status: list[int]) -> None:
+    if any(thread.name.startswith("mlflow") for thread in threading.enumerate()):
+        with suppress(OSError):
+            sys.stderr.flush()
+        _exit(status[0])
 
 
 def _fail(message: str, status: int) -> NoReturn:

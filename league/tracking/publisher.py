@@ -103,7 +103,7 @@ class Publisher:
             self._upload(tracker, last=True)
         elif time.monotonic() >= self._upload_due and not (self._uploader and self._uploader.is_alive()):
             self._uploader = threading.Thread(
-                target=self._upload, args=[tracker], name="uploads", daemon=True
+                target=self._upload, args=[tracker], name="mlflow-uploads", daemon=True
             )
             self._uploader.start()
 

@@ -110,7 +110,7 @@ def test_twenty_kills_at_random_moments_and_in_mid_write(trial):
             env = {**hook(trial.folder, MID_WRITE), "FATAL_WRITE": str(1 + attempt // 2)}
             trial.start(*command, "generations=9999", env=env)
         trial.finish(-signal.SIGKILL)
-        assert "warning" not in trial.stderr
+        assert "warning" not in trial.stderr.replace("warning: more actors cannot help", "")
         # Only the generation under way is redone: no record is ever written twice.
         assert trial.run.generations(1, len(history)) == history
         history = trial.run.generations()

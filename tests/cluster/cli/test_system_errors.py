@@ -56,3 +56,25 @@ def test_running_out_of_memory(cli, monkeypatch):
     result = cli("solve", "--game=kuhn_poker")
     [line] = result.err.splitlines()
     assert result.status == 1 and line.startswith("error: out of memory. Unable to allocate 1.00 EiB")
+
+
+@pytest.mark.parametrize(("ending", "status"), [("pass", 0), ("sys.exit(3)", 3), ("1 / 0", 1)])
+def test_a_thread_left_publishing_neither_aborts_the_exit_nor_changes_its_status(ending, status):
+    program = f"""
+import atexit, os, sys, threading, time
+from cluster.cli.process import as_command
+
+class Finalised:
+    def __del__(self, abort=os.abort):  # as C++ does when its thread is ended
+        abort()
+
+def work():
+    sys.doomed = Finalised()
+    threading.Thread(target=time.sleep, args=[60], name="mlflow-uploads", daemon=True).start()
+    atexit.register(print, "tidied", file=sys.stderr)
+    {ending}
+
+as_command(work)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (status, "tidied")
