@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.compilation.compiled import Compiled
 from games.errors import RulesError
 from games.exact.equilibrium import equilibrium
 from games.exact.outcomes import payoff_distribution
 from games.game import Game
-from games.loading import default_budget, describe_speed, load_game, load_rules, start_audit
+from games.loading import FAST_SURVEY, default_budget, describe_speed, load_game, load_rules, start_audit
 from games.plugins.user_code import UserCode
 from games.validation.audit import Audit
+from games.validation.fast_rules import compare_with_python
 
 _SURVEY = 20_000  # positions examined in a game that is past the budget
 _SURVEY_OF_BROKEN = 100_000
 _SAMPLED_MOVES = 10_000
+_UNCOMPILED_MOVES = 300
 _QUICKLY_SOLVED = 10_000  # sequences, or pairs of simultaneous moves' actions
 _TIMING = 0.5  # seconds
 
@@ -48,21 +51,25 @@ class Report:
 def check_game(name: str, budget: int | None = None) -> Report:
     """Bugs in the rules are reported. A game that cannot be built at all raises UserError."""
     rules = load_rules(name)
-    audit = start_audit(rules) if isinstance(rules, Interpreted) else None
-    if audit is None:
+    if not isinstance(rules, Interpreted | Fast):
         game = load_game(name, budget)
         return _measure(game, isinstance(game, Compiled))
+    audit = start_audit(rules)
+    if isinstance(rules, Fast) and (problem := compare_with_python(rules, _UNCOMPILED_MOVES)):
+        audit.note(problem)
     audit.survey(_SURVEY)
     audit.sample(_SAMPLED_MOVES)
     if not audit.problems:
         try:
             game = load_game(name, budget)
-            if isinstance(game, Compiled) and not UserCode.is_reference(name):  # loading surveys those
-                audit.survey(len(game.tree.turn))
+            nodes = len(game.tree.turn) if isinstance(game, Compiled) else None
+            surveyed = nodes is not None and (isinstance(rules, Interpreted) or nodes <= FAST_SURVEY)
+            if nodes and surveyed and not UserCode.is_reference(name):  # loading surveys those
+                audit.survey(nodes)
             if not audit.problems:
-                return _measure(game, audit.complete or isinstance(game, Compiled))
-        except RulesError as problem:
-            audit.note(problem)
+                return _measure(game, audit.complete or surveyed)
+        except RulesError as found:
+            audit.note(found)
     return _diagnose(rules, audit, default_budget(rules) if budget is None else budget)
 
 

@@ -27,6 +27,17 @@ class RulesError(UserError):
         return f"{self.problem}\nMoves: {format_moves(self.moves)}"
 
 
+class StateError(UserError):
+    """Fast rules misbehaved in this state. They keep no record of the moves that led to it."""
+
+    def __init__(self, problem: str, state: list[int]) -> None:
+        self.problem, self.state = problem, state
+        super().__init__(problem, state)
+
+    def __str__(self) -> str:
+        return f"{self.problem}\nState: {self.state}"
+
+
 class RepeatedAction(RulesError):
     """`check` reports it. Other commands only warn, since rules may list one move twice to no ill effect."""
 

@@ -1,8 +1,9 @@
 """The batched interface that everything upstream sees, however a game's rules are run."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,10 @@ from games.compatibility import renamed_fields, renamed_methods
 from games.errors import RulesError, UserError, format_moves
 from games.identity import Identity
 from games.rules import CHANCE, TERMINAL
+from games.spec import GameSpec
+from games.spec import Symmetries as Symmetries
+
+T = TypeVar("T")
 
 Array: TypeAlias = NDArray[Any]
 States: TypeAlias = NDArray[Any]
@@ -24,17 +29,6 @@ class Moves(NamedTuple):
     rows: Array  # [moves] which state
     moves: Array  # [moves] action or chance outcome
     probs: Array  # [moves] probability of a chance outcome; 0 for an action
-
-
-class Symmetries(NamedTuple):
-    """Turnings and flippings that leave the rules as they are, the identity first.
-
-    Under symmetry s, an observation becomes `observation[observations[s]]`, and anything indexed
-    by action, such as a policy or a mask, becomes `policy[actions[s]]`.
-    """
-
-    observations: Array  # [symmetries, observation_size]
-    actions: Array  # [symmetries, actions]
 
 
 @renamed_methods(
@@ -52,6 +46,7 @@ class Game(ABC):
     """
 
     identity: Identity  # set by `load_game`
+    spec: GameSpec = GameSpec()
     actions: int
     players: int = 2
     hidden: bool = False  # some of the state is private to a player
@@ -61,6 +56,7 @@ class Game(ABC):
     graded: bool = False  # payoffs have sizes (poker), not only win, draw and loss
     payoff_sum: float = 0.0  # of a constant-sum game's own payoffs; `payoff` counts from half of it
     observation_size: int = 0  # 0 where the game gives a network nothing to look at
+    has_evaluation: bool = True  # `evaluation` says something of an unfinished game
 
     @property
     def name(self) -> str:
@@ -69,7 +65,16 @@ class Game(ABC):
     @property
     def observation_shape(self) -> tuple[int, ...]:
         """(planes, rows, columns) where an observation is a flattened board; else (observation_size,)."""
-        return (self.observation_size,)
+        board = self.spec.board
+        return (
+            tuple(board) if board and math.prod(board) == self.observation_size else (self.observation_size,)
+        )
+
+    @property
+    def board_shape(self) -> tuple[int, ...] | None:
+        """(planes, rows, columns) of the board that an observation starts with, if it does."""
+        shape = tuple(self.spec.board or self.observation_shape)
+        return shape if len(shape) == 3 else None
 
     @abstractmethod
     def start(self, count: int) -> States: ...
@@ -119,7 +124,43 @@ class Game(ABC):
         return np.zeros(len(states), bool)
 
     def symmetries(self) -> Symmetries:
-        return Symmetries(np.arange(self.observation_size)[None], np.arange(self.actions)[None])
+        return self.spec.permutations(self.observation_size, self.actions)
+
+    def capped(self, states: States) -> Array:
+        """bool [batch], for any state: true where the move limit ended the game."""
+        return np.zeros(len(states), bool)
+
+    def evaluation(self, states: States) -> Array:
+        """float64 [batch], for unfinished states: the rules' own guess at the first seat's payoff."""
+        return self.payoff(states)
+
+    def move_names(self, states: States, moves: Array) -> list[str]:
+        """The name of each state's move, or its number if it has none."""
+        names, turns = self.spec.action_names, self.turn(states).tolist()
+        return [
+            names[m] if names and turn >= 0 else str(m) for turn, m in zip(turns, moves.tolist(), strict=True)
+        ]
+
+    def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
+        """Call one of the `spec`'s functions on each state, in the form that the rules' author knows."""
+        return [function(state) for state in states]
+
+    def state_from(self, value: Any) -> States:
+        """[1]: the state that the rules' author knows as `value`."""
+        return np.asarray(value)[None]
+
+    def to_text(self, states: States) -> list[str]:
+        """Only if the `spec` has a text form."""
+        assert self.spec.to_text
+        return list(map(str, self.map_states(self.spec.to_text, states)))
+
+    def ownership(self, finals: States) -> Array:
+        """float32 [batch, cells]: whose each cell is, from 1 to -1. Only if the `spec` has ownership."""
+        assert self.spec.ownership and self.spec.board
+        owners, cells = self.map_states(self.spec.ownership, finals), math.prod(self.spec.board[1:])
+        if any(np.size(each) != cells or not (np.abs(each) <= 1).all() for each in owners):
+            raise UserError(f"ownership() must give {cells} numbers from -1 to 1, one for each cell")
+        return np.array(owners, np.float32).reshape(len(finals), cells)
 
     def sample_outcomes(self, states: States, rng: np.random.Generator) -> Array:
         """[batch]: an outcome drawn for each CHANCE state."""

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
+from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.backends.openspiel.rules import open_game
 from games.backends.openspiel.source import former_sources
@@ -30,11 +31,14 @@ from games.parsing.stored_matrices import clean_readings
 from games.plugins.guard import supervised
 from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
+from games.rules import FastRules
 from games.validation.audit import Audit
+from games.validation.fast_rules import PlainView
 from games.validation.probe import probe
 
 PYTHON_BUDGET = 1_000_000
 NATIVE_BUDGET = 20_000_000
+FAST_SURVEY = 50_000  # positions of fast rules that are audited, which is done one at a time
 _MOST_NODES = 2**31 - 1  # they are numbered as int32
 _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
 
@@ -68,7 +72,7 @@ def restore_game(identity: Identity, budget: int | None = None) -> Game:
 def load_rules(name: str, source: str | None = None) -> Game:
     """The game uncompiled and not yet probed, so without a fingerprint. `source` stands in for its file."""
     rules, name, source = _build(name.strip(), source)
-    game = rules if isinstance(rules, Game) else Interpreted(rules)
+    game = _backend(rules)
     game.identity = Identity(name, source, fingerprint="")
     return game
 
@@ -95,10 +99,18 @@ def default_budget(game: Game) -> int:
     return PYTHON_BUDGET if isinstance(game, Interpreted) else NATIVE_BUDGET
 
 
-def start_audit(game: Game) -> Audit:
-    """For a game of Python rules, as `load_rules` gives it."""
-    assert isinstance(game, Interpreted)
-    return Audit(game.rules, twin=_build(game.name, game.identity.source)[0])
+def start_audit(game: Interpreted | Fast) -> Audit:
+    """For a game as `load_rules` gives it."""
+    twin = _build(game.name, game.identity.source)[0]
+    if isinstance(game, Fast):
+        return Audit(PlainView(game), PlainView(Fast(twin)))
+    return Audit(game.rules, twin)
+
+
+def _backend(rules: Any) -> Game:
+    if isinstance(rules, Game):
+        return rules
+    return Fast(rules) if isinstance(rules, FastRules) else Interpreted(rules)
 
 
 def _restore(identity: Identity, source: str | None, budget: int | None) -> Game:
@@ -116,9 +128,9 @@ def _former_sources(identity: Identity) -> Iterable[str]:
     return clean_readings(identity.source or "") if family == "matrix" else ()
 
 
-def _needs_audit(game: Game) -> bool:
+def _needs_audit(game: Game) -> TypeGuard[Interpreted | Fast]:
     """Whether the rules are not ours, and could be wrong in ways that playing them does not show."""
-    return isinstance(game, Interpreted) and (
+    return isinstance(game, Interpreted | Fast) and (
         UserCode.is_reference(game.name) or (game.name.startswith("openspiel:") and game.hidden)
     )
 
@@ -160,7 +172,8 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
         tree = compile_game(game, budget)
         if tree is not None and audit and UserCode.is_reference(name):
-            audit.survey(budget)  # the compiler cannot see a mutated state or a random rule
+            # The compiler cannot see a mutated state or a random rule.
+            audit.survey(budget if isinstance(game, Interpreted) else min(budget, FAST_SURVEY))
             audit.refuse()
         return {} if tree is None else {field: np.asarray(value) for field, value in tree._asdict().items()}
 

@@ -1,4 +1,4 @@
-"""What a game written in plain Python provides."""
+"""What the author of a game provides: plain Python rules, or fast ones."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,6 +9,9 @@ from games.compatibility import renamed_methods
 CHANCE: Final = -1
 SIMULTANEOUS: Final = -2
 TERMINAL: Final = -3
+
+MAX_MOVES = 10_000  # of a game that declares no limit, past which it counts as endless
+MAX_ACTIONS = 1 << 26  # every position gets a mask this long
 
 
 @renamed_methods(chances="chance_outcomes")
@@ -28,6 +31,8 @@ class Rules(ABC):
     - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search.
     - `render(state)`: text for a person.
     - `describe(state)`: text that is equal exactly when states are, in place of the default.
+
+    So is `spec`, a `GameSpec`.
     """
 
     actions: int
@@ -57,6 +62,51 @@ class Rules(ABC):
     @abstractmethod
     def payoffs(self, state: Any) -> Sequence[float]:
         """Each player's payoff in a TERMINAL state."""
+
+
+class FastRules(ABC):
+    """A zero-sum or single-player game whose state is one small array of integers. numba compiles it.
+
+    Methods may read `self`'s numbers, tuples and arrays, and call other methods and functions. They write
+    their answers into the arrays that they are given, which start as zeros. Only `play` changes a state.
+
+    These methods are optional:
+
+    - `chance_outcomes(state, probs)`: each outcome's probability, where `turn` says CHANCE.
+    - `information(state, player, view)`: all that the player has seen and done so far, in an array like the
+      state. Without it both players see the whole state, and equal states are merged.
+    - `observe(state, player, observation)`: a network's input.
+    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search.
+    - `render(state)`: text for a person. Like `start` and the `spec`'s functions, it may use any Python.
+
+    So is `spec`, a `GameSpec`.
+    """
+
+    actions: int
+    state_size: int
+    dtype: Any = "int8"
+    players: int = 2
+    outcomes: int = 0  # chance's are numbered from 0 to one less than this
+    observation_size: int = 0
+
+    def start(self, state: Any) -> None:  # noqa: B027 (it may well be all zeros)
+        """Make `state` the first state."""
+
+    @abstractmethod
+    def turn(self, state: Any) -> int:
+        """0 or 1 for the player to move, or CHANCE or TERMINAL."""
+
+    @abstractmethod
+    def legal(self, state: Any, player: int, mask: Any) -> None:
+        """Set `mask[action]` for each action open to the player to move."""
+
+    @abstractmethod
+    def play(self, state: Any, move: int) -> None:
+        """Change the state by an action or a chance outcome."""
+
+    @abstractmethod
+    def payoff(self, state: Any) -> float:
+        """The first player's, in a TERMINAL state."""
 
 
 def chance_method(rules: Any) -> str:

@@ -6,7 +6,6 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from actors.values.functions import ValueFunction
-from games.backends.interpreted import Interpreted
 from games.builtin.mnk import MnkGame
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
@@ -48,8 +47,7 @@ def leaf_values(game: Game, states: States, evaluator: Evaluator | None) -> Arra
 
 
 def has_evaluation(game: Game) -> bool:
-    source = source_of(game)
-    return not isinstance(source, Interpreted) or hasattr(source.rules, "evaluate")
+    return source_of(game).has_evaluation
 
 
 def evaluate(game: Game, states: States) -> Array:
@@ -63,9 +61,7 @@ def evaluate(game: Game, states: States) -> Array:
     if isinstance(game, MnkGame):
         counts = game.stones(states)[:, :, game.windows].sum(axis=3)
         return np.asarray(window_scores(game.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64)
-    if isinstance(game, Interpreted) and has_evaluation(game):
-        return np.array(game.each(states, game.evaluation_at), np.float64)
-    return game.payoff(states)
+    return game.evaluation(states)
 
 
 def window_scores(k: int) -> Array:

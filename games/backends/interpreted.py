@@ -13,16 +13,14 @@ import numpy as np
 
 from games.backends.describe import describe
 from games.common.hashing import hash_text
-from games.errors import RepeatedAction, RulesError, UserError, format_moves
+from games.errors import RepeatedAction, RulesError, StateError, UserError, format_moves
 from games.game import Array, Game, Moves, States
 from games.plugins.guard import explain
 from games.plugins.watchdog import QUICK, timed
-from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, chance_method
+from games.rules import CHANCE, MAX_ACTIONS, MAX_MOVES, SIMULTANEOUS, TERMINAL, chance_method
 
 T = TypeVar("T")
 
-MAX_MOVES = 10_000
-MAX_ACTIONS = 1 << 26  # every position gets a mask this long
 _REQUIRED = ("actions", "start", "turn", "legal", "play", "payoffs")
 
 log = logging.getLogger("selfplay")
@@ -68,6 +66,7 @@ class Interpreted(Game):
         # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
         self.hidden = getattr(rules, "hidden", not self.markov)
         self.describe: Callable[[Any], str] = getattr(rules, "describe", describe)
+        self.has_evaluation = hasattr(rules, "evaluate")
         self._chance_method = chance_method(rules)
         self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
 
@@ -77,9 +76,9 @@ class Interpreted(Game):
         results: list[T] = []
         try:
             results.extend(map(function, states.tolist(), *columns))
-        except UserError:
-            raise
         except BaseException as error:
+            if _is_complete(error):
+                raise
             raise raised(error, states[min(len(results), len(states) - 1)].moves) from None
         return results
 
@@ -122,6 +121,11 @@ class Interpreted(Game):
     def payoff(self, states: States) -> Array:
         return np.array(self.each(states, self.payoff_at), np.float64)
 
+    def evaluation(self, states: States) -> Array:
+        if not self.has_evaluation:
+            return self.payoff(states)
+        return np.array(self.each(states, self.evaluation_at), np.float64)
+
     def information_state_strings(self, states: States) -> list[str]:
         if self.markov:
             return self.each(states, lambda p: self.describe(p.state))
@@ -161,9 +165,9 @@ class Interpreted(Game):
             return Position(position.state, SIMULTANEOUS, moves, move)
         try:
             return self._at(self.rules.play(position.state, position.action(move)), moves)
-        except UserError:
-            raise
         except BaseException as error:
+            if _is_complete(error):
+                raise
             raise raised(error, moves, " on the last move") from None
 
     def actions_at(self, position: Position) -> list[int]:
@@ -260,7 +264,14 @@ def raised(error: BaseException, moves: tuple[int, ...], when: str = "") -> Rule
     """The bug behind an error that was caught around the rules. As in `explain`, a stop is raised again."""
     if isinstance(error, RulesError):
         return error
+    if isinstance(error, StateError):
+        return RulesError(error.problem, moves)
     return RulesError(f"the rules raised{when}:\n{explain(error, f'Moves: {format_moves(moves)}')}", moves)
+
+
+def _is_complete(error: BaseException) -> bool:
+    """Whether it is a message that needs no moves added."""
+    return isinstance(error, UserError) and not isinstance(error, StateError)
 
 
 def _objects(positions: list[Position]) -> States:

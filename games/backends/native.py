@@ -7,30 +7,13 @@ from games.game import Array, Game, States
 
 
 class Native(Game):
-    """A perfect-information game whose states are uint64 [batch, words]: small, and quick to copy."""
+    """A game whose states are 64-bit [batch, words]: small, and quick to copy."""
 
     def state_hashes(self, states: States) -> Array:
         return hash_rows(states)
 
     def keys(self, states: States) -> Array:
         return hash_rows(states)
-
-
-def grid_symmetries(rows: int, columns: int) -> Array:
-    """[4 or 8, cells]: the cell that each cell shows once the grid is turned or flipped.
-
-    The first is the identity and the second swaps left and right.
-    """
-    grid = np.arange(rows * columns).reshape(rows, columns)
-    images = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
-    if rows == columns:
-        images += [image.T for image in images]
-    return np.stack([image.ravel() for image in images])
-
-
-def across_planes(cells: Array, planes: int) -> Array:
-    """Permutations of cells [n, cells] as permutations of flattened planes [n, planes * cells]."""
-    return np.concatenate([cells + plane * cells.shape[1] for plane in range(planes)], axis=1)
 
 
 @kernel

@@ -6,10 +6,11 @@ words long, and then one word of status.
 
 import numpy as np
 
-from games.backends.native import Native, across_planes, grid_symmetries
+from games.backends.native import Native
 from games.common.jit import kernel
 from games.game import Array, Moves, States, Symmetries
 from games.rules import TERMINAL
+from games.spec import across_planes, grid_symmetries
 
 LONGEST_SIDE = 15
 

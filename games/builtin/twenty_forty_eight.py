@@ -9,10 +9,11 @@ then come the score and the number of tiles that chance has yet to place.
 
 import numpy as np
 
-from games.backends.native import Native, across_planes, grid_symmetries, hash_rows
+from games.backends.native import Native, hash_rows
 from games.common.jit import kernel
 from games.game import Array, Moves, States, Symmetries
 from games.rules import CHANCE, TERMINAL
+from games.spec import across_planes, grid_symmetries
 
 EXPONENTS = 18  # an empty cell, then every tile that 16 cells allow: 2 to 131,072
 

@@ -15,6 +15,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, event
 
+from games.common.cache import cache_directory
+
 F = TypeVar("F", bound=Callable[..., object])
 
 
@@ -64,11 +66,42 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             Path(self._cache_file._index_path).unlink()
 
 
+class _ByName(caching._CacheLocator):  # type: ignore[misc]
+    """In our cache folder, where nothing goes out of date."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_directory() / "kernels")
+
+    def get_source_stamp(self) -> None:
+        return None
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_ByName":
+        return cls()
+
+
+class _KeyedCache(_Cache):
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_ByName,)
+
+
 def kernel(function: F) -> F:
     """Compile on first call, keep the result on disk, and release the GIL while running."""
+    return _cached(function, _Cache)
+
+
+def keyed_kernel(function: Any) -> Any:
+    """A `kernel` with no file of its own, whose `__qualname__` holds a hash of all that it depends on."""
+    return _cached(function, _KeyedCache)
+
+
+def _cached(function: F, cache: type[_Cache]) -> F:
     compiled = numba.njit(nogil=True)(function)
     try:
-        compiled._cache = _Cache(function)  # as `cache=True` does
+        compiled._cache = cache(function)  # as `cache=True` does
     except RuntimeError:  # nowhere to write a cache: a read-only install and home
         _notice.text = "compiling kernels, as every run will until NUMBA_CACHE_DIR names a writable folder"
     return cast(F, compiled)

@@ -22,7 +22,7 @@ class Compiled(Game):
 
     def __init__(self, source: Game, tree: Tree) -> None:
         self.source, self.tree = source, tree
-        self.actions, self.players = source.actions, source.players
+        self.actions, self.players, self.spec = source.actions, source.players, source.spec
         self.hidden, self.markov, self.payoff_sum = source.hidden, source.markov, source.payoff_sum
         self.simultaneous, self.stochastic = bool(tree.joint.any()), len(tree.chance) > 0
         self.payoffs = np.unique(tree.payoff[tree.turn == TERMINAL])
@@ -90,6 +90,19 @@ class Compiled(Game):
 
     def symmetries(self) -> Symmetries:
         return self.source.symmetries() if self.source.observation_size else super().symmetries()
+
+    def capped(self, states: States) -> Array:
+        capped = np.zeros(len(states), bool)
+        if self.spec.max_moves:
+            ends, copies = np.unique(states, return_inverse=True)
+            capped = self.source.capped(self.origins(ends))[copies]
+        return capped
+
+    def move_names(self, states: States, moves: Array) -> list[str]:
+        return self.source.move_names(self.origins(states), moves)
+
+    def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
+        return self.source.map_states(function, self.origins(states))
 
     def state_hashes(self, states: States) -> Array:
         return states.astype(np.uint64)

@@ -16,6 +16,7 @@ from games.rules import TERMINAL
 
 EDGES_PER_NODE = 8  # of the budget, so that a few nodes with very many moves cannot fill the memory
 _EDGES_AT_ONCE = 1 << 17
+_SMALL_STATE = 256  # bytes. Fewer are held at once of larger ones
 _SMALL = 30_000  # nodes that are quicker to enumerate than to estimate
 
 
@@ -30,7 +31,8 @@ def compile_game(game: Game, budget: int) -> Tree | None:
 def _surely_exceeds(game: Game, budget: int) -> bool:
     """A birthday test: if two random games seldom meet after n moves, there are many nodes at depth n."""
     rng = np.random.default_rng(0)
-    effort = 4 if isinstance(game, Native) else 1  # quick rules afford more games, and longer ones
+    # Quick rules afford more games, and longer ones.
+    effort = 4 if isinstance(game, Native) and game.start(1).nbytes <= _SMALL_STATE else 1
     states = game.start(effort * math.isqrt(30 * budget))
     for _ in range(effort * 60):
         states = states[game.turn(states) != TERMINAL]
@@ -51,7 +53,7 @@ def _enumerate(game: Game, budget: int) -> dict[str, Array] | None:
     parts: dict[str, list[Array]] = defaultdict(list)
     parts["parent"], parts["arrival"] = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)]
     waiting, expanded, edges = deque([game.start(1)]), 0, 0
-    chunk = max(1, _EDGES_AT_ONCE // max(game.actions, 8))
+    chunk = max(1, _EDGES_AT_ONCE // max(game.actions, 8) // -(-game.start(1).nbytes // _SMALL_STATE))
     while waiting:
         states = waiting.popleft()
         turn = game.turn(states)

@@ -17,12 +17,12 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import NamedTuple, TypeVar
 
 from games.errors import UserError, user_lines
 from games.lazy import Deferred
-from games.plugins.frames import is_ours, is_users, module_of, outwards
+from games.plugins.frames import MODULE_PREFIX, is_ours, is_users, module_of, outwards
 
 pytimeparse2 = Deferred("pytimeparse2")
 
@@ -77,6 +77,14 @@ def timed(limits: TimeLimits) -> Callable[[F], F]:
         return function
 
     return mark
+
+
+def _compiled_rules(kernel: Callable[..., None], *arguments: object) -> None:
+    kernel(*arguments)
+
+
+as_users = FunctionType(_compiled_rules.__code__, {"__name__": f"{MODULE_PREFIX}compiled"})
+"""Calls a user's compiled code, which has no frames of its own, from a frame that counts as theirs."""
 
 
 def chosen_timeout() -> float | None:

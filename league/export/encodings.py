@@ -1,8 +1,12 @@
 """How a game's positions and actions are written down, in words that are enough to write an encoder from."""
 
 import ast
+import inspect
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.backends.native import Native
 from games.backends.openspiel.rules import PerfectRecallWrapper
@@ -74,6 +78,8 @@ def _encoding(game: Game) -> Encoding:
     source = source_of(game)
     if isinstance(source, MnkGame):
         return _lines(source)
+    if isinstance(source, Fast):
+        return _fast(source)
     if UserCode.is_reference(game.name):
         return _users(game)
     rules = source.rules if isinstance(source, Interpreted) else source
@@ -107,6 +113,29 @@ def _users(game: Game) -> Encoding:
         f"as the rules of {game.name} number them",
         f"{key}. The tests have examples",
         [(game.observation_size, "what the rules' observe(state, seat) gives, flattened row by row")],
+    )
+
+
+def _fast(game: Fast) -> Encoding:
+    rules, names, limited = game.rules, game.spec.action_names, game.spec.max_moves
+    listed = ", ".join(f"{action} {name}" for action, name in enumerate(names or ()))
+    array = "what information() gives" if game.hidden else "the state"
+    key = (
+        "the position's text form" if game.spec.to_text and not game.hidden else f"{array}, joined by spaces"
+    )
+    status = (
+        "the mover's seat"
+        if game.hidden
+        else "3 + the mover's seat" + " + 65536 * moves so far" * bool(limited)
+    )
+    ours = not UserCode.is_reference(game.name)  # and so its docstring describes its observation
+    seen = " ".join(str(inspect.getdoc(rules)).split()) if ours else "what the rules' observe() gives"
+    return Encoding(
+        listed or f"as the rules of {game.name} number them",
+        key + ", then the number of moves so far in brackets" * bool(limited and not game.hidden),
+        [(game.observation_size, seen)],
+        f"{array} as little-endian {np.dtype(rules.dtype)}, padded with zeros to whole words; "
+        f"then 0; then {status}",
     )
 
 

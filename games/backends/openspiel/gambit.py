@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from games.backends.interpreted import MAX_MOVES
+from games.rules import MAX_MOVES
 
 _TEXT = r'"[^"]*"'
 # Each node has one list in braces, and so has the heading: of players, actions, chance outcomes or payoffs.

@@ -1,0 +1,167 @@
+"""What a game may say about itself beyond its rules."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import UserError, unknown
+
+# Which of `grid_symmetries` each name stands for.
+_GROUPS = {"mirror": [0, 1], "half-turn": [0, 3], "rectangle": [0, 1, 2, 3], "square": list(range(8))}
+
+
+class Symmetries(NamedTuple):
+    """Turnings and flippings that leave the rules as they are, the identity first.
+
+    Under symmetry s, an observation becomes `observation[observations[s]]`, and anything indexed
+    by action, such as a policy or a mask, becomes `policy[actions[s]]`.
+    """
+
+    observations: NDArray[Any]  # [symmetries, observation_size]
+    actions: NDArray[Any]  # [symmetries, actions]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GameSpec:
+    """Give it to your rules as their `spec`. Every part is optional, and `selfplay check` tests each."""
+
+    board: tuple[int, int, int] | None = None
+    """(planes, rows, columns) of the start of an observation. Any further numbers are about no one cell."""
+
+    symmetries: str | Symmetries | None = None
+    """`mirror` (left and right), `half-turn`, `rectangle` or `square`, or the permutations themselves.
+
+    The names need a board, and actions that are its columns or that start with its cells, row by row.
+    """
+
+    action_names: Sequence[str] | None = None
+
+    max_moves: int | None = None
+    """A game is capped after this many moves, chance's included. It is worth a draw, but counted apart."""
+
+    score_capped: bool = False
+    """A capped game gets the payoffs of its last position instead, as a single player's always does."""
+
+    to_text: Callable[[Any], str] | None = None
+    """A state as one line, which `from_text` reads back. That refuses bad text by raising ValueError."""
+
+    from_text: Callable[[str], Any] | None = None
+
+    ownership: Callable[[Any], Any] | None = None
+    """For each cell of a finished game: 1 if it is the first player's, -1 if the second's, or else 0."""
+
+    def validate(self, actions: int) -> None:
+        """Refuse what is wrong on its face."""
+        if self.board is not None and not (np.shape(self.board) == (3,) and all(map(_is_count, self.board))):
+            raise UserError(f"spec: `board` must be (planes, rows, columns), not {self.board!r}")
+        if self.max_moves is not None and not _is_count(self.max_moves):
+            raise UserError(f"spec: `max_moves` must be a count from 1, not {self.max_moves!r}")
+        if (self.to_text is None) != (self.from_text is None):
+            raise UserError("spec: `to_text` and `from_text` need each other")
+        if self.board is None and (self.ownership or isinstance(self.symmetries, str)):
+            raise UserError("spec: `ownership` and named `symmetries` need a `board`")
+        if isinstance(self.symmetries, str) and self.symmetries not in _GROUPS:
+            raise UserError(f"spec: {unknown('symmetry', self.symmetries, _GROUPS)}")
+        if self.action_names is not None:
+            _validate_names(self.action_names, actions)
+
+    def permutations(self, observation_size: int, actions: int) -> Symmetries:
+        """`symmetries`, spelt out."""
+        if self.symmetries is None:
+            return Symmetries(np.arange(observation_size)[None], np.arange(actions)[None])
+        if not isinstance(self.symmetries, str):
+            return _validated(self.symmetries, observation_size, actions)
+        assert self.board
+        planes, rows, columns = self.board
+        if math.prod(self.board) > observation_size:
+            raise UserError(
+                f"spec: the board {self.board} is more than the {observation_size} observed numbers"
+            )
+        if self.symmetries == "square" and rows != columns:
+            raise UserError(f"spec: a board of {rows}×{columns} is no square; try the symmetries 'rectangle'")
+        cells = grid_symmetries(rows, columns)[_GROUPS[self.symmetries]]
+        if actions >= rows * columns:
+            moved = cells
+        elif actions == columns and self.symmetries == "mirror":
+            moved = cells[:, :columns]
+        else:
+            raise UserError(
+                f"spec: the {actions} actions are not the board's cells, so how a symmetry moves them is "
+                "unknown; give `symmetries` as Symmetries(observations, actions)"
+            )
+        return Symmetries(
+            _extended(across_planes(cells, planes), observation_size), _extended(moved, actions)
+        )
+
+
+def spec_of(rules: Any) -> GameSpec:
+    """Rules written before there was a `GameSpec` may use the name `spec` for something of their own."""
+    spec = getattr(rules, "spec", None)
+    if not isinstance(spec, GameSpec):
+        return GameSpec()
+    spec.validate(rules.actions)
+    return spec
+
+
+def grid_symmetries(rows: int, columns: int) -> NDArray[Any]:
+    """[4 or 8, cells]: the cell that each cell shows once the grid is turned or flipped.
+
+    The first is the identity and the second swaps left and right.
+    """
+    grid = np.arange(rows * columns).reshape(rows, columns)
+    images = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
+    if rows == columns:
+        images += [image.T for image in images]
+    return np.stack([image.ravel() for image in images])
+
+
+def across_planes(cells: NDArray[Any], planes: int) -> NDArray[Any]:
+    """Permutations of cells [n, cells] as permutations of flattened planes [n, planes * cells]."""
+    return np.concatenate([cells + plane * cells.shape[1] for plane in range(planes)], axis=1)
+
+
+def _extended(permutations: NDArray[Any], length: int) -> NDArray[Any]:
+    """With the places past their end left as they are."""
+    whole = np.tile(np.arange(length), (len(permutations), 1))
+    whole[:, : permutations.shape[1]] = permutations
+    return whole
+
+
+def _validated(given: Any, observation_size: int, actions: int) -> Symmetries:
+    try:
+        found = Symmetries(*(np.array(part, np.int64) for part in given))
+    except (TypeError, ValueError):
+        raise UserError("spec: `symmetries` must be a name, or Symmetries(observations, actions)") from None
+    for (name, rows), length in zip(found._asdict().items(), (observation_size, actions), strict=True):
+        identity = np.arange(length)
+        fits = rows.size and rows.shape == (*found.actions.shape[:1], length)
+        if not (fits and (np.sort(rows) == identity).all() and (rows[0] == identity).all()):
+            raise UserError(
+                f"spec: each symmetry needs a permutation of 0 to {length - 1} for its {name}, and the first "
+                "must be the identity"
+            )
+    return found
+
+
+def _validate_names(names: Sequence[str], actions: int) -> None:
+    """Moves are typed in any case, in lists, and as numbers too."""
+    if len(names) != actions:
+        raise UserError(f"spec: there are {len(names)} `action_names` for {actions} actions")
+    seen: dict[str, int] = {}
+    for action, name in enumerate(names):
+        if not (isinstance(name, str) and name.isprintable() and name.strip() and not set(name) & set(",;")):
+            raise UserError(
+                f"spec: action {action} is named {name!r}; use one line without commas or semicolons"
+            )
+        if name.strip().isdecimal() and int(name) != action:
+            raise UserError(f"spec: action {action} is named {name!r}, which is another action's number")
+        if (first := seen.setdefault(name.strip().casefold(), action)) != action:
+            raise UserError(f"spec: actions {first} and {action} are both named {name!r}")
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool) and bool(value > 0)
