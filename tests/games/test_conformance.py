@@ -16,16 +16,24 @@ LARGE = [
     "mnk:rows=7,columns=7,k=5",
     "connect_four",
     "2048",
+    "othello",
+    "go:size=5",
     "liars_dice:dice=2",
     "goofspiel:cards=8",
     "openspiel:phantom_ttt",
     "openspiel:phantom_go(board_size=3)",
 ]
 SMALL = [
-    *(name for name in CATALOGUE if name not in ("mnk", "connect_four", "2048", "matrix")),
+    *(
+        name
+        for name in CATALOGUE
+        if name not in ("mnk", "connect_four", "2048", "matrix", "othello", "hex", "go")
+    ),
     "mnk:rows=2,columns=4,k=3",
     "connect_four:rows=3,columns=4,k=3",
     "liars_dice:dice=2,sides=2",
+    "hex:size=3",
+    f"{ROOT}/tests/support/fast_games.py:Kuhn",
     f"matrix:file={ROOT}/examples/biased_rock_paper_scissors.csv",
     f"{ROOT}/examples/dots_and_boxes.py:DotsAndBoxes",
     f"{ROOT}/examples/minefield.py:Minefield",
