@@ -150,6 +150,8 @@ def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> 
         log.info(
             "%s: %s%s; members are %s", agent.name, agent.learner_name, role, manifest.measured[agent.name]
         )
+    if plan.config.league.simulations and (bare := [a.name for a in plan.agents if not a.simulations]):
+        log.info("members of %s cannot use league.simulations, and are rated without it", ", ".join(bare))
     if training.last is None:
         log.info("starting %s", run.location)
     elif training.finished():

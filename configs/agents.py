@@ -18,6 +18,7 @@ from games.errors import UserError
 from games.game import Game
 from games.plugins.guard import guard
 from games.plugins.user_code import UserCode
+from league.players import can_search, with_search
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
@@ -55,6 +56,7 @@ class AgentPlan:
     timeout: int = 0
     start: Storable | None = None
     start_name: str | None = None  # of that member or, for an exploiter, of the main agent to start from
+    simulations: int | None = None  # of the search with which its members are rated
 
     def on_cpu(self) -> "AgentPlan":
         if not hasattr(self.settings, "device"):
@@ -100,6 +102,23 @@ def plan_agents(
                 if not alike or own.learner.start_from is Learner.start_from:  # trying it may load torch
                     check_start(own, game, _build(model, game).policy(), given.start)
     return list(sound.values())
+
+
+def plan_search(agents: list[AgentPlan], game: Game, simulations: int) -> list[AgentPlan]:
+    """The agents, with these `simulations` for each one whose members can search."""
+    planned = []
+    for agent in agents:
+        if can_search(member := _build(agent, game).policy()):
+            try:
+                with_search(game, member, simulations)
+            except ValueError as error:
+                raise UserError(str(error)) from None
+            agent = replace(agent, simulations=simulations)
+        planned.append(agent)
+    if not any(agent.simulations for agent in planned):
+        learners = " or ".join(dict.fromkeys(agent.learner_name for agent in agents))
+        raise UserError(f"members of {learners} cannot use a tree search, as alphazero's can; leave it out")
+    return planned
 
 
 def check_start(agent: AgentPlan, game: Game, member: Storable, name: str) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from actors.opponents.baselines import default_baselines
 from actors.players.player import Player
 from configs.agents import AgentPlan as AgentPlan
-from configs.agents import plan_agents, plan_exploiter
+from configs.agents import plan_agents, plan_exploiter, plan_search
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
 from configs.memory import check_run
 from configs.references import References, check_self_contained
@@ -117,6 +117,9 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         with references.collecting_errors("league.opening_moves"):
             check_length(game, config.league.opening_moves or 0, f"{config.league.opening_moves}")
     agents = plan_agents(config, game, references, bool(baselines or guests) or not game, here)
+    if game and config.league.simulations and not problems:  # it builds the learners
+        with references.collecting_errors("league.simulations"):
+            agents = plan_search(agents, game, config.league.simulations)
     exploiter = plan_exploiter(config, game, references, here)
     if config.cluster.learner_actors and not actor_range(config.actors)[1]:
         problems.append("cluster.learner_actors: needs Ray, which actors=0 does without")
@@ -127,7 +130,8 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         heading = f"the configuration has {len(problems)} mistakes:" * many
         raise UserError(heading + "".join("\n  " * many + problem for problem in problems))
     main, *others = agents
-    league = {"baselines": list(baselines), "guests": list(guests), "mix": main.mix}
+    league: Document = {"baselines": list(baselines), "guests": list(guests), "mix": main.mix}
+    league["simulations"] = config.league.simulations or None
     small = isinstance(game, Compiled) and game.small
     bound = config.lower_bound.budgeted(config.rounds * config.jobs * config.games_per_job, small)
     resolved = {

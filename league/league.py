@@ -14,6 +14,7 @@ from games.game import Game
 from league.evaluation.matches import Sampling, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
 from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
+from league.players import with_search
 from league.rating.elo import ANCHOR
 from league.rating.logged import logged_elo
 from league.rating.panel import Panel
@@ -26,7 +27,7 @@ log = logging.getLogger("selfplay")
 
 class NewMember(NamedTuple):
     member: Member  # not yet measured or rated
-    player: Player
+    player: Player  # as it was frozen, without search
 
 
 class League:
@@ -44,6 +45,7 @@ class League:
         self._warned_of_repeats = False
         held = settings.rating_members + (MAX_OPPONENTS + 1) * agents
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
+        self._load_rated = lru_cache(maxsize=settings.rating_members + agents)(self._as_rated)
 
     def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
         members = list(self.standings.active.values()) if mix.past and self.game.players == 2 else []
@@ -56,6 +58,7 @@ class League:
         """By hash: an exploiter's contest scores against the main agents and, if asked, the `panel`.
 
         These games decide whether it is frozen, so they would flatter it, and count for no rating.
+        Nobody searches in them, as in the games that it trains on.
         """
         targets = {m.hash: self._load(m.name) for m in self._panel().members} if panel else {}
         targets |= {main.member.hash: main.player for main in mains}
@@ -67,15 +70,15 @@ class League:
     def rate(
         self, generation: int, new_members: Sequence[NewMember], pool: Pool, seed: tuple[int, ...]
     ) -> tuple[list[Member], list[Pairing]]:
-        """Measure and rate new members, and add them to the standings."""
+        """Measure and rate new members, each with its `simulations`, and add them to the standings."""
         members, pairings, panel = [], [], self._panel()
-        unsaved = {member.name: player for member, player in new_members}
-        for index, (member, player) in enumerate(new_members):
-            sampling, found = self._sampling((*seed, index)), []
+        unsaved = {m.name: with_search(self.game, player, m.simulations) for m, player in new_members}
+        for index, (member, _) in enumerate(new_members):
+            player, sampling, found = unsaved[member.name], self._sampling((*seed, index)), []
             member = self._evaluator.measure(member, player, pool, sampling)
             if self.game.players == 2 and member.hash not in self.standings.against:  # one hash, one rating
                 panel.prune()
-                opponents = {m.hash: unsaved.get(m.name) or self._load(m.name) for m in panel.members}
+                opponents = {m.hash: unsaved.get(m.name) or self._load_rated(m.name) for m in panel.members}
                 found = self._play_rating_games(NewMember(member, player), opponents, pool, sampling)
                 panel.join(member)
             member = replace(member, elo=logged_elo(self.standings, member, found))
@@ -114,8 +117,12 @@ class League:
         hash = new_member.member.hash
         return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
 
+    def _as_rated(self, name: str) -> Player:
+        return with_search(self.game, self._load(name), self.standings.members[name].simulations)
+
     def _panel(self) -> Panel:
         return Panel(self.standings, self.settings.rating_members)
 
     def _sampling(self, seed: tuple[int, ...]) -> Sampling:
-        return Sampling(self.settings.rating_games, self.settings.opening_moves, seed, games_per_job=200)
+        settings = self.settings
+        return Sampling(settings.rating_games, settings.opening_moves, seed, settings.rating_games_per_job)

@@ -1,5 +1,6 @@
 """Players as the command line names them: baselines, users' bots, members' files, runs and models."""
 
+import inspect
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
 from actors.opponents.user_bot import build_bot
+from actors.players.frozen import Storable
 from actors.players.history import HistoryPlayer
 from actors.players.player import Noisy, Player, Policy
 from games.errors import UserError, unknown
@@ -104,6 +106,18 @@ def with_noise(player: Player, noise: float = 0.0) -> Player:
     if not isinstance(player, Policy):
         raise ValueError("noise needs a player with known probabilities")
     return Noisy(player, noise)
+
+
+def can_search(player: Storable) -> bool:
+    return "simulations" in inspect.signature(player.with_options).parameters
+
+
+def with_search(game: Game, player: Player, simulations: int | None) -> Player:
+    """A member as `MEMBER:simulations=N` plays it. With any simulations, it must be one that `can_search`."""
+    if not simulations:
+        return player
+    assert isinstance(player, Storable)
+    return player.with_options(game, simulations=simulations)  # type: ignore[call-arg]
 
 
 def open_league(location: str) -> tuple[Run, Standings]:

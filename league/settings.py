@@ -51,7 +51,13 @@ class LeagueSettings(Settings):
     rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
     opening_moves: NonNegativeInt | None = None  # of those games; by default, enough to make them distinct
     rating_members: NonNegativeInt = Field(default=16, le=16)
+    simulations: NonNegativeInt | None = None  # of the search with which members are rated and measured
     thinning: Thinning | None = None
+
+    @property
+    def rating_games_per_job(self) -> int:
+        """Few with search, since an actor whose job takes far longer than any before counts as hung."""
+        return 50 if self.simulations else 200
 
     @field_validator("baselines", "guests", mode="before")
     @classmethod

@@ -44,6 +44,8 @@ class Agent:
         self.begin(0, None)
         source = "the exact game tree" if local.learner.exact else "sampled games"
         self.lag, self.measured = local.learner.lag, f"{local.learner.measured}, learned from {source}"
+        if plan.simulations:
+            self.measured += f"; they are rated and measured with a search of {plan.simulations} simulations"
 
     def begin(self, first_round: int, initial: InitialState) -> None:
         """Go on with a learner that began at that round."""

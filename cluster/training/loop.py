@@ -19,6 +19,7 @@ from games.errors import UserError
 from league.evaluation.matches import measurable
 from league.evaluation.openings import SHORTEST
 from league.league import League, NewMember
+from league.players import with_search
 from league.rating.logged import with_comparable_elo
 from league.storage.members import MemberFile
 from league.storage.records import Generation, Member
@@ -127,7 +128,15 @@ class Training:
                 frozen, name = agent.freeze(), f"{agent.name}-{number}"
                 files.append(MemberFile(name, frozen, self._plan.game.identity, self._config.node_budget))
                 member = Member(
-                    name, agent.name, frozen.hash(), None, None, None, metrics[agent.name], agent.plan.role
+                    name,
+                    agent.name,
+                    frozen.hash(),
+                    elo=None,
+                    exploitability=None,
+                    score=None,
+                    metrics=metrics[agent.name],
+                    role=agent.plan.role,
+                    simulations=agent.plan.simulations,
                 )
                 return NewMember(member, frozen.to_player())
 
@@ -175,7 +184,8 @@ class Training:
         """With a lower bound on its exploitability, if one is due."""
         settings, game = self._config.lower_bound, self._plan.game
         due = game.players == 2 and settings.every and not generation % settings.every
-        if not due or (measurable(game, new_member.player) and not settings.always):
+        rated = with_search(game, new_member.player, agent.plan.simulations)
+        if not due or (measurable(game, rated) and not settings.always):
             return new_member
         seed = agent.seed(RngStream.LOWER_BOUND, generation)
         bound = lower_bound(self._plan, agent.plan, new_member.player, context.pool, seed, after_round)

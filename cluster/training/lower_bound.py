@@ -19,6 +19,7 @@ from configs.plan import AgentPlan, Plan
 from games.errors import UserError
 from games.game import Array, Game
 from league.matchmaking import Opponent
+from league.players import with_search
 from league.rating.intervals import mean_interval, score_interval
 from league.storage.records import LowerBound
 from learners.catalogue import find_learner
@@ -39,10 +40,11 @@ def lower_bound(
     seed: tuple[int, ...],
     after_round: Callable[[], None],
 ) -> LowerBound:
-    """`maker` is the agent that the member was frozen from."""
+    """`maker` is the agent that the member was frozen from. The bound is on the member as it is rated."""
     settings = plan.config.lower_bound
     assert settings.games and settings.scoring_games
     agent_plan = _exploiter(plan, maker, member, settings.games)
+    member = with_search(plan.game, member, maker.simulations)
     jobs, size = agent_plan.jobs, agent_plan.games_per_job
     exploiter, context = Agent(plan.game, agent_plan, seed, 0), RolloutContext(pool)
     for index in range(max(settings.games // (jobs * size), 1)):

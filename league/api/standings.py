@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from league.rating.standings import Standings
+from league.reporting.tables import rated_name
 from league.storage.run import Run
 
 
@@ -12,7 +13,9 @@ class StandingsRow:
     """One member of a run. A figure is None where the game has none."""
 
     name: str
-    player: str | None  # for `load_player`; None once the league has thinned it out
+    player: (
+        str | None
+    )  # for `load_player`, with the search that it was rated with; None once the league has thinned it out
     generation: int
     champion: bool
     elo: float | None
@@ -30,7 +33,9 @@ def read_standings(run: str | os.PathLike[str]) -> tuple[StandingsRow, ...]:
     return tuple(
         StandingsRow(
             name=row.name,
-            player=f"{opened.location.rstrip('/')}@{row.name}" if row.name in standings.active else None,
+            player=f"{opened.location.rstrip('/')}@{rated_name(standings.members[row.name])}"
+            if row.name in standings.active
+            else None,
             generation=standings.generation[row.name],
             champion=row.champion,
             elo=row.elo,

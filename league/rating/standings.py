@@ -29,6 +29,7 @@ class Standing:
     nash_average: float | None = None  # contest score against the Nash mixture, less a half
     exploitability_lower_bound: float | None = None
     against_intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%, where sampled
+    simulations: int | None = None  # of the search behind all these figures
 
 
 class Standings:
@@ -165,6 +166,7 @@ class Standings:
                 self.nash_average(member.hash),
                 member.lower_bound.value if member.lower_bound else None,
                 {name: _interval(p) for name, p in self.against[member.hash].items() if p.variance},
+                member.simulations,
             )
             for member in reversed(self.members.values())
         ]

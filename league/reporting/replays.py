@@ -18,8 +18,10 @@ from games.game import Array, Game, States
 from games.loading import restore_game
 from games.rules import CHANCE
 from league.evaluation.matches import Sample, Sampling, measurable, play_matches, table_of
+from league.players import with_search
 from league.rating.standings import Standings
 from league.reporting.formatting import figure, percent
+from league.reporting.tables import rated_name
 from league.storage.records import Member
 from league.storage.run import Run
 
@@ -51,7 +53,8 @@ class Replay(NamedTuple):
 def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
     """Up to one for each seat, from the strongest opponent that is to be had."""
     file = run.member(champion)
-    game, player = restore_game(file.game, file.node_budget), file.frozen.to_player()
+    game = restore_game(file.game, file.node_budget)
+    player = with_search(game, file.frozen.to_player(), champion.simulations)
     bound = champion.lower_bound
     if measurable(game, player):
         losses = list(_to_best_response(*table_of(game, player)))
@@ -64,7 +67,7 @@ def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
     else:
         losses = _to_rivals(game, player, _rivals(run, standings, champion, game))
     game, [seated] = unmerge_for(game, player)
-    return [_annotate(game, champion.name, seated, loss) for loss in losses]
+    return [_annotate(game, rated_name(champion), seated, loss) for loss in losses]
 
 
 def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
@@ -113,7 +116,8 @@ def _rivals(run: Run, standings: Standings, champion: Member, game: Game) -> Ite
                 won[rival] = share
     for rival in sorted(won, key=lambda rival: -won[rival])[:_RIVALS_TRIED]:
         if member := members.get(rival):
-            yield member.name, run.member(member).frozen.to_player()
+            frozen = run.member(member).frozen
+            yield rated_name(member), with_search(game, frozen.to_player(), member.simulations)
         else:
             yield rival, load_baseline(rival, game)[0]
 

@@ -63,6 +63,7 @@ def _progress(member: Member) -> dict[str, Any]:
         "member": member.name,
         "role": member.role,
         "hash": member.hash,
+        "simulations": member.simulations,
         "elo": member.elo,
         "exploitability": member.exploitability,
         "exploitability_lower_bound": member.lower_bound.value if member.lower_bound else None,

@@ -12,6 +12,7 @@ from league.storage.records import Member
 from league.storage.run import Run
 
 LOWER_BOUND = "Exploitability lower bound"
+SIMULATIONS = "Simulations"
 TEXT_COLUMNS = ("Player", "Member", "Role")  # the others hold figures
 RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is there for comparison
 
@@ -39,6 +40,7 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         "Player": [row.name + " (champion)" * row.champion for row in shown],
         "Role": [(row.role or "baseline").replace("_", " ") for row in shown],
         "Generation": [str(row.generation or "") for row in shown],
+        SIMULATIONS: [str(row.simulations or "") for row in shown],
         "Elo": [rating(row.elo, row.elo_high) for row in shown],
         "Nash average": [signed(row.nash_average) for row in shown],
         "Nash weight": [percent(row.nash_weight) for row in shown],
@@ -78,7 +80,12 @@ def headline(game: str, generations: int, champion: Member) -> str:
         **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
     }
     shown = "".join(f", {name} {value}" for name, value in merits.items() if value)
-    return f"{game} at generation {generations:,}. Champion: {champion.name}{shown}."
+    return f"{game} at generation {generations:,}. Champion: {rated_name(champion)}{shown}."
+
+
+def rated_name(member: Member) -> str:
+    """The player that its figures describe, as a command names it."""
+    return member.name + f":simulations={member.simulations}" * bool(member.simulations)
 
 
 def measure_columns(rows: Sequence[Mapping[str, float]], tiles: int = 3) -> dict[str, list[str]]:
@@ -104,6 +111,8 @@ def is_share(measure: str) -> bool:
 def legend(header: list[str]) -> str:
     """What those columns of the standings mean that do not say it themselves."""
     meanings = {
+        SIMULATIONS: "A member with simulations is rated and measured with a search of that many; "
+        "without search it is another player, which these figures do not describe.",
         "Elo": "Elo is the current fit, with random at 0, and a 95% interval where results are sampled.",
         "Nash weight": "The Nash weight is a member's share in the mixture that no member beats; "
         "the Nash average is its score against that mixture, less a half.",

@@ -9,7 +9,7 @@ from games.identity import Identity
 CHANGEABLE = frozenset({"generations", "time", "actors", "keep_states", "mlflow", "cluster"})
 """Settings that decide when to stop and where to run, and so leave the members as they are."""
 
-_ADDED = frozenset({"league.opening_moves"})
+_ADDED = frozenset({"league.opening_moves", "league.simulations"})
 """Settings that 0.1.0 lacked. Unset, they are left out, so that its runs keep their default folders."""
 
 
@@ -84,6 +84,7 @@ class Member:
     role: str = "main"  # or "main_exploiter" or "league_exploiter"
     measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
     lower_bound: LowerBound | None = None
+    simulations: int | None = None  # of the search behind its ratings and every figure but `metrics`
 
 
 @dataclass(frozen=True)

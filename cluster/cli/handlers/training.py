@@ -13,6 +13,7 @@ from cluster.signals import Stopped
 from configs.plan import Plan, read_plan, run_location
 from league.mlflow.local_store import store_uri
 from league.mlflow.registry import DEFAULT_STORE
+from league.rating.standings import Standings
 from league.reporting.formatting import figure, quoted
 from league.reporting.status import status_document
 from league.reporting.tables import measure_columns
@@ -46,8 +47,10 @@ def run_plan(plan: Plan, out: str, address: str | None, json: bool = False) -> N
         _print_mlflow(run)
     path = quoted(run.location)
     longer = f"generations={2 * run.count()}" + " time=null" * bool(config.time)
+    champion = Standings(run.generations()).champion()
+    search = f":simulations={champion.simulations}" if champion and champion.simulations else ""
     commands = {
-        f"{program()} evaluate {path}": "measure the champion",
+        f"{program()} evaluate {quoted(run.location + search)}": "measure the champion",
         f"{program()} ui {path}": "charts and standings in MLflow",
         f"{program()} train {path} {longer}": "train on",
     }
@@ -97,6 +100,8 @@ class _GenerationPrinter:
 
 
 def _figures(member: Member) -> Iterator[str]:
+    if member.simulations:
+        yield f"with {member.simulations} simulations:"
     if member.elo is not None:
         yield f"Elo {member.elo:4.0f}"
     if member.exploitability is not None:

@@ -9,8 +9,10 @@ from league.rating.standings import Standings
 from league.reporting.formatting import figure, quoted, rows_of
 from league.reporting.tables import (
     LOWER_BOUND,
+    SIMULATIONS,
     TEXT_COLUMNS,
     cycle_lines,
+    legend,
     measure_columns,
     standings_rows,
 )
@@ -65,6 +67,7 @@ def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:
         "Games": [f"{row['games']:,}" if row else "" for row in firsts],
         "Seconds": [f"{row['seconds']:,.1f}" if row else "" for row in firsts],
         "Member": [row["member"] for row in members],
+        SIMULATIONS: [str(row["simulations"] or "") for row in members],
         "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in members],
         "Exploitability": [figure(row["exploitability"]) for row in members],
         LOWER_BOUND: [figure(row["exploitability_lower_bound"]) for row in members],
@@ -85,6 +88,8 @@ def print_standings(run: Run, top: int | None) -> None:
         print(f"Too wide for this terminal: {', '.join(hidden)}.")
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
+    if SIMULATIONS in rows[0]:
+        print(legend([SIMULATIONS]))
     for line in cycle_lines(table.cycles()):
         print(line)
 

@@ -49,10 +49,11 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
 
 def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> tuple[list[Replay], str]:
     """Lost games, and what to say if there are none."""
+    name = tables.rated_name(champion)
     if champion.exploitability == 0:
         return (
             [],
-            f"{champion.name} cannot be exploited: no opponent wins more from it than from perfect play.",
+            f"{name} cannot be exploited: no opponent wins more from it than from perfect play.",
         )
     if not wanted:
         return [], "The replay is added when the run finishes. `selfplay sync` adds it now."
@@ -61,8 +62,8 @@ def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> 
     except Exception as error:  # a user's rules and networks may raise anything, and the rest stands without
         return [], f"There is no replay, since the champion could not be played here: {redact(str(error))}"
     if champion.exploitability is not None:
-        return found, f"Even an exact best response wins no game from {champion.name}."
-    return found, f"No game that {champion.name} loses was found, which does not show that there is none."
+        return found, f"Even an exact best response wins no game from {name}."
+    return found, f"No game that {name} loses was found, which does not show that there is none."
 
 
 @cache
