@@ -1,4 +1,4 @@
-"""The memory that a learner is sure to need, worked out from its settings before anything is allocated."""
+"""The memory and the work that a learner needs, worked out from its settings before anything is allocated."""
 
 from dataclasses import dataclass, field
 
@@ -13,6 +13,16 @@ class Footprint:
     buffers: dict[str, tuple[int, int]] = field(default_factory=dict)  # likewise: capacity, and a row's size
     per_decision: int = 0  # of a round's games, which are all held until it learns from them
     plays: bool = True  # False if it asks for no games
+
+
+@dataclass(frozen=True)
+class MoveCost:
+    """What a learner does for each of its moves. The default is a table's look-up and update."""
+
+    multiplications: int = 0  # of its network, for one position
+    reuse: float = 0.0  # how often a move passes through such a network's gradient step
+    simulations: int = 0  # of its tree search in training, on average
+    depth: int = 0  # how many moves it and its members look ahead by their values
 
 
 def trajectory_bytes(game: Game, observations: bool = False) -> int:

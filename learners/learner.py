@@ -11,7 +11,7 @@ from actors.rollouts.jobs import Batch, Request
 from actors.settings import Settings as Settings
 from games.errors import UserError
 from games.game import Array, Game
-from learners.footprint import Footprint
+from learners.footprint import Footprint, MoveCost
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,11 @@ class Learner(ABC):
     def footprint(cls, game: Game, settings: Any) -> Footprint:
         """The memory that it is sure to need for a game that it does not refuse."""
         return Footprint(plays=not cls.exact)
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: Any) -> MoveCost:
+        """For estimating how long a generation takes."""
+        return MoveCost()
 
     def start_from(self, member: Storable) -> None:
         """Take up an earlier member's table or weights, before the first round."""

@@ -24,7 +24,7 @@ from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
 from games.plugins.watchdog import OPEN_ENDED, timed
 from learners.common.network_settings import NetworkSettings
-from learners.footprint import Footprint
+from learners.footprint import Footprint, MoveCost
 from learners.learner import Learner, RequiredMix, Round, Settings
 
 _METRIC = re.compile(r"\w+([ ./-]\w+)*")  # names that MLflow takes
@@ -80,6 +80,12 @@ class UserLearner(Learner):
             key: sum(network.training_bytes(game, copies=2).values()) for key, network in networks.items()
         }
         return Footprint({f"{key}.hidden": size for key, size in sizes.items()}, plays=not cls.cls.exact)
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: Any) -> MoveCost:
+        """As for `footprint`."""
+        networks = [value for _, value in settings if isinstance(value, NetworkSettings)]
+        return MoveCost(sum(network.multiplications(game) for network in networks), 2 * bool(networks))
 
     def requests(self, round: Round) -> list[Request]:
         requests = self._call("requests", round)

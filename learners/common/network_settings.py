@@ -78,6 +78,10 @@ class NetworkSettings(Settings):
         check_module(partial(build_module, architecture), inputs)
         return architecture
 
+    def multiplications(self, game: Game) -> int:
+        """For a `MoveCost`: of a network with an output for each action."""
+        return self.architecture(game.observation_shape, game.actions).multiplications
+
     def training_bytes(self, game: Game, copies: int = 3) -> dict[str, int]:
         """For a `Footprint`. A learner's state has `copies` of the weights, counting Adam's two moments.
 

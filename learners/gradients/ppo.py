@@ -38,7 +38,7 @@ from learners.common.returns import lambda_returns, largest_return
 from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
-from learners.footprint import DECISION_BYTES, Footprint
+from learners.footprint import DECISION_BYTES, Footprint, MoveCost
 from learners.learner import Learner, Round, Settings
 
 if TYPE_CHECKING:
@@ -110,6 +110,10 @@ class Ppo(Learner):
     @classmethod
     def footprint(cls, game: Game, settings: PpoSettings) -> Footprint:
         return Footprint(settings.network.training_bytes(game, copies=7), per_decision=DECISION_BYTES)
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: PpoSettings) -> MoveCost:
+        return MoveCost(settings.network.multiplications(game), 2 * settings.epochs)  # with the critic
 
     def start_from(self, member: Storable) -> None:
         """A member holds no values, so those are learned afresh."""

@@ -32,7 +32,7 @@ from learners.common.returns import largest_return, sampled_returns
 from learners.common.rows import Rows
 from learners.common.schedules import Schedule, probability
 from learners.common.state import nest, part
-from learners.footprint import DECISION_BYTES, Footprint
+from learners.footprint import DECISION_BYTES, Footprint, MoveCost
 from learners.gradients.extragradient import (
     Iterate,
     ascend,
@@ -89,6 +89,10 @@ class Reinforce(Learner):
     def footprint(cls, game: Game, settings: ReinforceSettings) -> Footprint:
         networks = settings.network.training_bytes(game, copies=5) if settings.network else {}
         return Footprint(networks, per_decision=DECISION_BYTES)
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: ReinforceSettings) -> MoveCost:
+        return MoveCost(settings.network.multiplications(game), 2) if settings.network else MoveCost()
 
     def requests(self, round: Round) -> list[Request]:
         player = self.model.policy("probe")

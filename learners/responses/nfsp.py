@@ -14,7 +14,7 @@ from actors.rollouts.jobs import Batch, Request
 from games.game import Array, Game
 from learners.common.network import Device
 from learners.common.network_settings import NetworkSettings
-from learners.footprint import Footprint, buffer_row_bytes, trajectory_bytes
+from learners.footprint import Footprint, MoveCost, buffer_row_bytes, trajectory_bytes
 from learners.learner import Learner, RequiredMix, Round
 from learners.responses.fictitious import CountedFictitiousPlay
 from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
@@ -76,6 +76,10 @@ class NeuralFictitiousSelfPlay(Learner):
             {"buffers.replay": (own.replay, buffer_row_bytes(game))},
             trajectory_bytes(game, observations=True),
         )
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: NfspSettings) -> MoveCost:
+        return MoveCost(settings.network.multiplications(game), 4 * settings.buffered(game))
 
     def requests(self, round: Round) -> list[Request]:
         return self.form.requests(round)

@@ -26,7 +26,7 @@ from learners.common.observations import unobservable
 from learners.common.schedules import Schedule
 from learners.common.starting import check_architecture, wrong_kind
 from learners.common.state import nest, part
-from learners.footprint import Footprint, buffer_row_bytes
+from learners.footprint import Footprint, MoveCost, buffer_row_bytes
 from learners.learner import Learner, Round, Settings
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
@@ -87,6 +87,10 @@ class AlphaZero(Learner):
             {"window": (settings.window, buffer_row_bytes(game) + policy)},
             policy,
         )
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: AlphaZeroSettings) -> MoveCost:
+        return MoveCost(settings.network.multiplications(game), settings.reuse, settings.simulations)
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, PolicyValue):

@@ -27,6 +27,7 @@ from learners.common.returns import lambda_returns
 from learners.common.rows import Rows
 from learners.common.schedules import Schedule
 from learners.common.starting import check_architecture, wrong_kind
+from learners.footprint import MoveCost
 from learners.learner import Round
 from learners.values.value_settings import ValueSettings
 
@@ -52,6 +53,11 @@ class FunctionSettings(ValueSettings):
         if self.tuples is not None or not (isinstance(game, Compiled) or ntuples.refusal(game)):
             return "ntuples"
         return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
+
+    def move_cost(self, game: Game, depth: int) -> MoveCost:
+        if self.kind(game) != "network":
+            return MoveCost(depth=depth)
+        return MoveCost(self.network.multiplications(game), reuse=1, depth=depth)
 
     def network_bytes(self, game: Game) -> dict[str, int]:
         """For a `Footprint`. N-tuples have a limit of their own."""

@@ -18,7 +18,7 @@ from actors.values.rewards import Rewards
 from games.compilation.compiled import Compiled
 from games.game import Array, Game
 from learners.common.state import nest, part
-from learners.footprint import Footprint
+from learners.footprint import Footprint, MoveCost
 from learners.learner import Learner, Round
 from learners.values.approximators import FunctionSettings, Steps, approximator
 from learners.values.exploration import Explorer
@@ -58,6 +58,10 @@ class Bootstrap(Learner):
     @classmethod
     def footprint(cls, game: Game, settings: BootstrapSettings) -> Footprint:
         return Footprint(settings.network_bytes(game), per_decision=4)  # a target
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: BootstrapSettings) -> MoveCost:
+        return settings.move_cost(game, settings.depth)
 
     def start_from(self, member: Storable) -> None:
         self.values.start_from(member)

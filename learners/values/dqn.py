@@ -27,7 +27,7 @@ from learners.common.observations import unobservable
 from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
-from learners.footprint import Footprint, buffer_row_bytes, trajectory_bytes
+from learners.footprint import Footprint, MoveCost, buffer_row_bytes, trajectory_bytes
 from learners.learner import Learner, Round
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
@@ -118,6 +118,10 @@ class Dqn(Learner):
             {"replay": (settings.replay, buffer_row_bytes(game))},
             trajectory_bytes(game, observations=True),
         )
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: DqnSettings) -> MoveCost:
+        return MoveCost(settings.network.multiplications(game), settings.reuse)
 
     def start_from(self, member: Storable) -> None:
         """The target network follows at the first step."""

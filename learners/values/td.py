@@ -15,7 +15,7 @@ from actors.values.afterstates import Afterstates, RecordAfterstates
 from actors.values.rewards import Rewards
 from games.game import Array, Game
 from learners.common.state import nest, part
-from learners.footprint import Footprint, trajectory_bytes
+from learners.footprint import Footprint, MoveCost, trajectory_bytes
 from learners.learner import Learner, Round
 from learners.values.approximators import FunctionSettings, Steps, approximator
 from learners.values.exploration import Explorer
@@ -43,6 +43,10 @@ class TemporalDifference(Learner):
     @classmethod
     def footprint(cls, game: Game, settings: TdSettings) -> Footprint:
         return Footprint(settings.network_bytes(game), per_decision=trajectory_bytes(game))
+
+    @classmethod
+    def move_cost(cls, game: Game, settings: TdSettings) -> MoveCost:
+        return settings.move_cost(game, depth=1)
 
     def start_from(self, member: Storable) -> None:
         self.values.start_from(member)
