@@ -4,17 +4,20 @@ It keeps a copy of each, so that the run can go on without them.
 """
 
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 
 from actors.opponents.baselines import is_baseline, load_baseline
+from actors.opponents.gtp.player import is_engine, load_engine
 from actors.players.player import Player
 from configs.documents import Document
 from configs.run_config import RunConfig
 from games.errors import UserError
 from games.game import Game
 from games.loading import load_game, restore_game
+from games.plugins.trust import approve, check_approval
 from games.plugins.user_code import UserCode
 from league.players import Entrant, StoredMember, open_league, read_member, to_entrant
 from league.storage.lineage import starts, trace
@@ -121,11 +124,23 @@ class References:
         )
 
     def _baseline(self, text: str, game: Game) -> Entrant:
+        if is_engine(text):
+            return self._engine(text, game)
         source = self.source(text)
         player, name = load_baseline(text, game, source, partial(self._values, game))
         if source:
             self.keep(name, source)
         return Entrant(name, player)
+
+    def _engine(self, text: str, game: Game) -> Entrant:
+        """A command that comes from a stored run may be a stranger's."""
+        engine = load_engine(text, game)
+        command = shlex.join(engine.command)
+        if self._stored:
+            check_approval("gtp", command, command)
+        else:
+            approve(command, command)
+        return Entrant(engine.name, engine)
 
     def _values(self, game: Game, text: str) -> Player:
         """The member in `minimax:value=MEMBER`."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,12 +55,17 @@ class GameSpec:
     ownership: Callable[[Any], Any] | None = None
     """For each cell of a finished game: 1 if it is the first player's, -1 if the second's, or else 0."""
 
+    komi: float | None = None
+    """The points that the second player is given. It is only passed on, to outside engines."""
+
     def validate(self, actions: int) -> None:
         """Refuse what is wrong on its face."""
         if self.board is not None and not (np.shape(self.board) == (3,) and all(map(_is_count, self.board))):
             raise UserError(f"spec: `board` must be (planes, rows, columns), not {self.board!r}")
         if self.max_moves is not None and not _is_count(self.max_moves):
             raise UserError(f"spec: `max_moves` must be a count from 1, not {self.max_moves!r}")
+        if self.komi is not None and not (isinstance(self.komi, Real) and math.isfinite(self.komi)):
+            raise UserError(f"spec: `komi` must be a number, not {self.komi!r}")
         if (self.to_text is None) != (self.from_text is None):
             raise UserError("spec: `to_text` and `from_text` need each other")
         if self.board is None and (self.ownership or isinstance(self.symmetries, str)):

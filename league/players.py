@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
+from actors.opponents.gtp.player import is_engine
 from actors.opponents.user_bot import build_bot
 from actors.players.frozen import Storable
 from actors.players.history import HistoryPlayer
@@ -76,7 +77,8 @@ def needs_game(text: str) -> bool:
 def load_entrant(text: str, game: Game) -> Entrant:
     if not is_baseline(text):
         return to_entrant(read_member(text), game)
-    if UserCode.is_reference(text.strip()):  # named with its folders: in a tournament all may be bot.py
+    if UserCode.is_reference(text.strip()) and not is_engine(text):
+        # Named with its folders: in a tournament all may be bot.py.
         bot = build_bot(UserCode.read(text.strip(), folders=True), game)
         return Entrant(bot.name, bot)
     player, name = load_baseline(

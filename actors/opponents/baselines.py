@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from actors.opponents import bots
+from actors.opponents.gtp.player import is_engine, load_engine
 from actors.opponents.minimax import Perfect, minimax, substitute
 from actors.opponents.user_bot import load_bot
 from actors.players.player import Noisy, Player, Uniform
@@ -43,19 +44,24 @@ BASELINES = {
 
 
 def is_baseline(text: str) -> bool:
-    """True for a user's bot, `PATH.py:Class`, too, and never for an address such as `s3://`."""
+    """True for a user's bot, `PATH.py:Class`, and an engine too, and never for an address like `s3://`."""
     if re.match(r"\w+://", text):
         return False
-    return UserCode.is_reference(text.strip()) or text.partition(":")[0].strip() in BASELINES
+    return (
+        is_engine(text) or UserCode.is_reference(text.strip()) or text.partition(":")[0].strip() in BASELINES
+    )
 
 
 def load_baseline(
     text: str, game: Game, source: str | None = None, values: Callable[[str], object] | None = None
 ) -> tuple[Player, str]:
-    """The player called `NAME[:key=value,...]` or `PATH.py:Class`, and its canonical name.
+    """The player called `NAME[:key=value,...]`, `gtp:COMMAND` or `PATH.py:Class`, and its canonical name.
 
     `source` stands in for the file of a user's bot. `values` loads the member in `minimax:value=MEMBER`.
     """
+    if is_engine(text):
+        engine = load_engine(text, game)
+        return engine, engine.name
     if UserCode.is_reference(text.strip()):
         return load_bot(text.strip(), game, source)
     name, _, listed = (part.strip() for part in text.partition(":"))

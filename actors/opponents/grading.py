@@ -7,6 +7,7 @@ import numpy as np
 from actors.opponents.minimax import action_values, can_solve
 from actors.rollouts.episodes import Episodes
 from actors.rollouts.recorders import RecordResults, Results
+from actors.rollouts.resignations import outcomes
 from games.game import Array, Game
 
 
@@ -19,6 +20,7 @@ class GradedResults(Results):
 class RecordGrades:
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> GradedResults:
         own = episodes.turns == np.repeat(episodes.seats, np.diff(episodes.first))
+        own &= outcomes(game, episodes).counted
         values = action_values(game, episodes.states[own])
         assert values is not None
         best, chosen = (

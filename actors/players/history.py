@@ -8,6 +8,7 @@ import numpy as np
 from actors.players.frozen import Frozen, Storable
 from actors.players.player import Choice, Player, Policy
 from actors.players.table import tabulate
+from actors.players.transcripts import TranscriptPlayer
 from games.compilation.unmerged import Unmerged, lacks_recall, with_recall
 from games.errors import UserError
 from games.game import Array, Game, States
@@ -55,6 +56,8 @@ def unmerge_for(game: Game, *players: Player) -> tuple[Game, list[Player]]:
 def _on_unmerged(player: Player) -> Player:
     if isinstance(player, HistoryPlayer):
         return player.policy
+    if isinstance(player, TranscriptPlayer):
+        return player
     return _PolicyByPosition(player) if isinstance(player, Policy) else _ByPosition(player)
 
 

@@ -1,13 +1,14 @@
 """Plays a batch of games between two players."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate
+from actors.players.transcripts import Line, Transcripts
 from games.common.jit import kernel
 from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled
@@ -40,9 +41,15 @@ class FusedRollout(ABC):
 
 
 def play(
-    game: Game, player: Player, opponent: Player, starts: States, seats: Array, rng: np.random.Generator
+    game: Game,
+    player: Player,
+    opponent: Player,
+    starts: States,
+    seats: Array,
+    rng: np.random.Generator,
+    openings: Sequence[Line] | None = None,
 ) -> Episodes:
-    """One game from each of `starts`, with `player` in the seat that `seats` gives it."""
+    """One game from each of `starts`, which `openings` lead to, with `player` in the seat given."""
     if isinstance(player, FusedRollout) and (episodes := player.rollout(game, starts, rng)):
         return episodes
     if (
@@ -53,11 +60,18 @@ def play(
     ):
         tables = tabulate(game, player), tabulate(game, opponent)
         return Episodes(seats, *_play_tables(game.tree, *tables, starts.copy(), seats.astype(np.int8), rng))
-    return _play_in_step(game, player, opponent, starts, seats, rng)
+    with Transcripts(game, (player, opponent), openings) as transcripts:
+        return _play_in_step(game, player, opponent, starts, seats, rng, transcripts)
 
 
 def _play_in_step(
-    game: Game, player: Player, opponent: Player, states: States, seats: Array, rng: np.random.Generator
+    game: Game,
+    player: Player,
+    opponent: Player,
+    states: States,
+    seats: Array,
+    rng: np.random.Generator,
+    transcripts: Transcripts,
 ) -> Episodes:
     """All games advance together, so each player chooses for many at once."""
     finals, live = states.copy(), np.arange(len(states))
@@ -77,10 +91,13 @@ def _play_in_step(
         own = ~rolling if opponent is player else turns == seats[live]
         for mover, rows in ((player, np.flatnonzero(own)), (opponent, np.flatnonzero(~own & ~rolling))):
             if len(rows):
-                moves[rows], behaviour_probs[rows], notes = mover.act(game, states[rows], rng)
+                moves[rows], behaviour_probs[rows], notes = transcripts.act(
+                    mover, live[rows], states[rows], rng
+                )
                 if notes:
                     noted.append((steps + rows, notes))
         plies.append((live, states, turns, moves, behaviour_probs))
+        transcripts.add(live, moves)
         steps += len(live)
         states = game.step(states, moves)
     owners, *columns = map(np.concatenate, zip(*plies, strict=True))

@@ -10,6 +10,7 @@ import numpy as np
 from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player
 from actors.players.table import to_tabular
+from actors.players.transcripts import Line
 from actors.rollouts.episodes import play
 from actors.rollouts.recorders import Recorder
 from games.compilation.unmerged import Unmerged
@@ -55,13 +56,15 @@ class Job:
     starts: States | None = (
         None  # [games] where play begins if not at the start, as `unmerge_for` gives the game
     )
+    openings: Sequence[Line] | None = None  # [games] the moves that lead to `starts`
 
     def run(self, game: Game) -> Batch:
         began = time.perf_counter()
         seats = np.resize(np.array(self.seats if game.players == 2 else (0,), np.int8), self.games)
         game, (player, opponent) = unmerge_for(game, self.player, self.opponent)
         starts = game.start(self.games) if self.starts is None else self.starts
-        episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed))
+        openings = [()] * self.games if self.starts is None else self.openings
+        episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed), openings)
         if isinstance(game, Unmerged) and not isinstance(self.player, HistoryPlayer):
             episodes = replace(
                 episodes, states=game.nodes[episodes.states], finals=game.nodes[episodes.finals]

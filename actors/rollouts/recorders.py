@@ -1,12 +1,13 @@
 """What is kept of the games that a job plays. Rewards are the game's own, for the seat that acted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
 from actors.rollouts.episodes import Episodes
+from actors.rollouts.resignations import outcomes
 from games.common.jit import kernel
 from games.common.numbering import Numbering
 from games.compatibility import renamed_fields
@@ -26,6 +27,7 @@ class Results:
     payoffs: Array  # [games] the player's
     first: Array  # [games + 1] game g's moves are `first[g]` to `first[g + 1]`
     moves: Array  # [steps] chance's included, from where the job started each game
+    resigned: Array | None = field(default=None, kw_only=True)  # bool [games] the loser did; None if none did
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ class RecordResults:
     """How each game went, for rating and evaluating."""
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Results:
-        payoffs = game.payoff(episodes.finals) * (1 - 2 * episodes.seats) + 0.0
-        return Results(episodes.seats, payoffs, episodes.first, episodes.moves.astype(np.int32))
+        payoffs, resigned, counted = outcomes(game, episodes)
+        payoffs = payoffs * (1 - 2 * episodes.seats) + 0.0
+        first, moves = episodes.first, episodes.moves.astype(np.int32)
+        if not resigned.any():
+            return Results(episodes.seats, payoffs, first, moves)
+        first = np.append(0, counted.cumsum())[first]
+        return Results(episodes.seats, payoffs, first, moves[counted], resigned=resigned)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Go(FastRules):
             to_text=self.to_text,
             from_text=self.from_text,
             ownership=self.owners,
+            komi=komi,
         )
 
     def start(self, state: Array) -> None:

@@ -17,7 +17,7 @@ from actors.rollouts.recorders import RecordResults, Results
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import payoff_distribution
 from games.game import Array, Game, States
-from league.evaluation.openings import default_length, random_openings
+from league.evaluation.openings import Line, default_length, random_openings
 from league.rating.contests import HANDS, contest_score
 from league.rating.elo import Z95
 from league.rating.intervals import mean_interval, score_interval
@@ -46,6 +46,7 @@ class Sample:
     openings: list[int]  # how many of each line's moves were its opening
     starts: list[int]  # the hash of each position after its opening
     grades: Array | None = None  # as in `GradedResults`
+    resigned: tuple[int, ...] = ()  # the games that the loser resigned
 
     def games(self) -> list[Hashable]:
         """Equal for games that repeat each other, even if their openings took different routes."""
@@ -114,7 +115,7 @@ def play_matches(
             starts, lines = random_openings(played, count, opening_moves(game, sampling), rng)
             starts = np.repeat(starts, game.players, axis=0)  # each once per seat
             openings = [line for line in lines for _ in range(game.players)]
-            jobs = _jobs(game, player, opponent, starts, sampling, index)
+            jobs = _jobs(game, player, opponent, starts, openings, sampling, index)
             started.append((index, openings, played.state_hashes(starts).tolist(), pool.submit(jobs)))
     sampled = {
         index: summarise(game, _collect([batch.record for batch in pending.result()], openings, hashes))
@@ -190,14 +191,23 @@ def _independent(game: Game, sample: Sample) -> float:
 
 
 def _jobs(
-    game: Game, player: Player, opponent: Player, starts: States, sampling: Sampling, index: int
+    game: Game,
+    player: Player,
+    opponent: Player,
+    starts: States,
+    openings: list[Line],
+    sampling: Sampling,
+    index: int,
 ) -> list[Job]:
     players, size = (to_tabular(game, player), to_tabular(game, opponent)), sampling.games_per_job // 2 * 2
     recorder = RecordGrades() if sampling.grade else RecordResults()
-    parts = [starts[first : first + size] for first in range(0, len(starts), size)]
+    parts = [
+        (starts[first : first + size], openings[first : first + size])
+        for first in range(0, len(starts), size)
+    ]
     return [
-        Job(*players, len(part), recorder, (0, 1), (*sampling.seed, index, 1 + number), part)
-        for number, part in enumerate(parts)
+        Job(*players, len(part), recorder, (0, 1), (*sampling.seed, index, 1 + number), part, lines)
+        for number, (part, lines) in enumerate(parts)
     ]
 
 
@@ -206,6 +216,7 @@ def _collect(results: list[Results], openings: list[tuple[int, ...]], starts: li
         tuple(moves.tolist()) for result in results for moves in np.split(result.moves, result.first[1:-1])
     ]
     grades = [result.grades for result in results if isinstance(result, GradedResults)]
+    resigned = [np.zeros_like(r.seats) if r.resigned is None else r.resigned for r in results]
     return Sample(
         np.concatenate([result.seats for result in results]),
         np.concatenate([result.payoffs for result in results]),
@@ -213,4 +224,5 @@ def _collect(results: list[Results], openings: list[tuple[int, ...]], starts: li
         [len(opening) for opening in openings],
         starts,
         np.sum(grades, axis=0) if grades else None,
+        tuple(np.flatnonzero(np.concatenate(resigned)).tolist()),
     )

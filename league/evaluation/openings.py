@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from actors.players.transcripts import Line as Line
 from actors.search.cost import chance_branches, typical_moves
 from games.errors import UserError
 from games.game import Game, States
@@ -12,8 +13,6 @@ from games.rules import TERMINAL
 SHORTEST = 2  # moves, where a game has an opening at all
 _DISTINCT = 0.95  # the share of a match's openings that should differ
 _FEWEST, _MOST = 200, 5000  # openings that the length is chosen for
-
-Line = tuple[int, ...]
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,1 @@
+"""Outside engines, which speak the Go Text Protocol (GTP), version 2."""
