@@ -51,7 +51,7 @@ class RepeatedAction(RulesError):
         )
 
 
-def format_moves(moves: Iterable[int]) -> str:
+def format_moves(moves: Iterable[int | str]) -> str:
     return ",".join(map(str, moves)) or "(none, at the start)"
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from games.compatibility import renamed_fields, renamed_methods
 from games.errors import RulesError, UserError, format_moves
 from games.identity import Identity
+from games.notation import typeable
 from games.rules import CHANCE, TERMINAL
 from games.spec import GameSpec
 from games.spec import Symmetries as Symmetries
@@ -136,10 +137,35 @@ class Game(ABC):
 
     def move_names(self, states: States, moves: Array) -> list[str]:
         """The name of each state's move, or its number if it has none."""
-        names, turns = self.spec.action_names, self.turn(states).tolist()
+        if self.spec.move_name:
+            named = (self.legal_names(states[row : row + 1]) for row in range(len(states)))
+            return [names.get(move, str(move)) for names, move in zip(named, moves.tolist(), strict=True)]
+        names, turns = self.spec.action_names or (), self.turn(states).tolist()
         return [
-            names[m] if names and turn >= 0 else str(m) for turn, m in zip(turns, moves.tolist(), strict=True)
+            names[move].strip() if turn >= 0 and 0 <= move < len(names) else str(move)
+            for turn, move in zip(turns, moves.tolist(), strict=True)
         ]
+
+    def legal_names(self, state: States) -> dict[int, str]:
+        """The name of every action or chance outcome of one state, by its number."""
+        moves, name, mover = self.moves(state).moves, self.spec.move_name, int(self.turn(state)[0])
+        if name is None:
+            names = self.move_names(np.repeat(state, len(moves), axis=0), moves)
+            return dict(zip(moves.tolist(), names, strict=True))
+        [given] = self.map_states(lambda own: {m: name(own, mover, m) for m in moves.tolist()}, state)
+        if wrong := [each for each in given.values() if not isinstance(each, str)]:
+            raise UserError(f"move_name() gave {wrong[0]!r}, not text")
+        return typeable(given)
+
+    def format_line(self, moves: Sequence[int], start: States | None = None) -> str:
+        """Moves by name, as `parse_moves` reads them. All but the last must be legal."""
+        if not (self.spec.action_names or self.spec.move_name):
+            return format_moves(moves)
+        state, names = self.start(1) if start is None else start, []
+        for played, move in enumerate(moves):
+            state = self.step(state, np.array([moves[played - 1]])) if played else state
+            names += self.move_names(state, np.array([move]))
+        return format_moves(names)
 
     def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
         """Call one of the `spec`'s functions on each state, in the form that the rules' author knows."""
@@ -153,6 +179,22 @@ class Game(ABC):
         """Only if the `spec` has a text form."""
         assert self.spec.to_text
         return list(map(str, self.map_states(self.spec.to_text, states)))
+
+    def from_text(self, text: str) -> States:
+        """[1]: the position that `to_text` writes so. A move limit counts from there."""
+        if not (read := self.spec.from_text):
+            raise UserError(f"{self.name} has no text form for a position; give the moves that lead to it")
+
+        def attempt(_: Any) -> Any:
+            try:
+                return read(text.strip())
+            except ValueError as error:
+                return error
+
+        [value] = self.map_states(attempt, self.start(1))  # which guards the author's code
+        if isinstance(value, ValueError):
+            raise UserError(f"{text!r} is not a position: {value}")
+        return self.state_from(value)
 
     def ownership(self, finals: States) -> Array:
         """float32 [batch, cells]: whose each cell is, from 1 to -1. Only if the `spec` has ownership."""
@@ -205,17 +247,21 @@ class Game(ABC):
             states = self.step(states, self.random_moves(states, rng))
         return payoffs
 
-    def replay(self, moves: Sequence[int]) -> States:
+    def replay(self, moves: Sequence[int], start: States | None = None) -> States:
         """[1]: the state after these moves. An illegal one is named, with the legal ones."""
-        state = self.start(1)
+        state = self.start(1) if start is None else start
         for played, move in enumerate(moves):
-            allowed = self.moves(state).moves.tolist()
-            if move not in allowed:
-                why = f"legal moves: {format_moves(allowed)}" if allowed else "the game is over"
-                where = f"after {format_moves(moves[:played])}" if played else "at the start"
-                raise UserError(f"move {move} is illegal {where}; {why}")
+            if move not in self.moves(state).moves.tolist():
+                raise self.illegal(self.move_names(state, np.array([move]))[0], moves[:played], start)
             state = self.step(state, np.array([move]))
         return state
+
+    def illegal(self, name: str, after: Sequence[int], start: States | None = None) -> UserError:
+        """The error for a move that cannot follow some legal ones."""
+        allowed = self.legal_names(self.replay(after, start)).values()
+        why = f"legal moves: {format_moves(allowed)}" if allowed else "the game is over"
+        where = f"after {self.format_line(after, start)}" if len(after) else "at the start"
+        return UserError(f"move {name} is illegal {where}; {why}")
 
 
 def endless(moves: Sequence[int]) -> RulesError:

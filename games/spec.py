@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import UserError, unknown
+from games.notation import reads_as_numbers
 
 # Which of `grid_symmetries` each name stands for.
 _GROUPS = {"mirror": [0, 1], "half-turn": [0, 3], "rectangle": [0, 1, 2, 3], "square": list(range(8))}
@@ -40,6 +41,9 @@ class GameSpec:
     """
 
     action_names: Sequence[str] | None = None
+
+    move_name: Callable[[Any, int, int], str] | None = None
+    """From (state, mover, move), in place of `action_names`. The mover may be CHANCE. Names may repeat."""
 
     max_moves: int | None = None
     """A game is capped after this many moves, chance's included. It is worth a draw, but counted apart."""
@@ -72,6 +76,8 @@ class GameSpec:
             raise UserError("spec: `ownership` and named `symmetries` need a `board`")
         if isinstance(self.symmetries, str) and self.symmetries not in _GROUPS:
             raise UserError(f"spec: {unknown('symmetry', self.symmetries, _GROUPS)}")
+        if self.action_names is not None and self.move_name:
+            raise UserError("spec: give `action_names` or `move_name`, not both")
         if self.action_names is not None:
             _validate_names(self.action_names, actions)
 
@@ -163,8 +169,8 @@ def _validate_names(names: Sequence[str], actions: int) -> None:
             raise UserError(
                 f"spec: action {action} is named {name!r}; use one line without commas or semicolons"
             )
-        if name.strip().isdecimal() and int(name) != action:
-            raise UserError(f"spec: action {action} is named {name!r}, which is another action's number")
+        if reads_as_numbers(name) and name != str(action):
+            raise UserError(f"spec: action {action} is named {name!r}, which reads as other actions' numbers")
         if (first := seen.setdefault(name.strip().casefold(), action)) != action:
             raise UserError(f"spec: actions {first} and {action} are both named {name!r}")
 

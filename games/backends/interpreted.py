@@ -18,6 +18,7 @@ from games.game import Array, Game, Moves, States
 from games.plugins.guard import explain
 from games.plugins.watchdog import QUICK, timed
 from games.rules import CHANCE, MAX_ACTIONS, MAX_MOVES, SIMULTANEOUS, TERMINAL, chance_method
+from games.spec import spec_of
 
 T = TypeVar("T")
 
@@ -32,6 +33,8 @@ class Position:
     turn: int  # as the rules say, so it may be SIMULTANEOUS
     moves: tuple[int, ...]
     pending: int | None = None  # the first seat's half of a simultaneous move
+    capped: bool = False  # the move limit made it TERMINAL, which the rules do not know
+    origin: str = ""  # describes the state that `moves` lead from, unless that is the start
 
     @property
     def mover(self) -> int:
@@ -58,6 +61,7 @@ class Interpreted(Game):
                 f"the game has {self.actions:,} actions, and the limit is {MAX_ACTIONS:,}; make it smaller, "
                 "or split each move into several"
             )
+        self.spec = spec_of(rules)
         total = getattr(rules, "payoff_sum", 0) if self.players == 2 else 0
         if not (isinstance(total, Real) and math.isfinite(total)):
             raise UserError(f"{type(rules).__name__}: `payoff_sum` must be a number, not {total!r}")
@@ -91,6 +95,9 @@ class Interpreted(Game):
 
     def joint(self, states: States) -> Array:
         return np.array([p.turn == SIMULTANEOUS and p.pending is None for p in states.tolist()], bool)
+
+    def capped(self, states: States) -> Array:
+        return np.array([position.capped for position in states.tolist()], bool)
 
     def legal(self, states: States) -> Array:
         rows = self.each(states, lambda p: list(self.rules.legal(p.state, p.mover)))
@@ -128,7 +135,7 @@ class Interpreted(Game):
 
     def information_state_strings(self, states: States) -> list[str]:
         if self.markov:
-            return self.each(states, lambda p: self.describe(p.state))
+            return self.each(states, self._description)
         return self.each(states, lambda p: describe(self.rules.information(p.state, p.mover)))
 
     def keys(self, states: States) -> Array:
@@ -146,25 +153,37 @@ class Interpreted(Game):
 
     def state_hashes(self, states: States) -> Array:
         def text(position: Position) -> str:
-            return (
-                f"{position.pending}|{self.describe(position.state)}" if self.markov else str(position.moves)
-            )
+            if self.markov:
+                return f"{position.pending}|{self._description(position)}"
+            return f"{position.origin}{position.moves}"
 
         return np.array([hash_text(name) for name in self.each(states, text)], np.uint64)
 
     def render(self, states: States) -> list[str]:
-        return self.each(states, lambda p: str(getattr(self.rules, "render", self.describe)(p.state)))
+        render = getattr(self.rules, "render", self.spec.to_text or self.describe)
+        return self.each(states, lambda p: str(render(p.state)))
+
+    def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
+        return self.each(states, lambda p: function(p.state))
+
+    def state_from(self, value: Any) -> States:
+        given = _objects([Position(value, 0, ())])
+        return _objects(self.each(given, lambda _: self._at(value, (), f"{self.describe(value)}|")))
+
+    def clock(self, position: Position) -> int | None:
+        """The moves so far, under a limit. Equal states are then one node only if these are equal too."""
+        return len(position.moves) - (position.pending is not None) if self.spec.max_moves else None
 
     def after(self, position: Position, move: int) -> Position:
         moves = position.moves + (move,)  # noqa: RUF005 (one copy, not two)
-        if len(moves) > MAX_MOVES:
+        if len(moves) > MAX_MOVES and not self.spec.max_moves:
             raise RulesError(
                 f"endless play: a game passed {MAX_MOVES:,} moves; its first follow", moves[:100]
             )
         if position.turn == SIMULTANEOUS and position.pending is None:
-            return Position(position.state, SIMULTANEOUS, moves, move)
+            return Position(position.state, SIMULTANEOUS, moves, move, origin=position.origin)
         try:
-            return self._at(self.rules.play(position.state, position.action(move)), moves)
+            return self._at(self.rules.play(position.state, position.action(move)), moves, position.origin)
         except BaseException as error:
             if _is_complete(error):
                 raise
@@ -194,7 +213,9 @@ class Interpreted(Game):
         return [(outcome, chance / total) for outcome, chance in pairs if chance > 0]
 
     def payoff_at(self, position: Position) -> float:
-        if position.turn != TERMINAL:
+        if position.turn != TERMINAL or (
+            position.capped and self.players == 2 and not self.spec.score_capped
+        ):
             return 0.0
         given = self.rules.payoffs(position.state)
         payoffs = [float(payoff) for payoff in (given if np.iterable(given) else [given])]
@@ -218,6 +239,10 @@ class Interpreted(Game):
 
     def observation_at(self, position: Position) -> Array:
         return self._check_observation(position, self._observation(position))
+
+    def _description(self, position: Position) -> str:
+        text = self.describe(position.state)
+        return f"{text} ({self.clock(position)})" if self.spec.max_moves else text
 
     def _from_even_split(self, payoff: float) -> float:
         """A draw must come to exactly 0, though 0.15 is not half of 0.1 + 0.2, and never to -0."""
@@ -250,14 +275,15 @@ class Interpreted(Game):
             )
         return row
 
-    def _at(self, state: Any, moves: tuple[int, ...]) -> Position:
+    def _at(self, state: Any, moves: tuple[int, ...], origin: str = "") -> Position:
         turn = self.rules.turn(state)
         if turn not in self._turns:
             raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
         if turn == CHANCE and not hasattr(self.rules, self._chance_method):
             problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chance_outcomes()"
             raise RulesError(f"{problem}; players are 0 and 1", moves)
-        return Position(state, int(turn), moves)
+        capped = turn != TERMINAL and len(moves) >= (self.spec.max_moves or math.inf)
+        return Position(state, TERMINAL if capped else int(turn), moves, None, bool(capped), origin)
 
 
 def raised(error: BaseException, moves: tuple[int, ...], when: str = "") -> RulesError:

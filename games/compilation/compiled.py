@@ -6,22 +6,27 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from games.backends.describe import describe
 from games.common.jit import kernel
 from games.compilation.sequences import SequenceForm, sequence_form
 from games.compilation.tree import Tree
+from games.errors import UserError
 from games.game import Array, Game, Moves, States, Symmetries
 from games.rules import CHANCE, TERMINAL
 
 T = TypeVar("T")
 
 _SMALL = 1 << 21  # cells of a table
+_AT_ONCE = 1 << 14  # nodes replayed together
 
 
 class Compiled(Game):
     """A policy here can be one table, float64 [information states, actions], holding both seats."""
 
-    def __init__(self, source: Game, tree: Tree) -> None:
-        self.source, self.tree = source, tree
+    def __init__(self, source: Game, tree: Tree, root: States | None = None) -> None:
+        """`root` is the source's state at node 0, if that is not the start."""
+        self.source, self.tree, self._root = source, tree, source.start(1) if root is None else root
+        self.has_evaluation = source.has_evaluation
         self.actions, self.players, self.spec = source.actions, source.players, source.spec
         self.hidden, self.markov, self.payoff_sum = source.hidden, source.markov, source.payoff_sum
         self.simultaneous, self.stochastic = bool(tree.joint.any()), len(tree.chance) > 0
@@ -92,17 +97,27 @@ class Compiled(Game):
         return self.source.symmetries() if self.source.observation_size else super().symmetries()
 
     def capped(self, states: States) -> Array:
-        capped = np.zeros(len(states), bool)
-        if self.spec.max_moves:
-            ends, copies = np.unique(states, return_inverse=True)
-            capped = self.source.capped(self.origins(ends))[copies]
-        return capped
+        if not self.spec.max_moves:
+            return super().capped(states)
+        return self._ask_source(self.source.capped, self._capped, states) > 0
 
-    def move_names(self, states: States, moves: Array) -> list[str]:
-        return self.source.move_names(self.origins(states), moves)
+    def evaluation(self, states: States) -> Array:
+        if not self.has_evaluation:
+            return self.payoff(states)
+        return self._ask_source(self.source.evaluation, self._evaluations, states)
 
     def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
         return self.source.map_states(function, self.origins(states))
+
+    def state_from(self, value: Any) -> States:
+        """The earliest node that is written as that state is. `source.state_from` takes any state at all."""
+        state, write = self.source.state_from(value), self.spec.to_text or describe
+        [text] = self.source.map_states(write, state)
+        alike = np.flatnonzero(self.tree.turn == self.source.turn(state)[0]).astype(np.int32)
+        for nodes in np.split(alike, range(_AT_ONCE, len(alike), _AT_ONCE)):
+            if text in (texts := self.map_states(write, nodes)):
+                return nodes[[texts.index(text)]]
+        raise UserError(f"no game of {self.name} reaches the position {text!r}")
 
     def state_hashes(self, states: States) -> Array:
         return states.astype(np.uint64)
@@ -120,11 +135,25 @@ class Compiled(Game):
             parents, rows = np.unique(self.tree.parent[nodes], return_inverse=True)
             levels.append((nodes, rows))
             nodes = parents
-        states = self.source.start(len(nodes))
+        states = np.repeat(self._root, len(nodes), axis=0)
         for level, rows in reversed(levels):
             states, moved = states[rows], level != 0
             states[moved] = self.source.step(states[moved], self.tree.arrival[level[moved]])
         return states
+
+    def _ask_source(self, question: Callable[[States], Array], known: Array, nodes: States) -> Array:
+        """Each node is asked about once. `known` is NaN until then."""
+        if len(missing := np.unique(nodes[np.isnan(known[nodes])])):
+            known[missing] = question(self.origins(missing))
+        return np.asarray(known[nodes])
+
+    @cached_property
+    def _capped(self) -> Array:
+        return np.where(self.tree.turn == TERMINAL, np.float16(np.nan), np.float16(0))
+
+    @cached_property
+    def _evaluations(self) -> Array:
+        return np.full(len(self.tree.turn), np.nan)
 
     @cached_property
     def _observations(self) -> Array:

@@ -122,8 +122,9 @@ class Audit:
             return []
 
     def _key(self, visit: _Visit) -> int:
-        own = self.game.describe is not describe
-        return hash((visit.position.pending, self._describe(visit.position) if own else visit.text))
+        position, own = visit.position, self.game.describe is not describe
+        text = self._describe(position) if own else visit.text
+        return hash((position.pending, self.game.clock(position), text))
 
     @timed(QUICK)
     def _describe(self, position: Position) -> str:
@@ -231,7 +232,7 @@ class Audit:
         game = self.game
         children = [self._describe(game.after(position, move)) for move in moves]
         future = hash(str((position.turn, game.payoff_at(position), moves, probs, children)))
-        key = f"{position.pending}|{self._describe(position)}"
+        key = f"{position.pending}|{game.clock(position)}|{self._describe(position)}"
         other, expected = self._futures.setdefault(key, (position.moves, future))
         if future != expected:
             yield RulesError(

@@ -87,7 +87,9 @@ def _calls(rules: Any, moves: Sequence[int]) -> Iterator[tuple[str, tuple[Any, .
 
 
 def _questions(rules: Any, position: Position, thorough: bool) -> list[tuple[str, tuple[int, ...]]]:
-    if position.turn in (CHANCE, TERMINAL):
+    if position.capped:
+        methods = ["turn"]
+    elif position.turn in (CHANCE, TERMINAL):
         methods = ["turn", chance_method(rules) if position.turn == CHANCE else "payoffs"]
     else:
         methods = ["turn", "legal", "information", *(("observe", "evaluate") if thorough else ())]

@@ -13,10 +13,13 @@ from games.common.hashing import hash_text
 from games.errors import UserError
 from games.game import Array
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
+from games.spec import GameSpec
 
 _TURNS = {0: 0, 1: 1, -1: CHANCE, -2: SIMULTANEOUS, -4: TERMINAL}  # from OpenSpiel's player numbers
 # Its tensor differs between positions that a player cannot tell apart.
 _LEAKING_TENSOR = re.compile(r"\bkriegspiel\b")
+# Its tensor has three axes, but the last two are no rows and columns.
+_NOT_A_BOARD = re.compile(r"\bdots_and_boxes\b")
 
 # Games of perfect recall whose information-state strings, with these options, drop what a player knew.
 # They are named, not detected: in a game that is meant to forget, adding recall would make another game.
@@ -61,10 +64,12 @@ class OpenSpiel(Rules):
         if self._type.utility.name == "CONSTANT_SUM":
             self.payoff_sum = self._game.utility_sum()
         recall = self.hidden and self._type.provides_information_state_tensor
+        board = None
         if (recall or self._type.provides_observation_tensor) and not _LEAKING_TENSOR.search(name):
-            self._tensor, size = _tensors(self._game, recall)
-            self._features = np.zeros(size + 1, np.float32)
+            self._tensor, size, shape = _tensors(self._game, recall)
+            self._features, board = np.zeros(size + 1, np.float32), _board(self._key, shape)
             self.observe = self._observe
+        self.spec = GameSpec(board=board, move_name=_move_name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.name, self._source)
@@ -189,12 +194,30 @@ def _strings_forget(key: str) -> bool:
     return found is not None and _FORGETFUL_STRINGS[found[1]](library.load(found[0]).get_parameters())
 
 
-def _tensors(game: Any, recall: bool) -> tuple[Callable[[Any, int], Any], int]:
-    """What gives a state's information-state or observation tensor for a player, and that tensor's size."""
+def _move_name(state: State, mover: int, move: int) -> str:
+    return str(state.native.action_to_string(mover, move))  # chance is -1 there too
+
+
+def _board(key: str, shape: tuple[int, ...]) -> tuple[int, int, int] | None:
+    """Only planes that come first make a board. Members depend on the tensor's order, so it is kept."""
+    planes_first = library.load(key).observation_tensor_layout().name == "CHW"
+    if len(shape) != 3 or not (all(shape) and planes_first) or _NOT_A_BOARD.search(key):
+        return None
+    planes, rows, columns = shape
+    if found := re.search(
+        r"\bhex\b(\([^()]*\))?", key
+    ):  # it is filled row by row, but declared the other way
+        options = library.load(found[0]).get_parameters()
+        rows, columns = options["num_rows"], options["num_cols"]
+    return planes, rows, columns
+
+
+def _tensors(game: Any, recall: bool) -> tuple[Callable[[Any, int], Any], int, tuple[int, ...]]:
+    """What gives a player's information-state or observation tensor, its size, and its first part's shape."""
     if recall and game.new_initial_state().is_chance_node() and "efg_game" in str(game):
         # An observer starts by looking at the first state, and these games have no tensor where chance moves.
         size = game.information_state_tensor_size()
-        return lambda state, player: state.information_state_tensor(player), size
+        return lambda state, player: state.information_state_tensor(player), size, (size,)
     observation = import_module("open_spiel.python.observation")
     observer = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recall else None)
 
@@ -202,7 +225,7 @@ def _tensors(game: Any, recall: bool) -> tuple[Callable[[Any, int], Any], int]:
         observer.set_from(state, player)
         return observer.tensor
 
-    return tensor, len(observer.tensor)
+    return tensor, len(observer.tensor), np.shape(next(iter(observer.dict.values()), ()))
 
 
 def _replay(game: str, history: list[int], seen: tuple[tuple[int, int], ...]) -> State:
