@@ -20,6 +20,7 @@ from configs.validation import validate
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
+from games.plugins.user_code import UserCode
 from league.evaluation.matches import Sampling, opening_moves
 from league.evaluation.openings import check_length
 from league.secrets import redact
@@ -100,7 +101,8 @@ def restore_plan(
 
 def _name_of_game(game: str) -> str:
     """For a folder: the class in a user's file, or else the game's name without its options."""
-    name = re.sub(r".*\.(?i:py):|^openspiel:", "", game)
+    before = r".*\.(?i:py):|^[\w.]+:" if UserCode.is_reference(game) else "^openspiel:"
+    name = re.sub(before, "", game, count=1)
     return re.sub(r"[\W_]+", "-", re.split(r"[:(]", name)[0]).strip("-").lower() or "game"
 
 

@@ -41,10 +41,14 @@ def check_self_contained(manifest: Manifest) -> None:
         elif isinstance(value, list):
             for each in value:
                 check(key, each)
-        elif key in _CODE_KEYS and re.search(r"(?i)\.py\s*:", str(value)) and not held(key, value):
+        elif key in _CODE_KEYS and _names_code(str(value)) and not held(key, value):
             raise UserError(f"the run names {value!r}, but does not hold its source")
 
     check("", manifest.config)
+
+
+def _names_code(text: str) -> bool:
+    return bool(re.search(r"(?i)\.py\s*:", text)) or (":" in text and UserCode.is_reference(text.strip()))
 
 
 class References:

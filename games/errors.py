@@ -1,6 +1,7 @@
 """Mistakes that a user can put right. The command line prints them without a traceback."""
 
 import difflib
+import importlib
 import os
 import traceback
 from collections import Counter
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from games.installation import PACKAGES, SOURCE_ROOT
 
 _OWN = tuple(f"{SOURCE_ROOT / package}{os.sep}" for package in PACKAGES)
+_IMPORTING = ("<frozen importlib", importlib.__file__)
 
 
 class UserError(Exception):
@@ -75,4 +77,5 @@ def user_traceback(error: BaseException) -> str:
 
 def user_lines(frames: Iterable[traceback.FrameSummary]) -> str:
     """A stack as a traceback shows it, without our own frames."""
-    return "".join(traceback.format_list([f for f in frames if not f.filename.startswith(_OWN)])).rstrip()
+    shown = [frame for frame in frames if not frame.filename.startswith(_OWN + _IMPORTING)]
+    return "".join(traceback.format_list(shown)).rstrip()

@@ -47,7 +47,7 @@ log = logging.getLogger("selfplay")
 
 @supervised()
 def load_game(name: str, budget: int | None = None) -> Game:
-    """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING` or `PATH.py:Class`.
+    """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING`, `PATH.py:Class` or `module:Class`.
 
     It is compiled if it has at most `budget` nodes: by default a million for Python rules and
     twenty million for native ones.

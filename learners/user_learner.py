@@ -19,6 +19,7 @@ from actors.rollouts.recorders import RecordCounts
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
+from games.plugins.frames import home_of
 from games.plugins.guard import guard
 from games.plugins.seeding import seeded
 from games.plugins.user_code import UserCode
@@ -116,7 +117,7 @@ class UserLearner(Learner):
 
     def policy(self) -> Storable:
         policy = self._call("policy")
-        if not isinstance(policy, Storable) or type(policy).__module__ == self.cls.__module__:
+        if not isinstance(policy, Storable) or home_of(type(policy)) == home_of(self.cls):
             wanted = (
                 "an actors.Table or a Network's policy(), since a member loads without the learner's file"
             )
@@ -186,7 +187,7 @@ class UserLearner(Learner):
         name = f"{self.code.file}:{type(part).__name__}"
         with guard(f"{name} cannot be sent to actors; use top-level classes that hold plain data"):
             packed = pickle.dumps(part, pickle.HIGHEST_PROTOCOL)
-        if self.cls.__module__.encode() not in packed:
+        if home_of(self.cls).encode() not in packed:
             return pickle.loads(packed)
         wrapper: type[Pickled] = PickledRecorder
         if isinstance(part, Player):

@@ -73,18 +73,19 @@ class View:
 class UserBot(Player):
     """It travels as source code, and is built again where it arrives."""
 
-    def __init__(self, code: UserCode) -> None:
-        self.code = code
+    def __init__(self, code: UserCode, rules: UserCode | None = None) -> None:
+        """`rules` is the code of a user's game, whose classes the bot may import."""
+        self.code, self._rules = code, rules
         with seeded("build"):  # so that it is the same bot on every actor
-            self.bot, self.name = code.build()
+            self.bot, self.name = code.build(beside=rules)
         self._batches, self._repeats = 0, True
 
     @property
     def costly(self) -> bool:
         return True
 
-    def __reduce__(self) -> tuple[type, tuple[UserCode]]:
-        return type(self), (self.code,)
+    def __reduce__(self) -> tuple[type, tuple[UserCode, UserCode | None]]:
+        return type(self), (self.code, self._rules)
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         positions = game.state_hashes(states)  # since `rng` stands still while nobody draws from it
@@ -168,11 +169,12 @@ def load_bot(text: str, game: Game, source: str | None = None) -> tuple[UserBot,
 
 
 def build_bot(code: UserCode, game: Game) -> UserBot:
-    cls = code.load()
+    rules = UserCode.read(game.name, game.identity.source) if UserCode.is_reference(game.name) else None
+    cls = code.load(beside=rules)
     if not (hasattr(cls, "act") or hasattr(cls, "probabilities")):
         needs = "act(self, view, rng) or probabilities(self, view)"
         raise UserError(f"{code.file}:{code.name} is not a bot: to play {game.name} it needs {needs}")
-    return UserPolicy(code) if hasattr(cls, "probabilities") else UserBot(code)
+    return (UserPolicy if hasattr(cls, "probabilities") else UserBot)(code, rules)
 
 
 def _position(game: Game, state: States) -> str:

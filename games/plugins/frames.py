@@ -17,6 +17,11 @@ def is_users(frame: FrameType) -> bool:
     return module_of(frame).startswith(MODULE_PREFIX)
 
 
+def home_of(cls: type) -> str:
+    """The module that defines it, or the package that all the files of a user's bundle are loaded in."""
+    return cls.__module__.partition(".")[0] if cls.__module__.startswith(MODULE_PREFIX) else cls.__module__
+
+
 def is_ours(frame: FrameType) -> bool:
     return module_of(frame).partition(".")[0] in PACKAGES
 

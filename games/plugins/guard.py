@@ -1,13 +1,19 @@
 """Calling a user's code, which may raise anything, try to exit, or never return."""
 
+import re
 import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from games.errors import UserError, user_lines, user_traceback
-from games.plugins.frames import is_users, unwound
+from games.plugins.frames import MODULE_PREFIX, is_users, unwound
 from games.plugins.watchdog import CallTimeout, Stuck, watchdog
+
+_NO_DATA = (
+    "Only Python source is stored with a run and sent to actors. Put the data in a module that your code "
+    "imports, or at an absolute path that every node can read"
+)
 
 
 def explain(error: BaseException, position: str = "") -> str:
@@ -20,7 +26,8 @@ def explain(error: BaseException, position: str = "") -> str:
         raise Stuck(f"{watchdog.report(lines)}\n{position}".rstrip()) from None
     if isinstance(error, Stuck | KeyboardInterrupt) or _is_signal(error):
         raise error
-    return user_traceback(error)
+    text = re.sub(rf"{MODULE_PREFIX}\w+\.", "", user_traceback(error))  # modules, as the user knows them
+    return f"{text}\n{_NO_DATA}" if isinstance(error, FileNotFoundError) else text
 
 
 @contextmanager

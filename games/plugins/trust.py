@@ -11,6 +11,7 @@ from pathlib import Path
 
 from games.common.cache import cache_directory
 from games.errors import UserError, unknown
+from games.plugins.bundle import Bundle, is_packed
 
 VARIABLE = "SELFPLAY_STORED_CODE"
 _POLICIES = ("ask", "refuse")
@@ -34,7 +35,7 @@ def check_approval(file: str, name: str, source: str) -> None:
         raise UserError(f"{VARIABLE}: {unknown('value', policy, _POLICIES)}")
     key = _key(name, source)
     if not (key in _allowed or _preapproved.get() or os.path.exists(_path(f"{key}.approved"))):  # noqa: PTH110
-        copy = _save(f"{key}.py.txt", source)
+        copy = _save(f"{key}.py.txt", Bundle.unpack(file, source).listing() if is_packed(source) else source)
         # Its name is a stranger's text too, and `repr` disarms a terminal's control codes.
         what = (
             f"stored Python code that was neither trained nor approved on this machine: {f'{file}:{name}'!r}"

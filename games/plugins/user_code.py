@@ -1,129 +1,151 @@
-"""Classes from a user's own file, named `PATH.py:Class[:key=value,...]`."""
+"""A user's own classes, named `PATH.py:Class` or `package.module:Class`, and then `[:key=value,...]`."""
 
-import ast
-import hashlib
-import linecache
+import logging
 import re
 import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any
 
 from games.errors import UserError, unknown
-from games.installation import PACKAGES
-from games.parsing.text_files import decode
+from games.plugins.bundle import Bundle, is_packed
+from games.plugins.discovery import source_of_file, source_of_module
 from games.plugins.frames import MODULE_PREFIX
 from games.plugins.guard import explain, guard
+from games.plugins.importer import BundleImporter, content_hash, run_file
 from games.plugins.options import build, parse_options
-from games.plugins.seeding import seeded
 from games.plugins.trust import approve, check_approval
 from games.plugins.watchdog import watchdog
 
-_REFERENCE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
+_FILE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
+_MODULE = re.compile(r"(?P<path>(?!\d)\w+(\.\w+)*):(?P<name>\s*(?!\d)\w+\s*)(?::(?P<options>.*))?")
+_SCHEMES = ("openspiel:", "gtp:")  # what follows these is another program's to read
+
+log = logging.getLogger("selfplay")
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """It carries its source, so it can be stored with a run and sent to machines that lack the file."""
+    """It carries its source, so it can be stored with a run and sent to machines that lack the files."""
 
-    file: str  # without folders, unless it was read with them
-    source: str
+    file: str  # without folders, unless it was read with them; or the module's name
+    source: str  # the file's text, or a packed `Bundle`
     name: str
     options: str = ""
 
     @staticmethod
     def is_reference(text: str) -> bool:
-        match = _REFERENCE.fullmatch(text)
-        return match is not None and "=" not in match["path"].partition(":")[2]
+        return _match(text) is not None
 
     @staticmethod
     def read(text: str, source: str | None = None, *, folders: bool = False) -> "UserCode":
-        """Follow a reference. With `source`, the file is not opened, and the code counts as stored."""
-        match = _REFERENCE.fullmatch(text)
+        """Follow a reference. With `source`, no file is opened, and the code counts as stored."""
+        match = _match(text)
         if match is None or not match["name"]:
             raise UserError(f"name the class too, as in {text.rstrip(':')}:MyClass")
         path = Path(match["path"]).expanduser()
         file, name = str(path) if folders else path.name, match["name"].strip()
         if source is None:
-            source = _read(path)
-            _refuse_siblings(path, source)
+            source = source_of_file(path) if match.re is _FILE else source_of_module(file)
             approve(name, source)  # the user named it
         return UserCode(file, source, name, match["options"] or "").checked()
+
+    @property
+    def bundle(self) -> Bundle:
+        return Bundle.unpack(self.file, self.source)
 
     def checked(self) -> "UserCode":
         """Itself, if it may run. Stored code is checked as it is read, since it may run only on actors."""
         check_approval(self.file, self.name, self.source)
         return self
 
-    def load(self) -> type:
-        """Run the file, once per process, and return the class."""
-        module = self._module()
+    def load(self, beside: "UserCode | None" = None) -> type:
+        """Run the code, once per process, and return the class.
+
+        Files that it has in common with `beside` are not run again, so that both see the same classes.
+        """
+        watchdog.start()
+        try:
+            module = _importer(self, beside).load() if is_packed(self.source) else self._single_module()
+        except BaseException as error:
+            raise UserError(f"{self.file} could not be imported:\n{explain(error)}") from None
         classes = {name: value for name, value in vars(module).items() if isinstance(value, type)}
         if self.name not in classes:
-            own = [name for name, cls in classes.items() if cls.__module__ == module.__name__]
+            own = [name for name, cls in classes.items() if cls.__module__.startswith(MODULE_PREFIX)]
             raise UserError(f"{self.file}: {unknown('class', self.name, own)}")
         return classes[self.name]
 
-    def build(self) -> tuple[Any, str]:
+    def build(self, beside: "UserCode | None" = None) -> tuple[Any, str]:
         """An instance made with the options, and its canonical reference."""
         name = f"{self.file}:{self.name}"
-        cls = self.load()
+        cls = self.load(beside)
         with guard(f"{name} could not be created"):
             return build(cls, name, parse_options(self.options, name))
 
-    def _module(self) -> ModuleType:
+    def class_source(self) -> str:
+        """The text of the file that defines the class, or else of the one that was named."""
+        bundle, module = self.bundle, self.load().__module__
+        defining = (path for path, name in self._modules().items() if name == module)
+        return bundle.files[next(defining, bundle.entry)]
+
+    def _modules(self) -> dict[str, str]:
+        """By path, the name that each file is loaded as."""
+        if is_packed(self.source):
+            return _importer(self, None).modules
         # Named by content: a user's `games.py` replaces nothing, and two versions can be loaded at once.
-        name = f"{MODULE_PREFIX}{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
-        watchdog.start()
+        return {self.file: MODULE_PREFIX + content_hash(self.source)}
+
+    def _single_module(self) -> ModuleType:
+        name = self._modules()[self.file]
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
-            module.__file__ = self.file
-            linecache.cache[self.file] = (len(self.source), None, self.source.splitlines(True), self.file)
             try:
-                with seeded("import"):  # so that every actor draws the same constants
-                    exec(compile(self.source, self.file, "exec", dont_inherit=True), vars(module))
-            except BaseException as error:
+                run_file(module, self.file, self.source)
+            except BaseException:
                 del sys.modules[name]
-                raise UserError(f"{self.file} could not be imported:\n{explain(error)}") from None
+                raise
         return sys.modules[name]
 
 
-def _read(path: Path) -> str:
-    try:
-        return decode(path.read_bytes(), str(path), "UTF-8", among=None)  # it may declare any encoding
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
+def _match(text: str) -> re.Match[str] | None:
+    if text.startswith(_SCHEMES):
+        return None
+    if (file := _FILE.fullmatch(text)) and "=" not in file["path"].partition(":")[2]:
+        return file
+    module = _MODULE.fullmatch(text)
+    # `minimax:depth` is a mistaken option, and `minimax:Deep` is a class.
+    return module if module and ("." in module["path"] or module["name"].strip()[0].isupper()) else None
 
 
-def _refuse_siblings(path: Path, source: str) -> None:
-    """Only this one file is stored and watched for changes, so it cannot lean on those beside it."""
-    try:
-        nodes = ast.walk(ast.parse(source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # reported, with its line, when the file is run
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            modules = ["." * node.level + (node.module or "")]
-        elif isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
-        else:
-            continue
-        for module in modules:
-            if module.startswith(".") or _is_sibling(module.partition(".")[0], path.parent):
-                raise UserError(
-                    f"{path.name}, line {node.lineno}, imports {module} from beside it. Only {path.name} is "
-                    "stored with a run and sent to actors: copy that code into it, or install it as a package"
-                )
+@lru_cache(maxsize=32)
+def _importer(code: UserCode, beside: UserCode | None) -> BundleImporter:
+    return BundleImporter(code.bundle, _shared_modules(code, beside) if beside else {})
 
 
-def _is_sibling(module: str, folder: Path) -> bool:
-    beside = [(folder / name).resolve() for name in (f"{module}.py", module)]
-    if module in PACKAGES or not (beside[0].is_file() or any(beside[1].glob("*.py"))):
-        return False
-    spec = find_spec(module)
-    if spec is None:
-        return True
-    places = spec.submodule_search_locations or [spec.origin or ""]
-    return any(Path(place).resolve() in beside for place in places)
+def _shared_modules(code: UserCode, other: UserCode) -> dict[str, str]:
+    """By path in `code`, the modules of `other` that are the same file. None, if the two disagree on any."""
+    ours, theirs = code.bundle.files, other.bundle.files
+    pairs = {path: twin for path in ours if (twin := _same_path(path, list(theirs)))}
+    changed = [path for path, twin in pairs.items() if ours[path] != theirs[twin]]
+    if not changed:
+        other.load()
+        return {path: other._modules()[twin] for path, twin in pairs.items()}
+    if both := set().union(*(_classes(ours[path]) & _classes(theirs[twin]) for path, twin in pairs.items())):
+        log.warning(
+            "%s and %s have different versions of %s, so each has its own %s, and those never compare equal",
+            *(code.file, other.file, ", ".join(changed), ", ".join(sorted(both))),
+        )
+    return {}
+
+
+def _same_path(path: str, among: list[str]) -> str | None:
+    """Paths may start from different folders."""
+    parts = PurePath(path).parts[::-1]
+    alike = (each for each in among if all(map(str.__eq__, parts, PurePath(each).parts[::-1])))
+    return path if path in among else next(alike, None)
+
+
+def _classes(source: str) -> set[str]:
+    return set(re.findall(r"(?m)^class (\w+)", source))

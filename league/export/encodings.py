@@ -91,11 +91,11 @@ def _method(game: Game, name: str) -> str | None:
     text = game.identity.source
     if text is None or not UserCode.is_reference(game.name):
         return None
-    wanted = UserCode.read(game.name, text).name
+    code = UserCode.read(game.name, text)
     found = [
         ast.unparse(method)
-        for cls in ast.walk(ast.parse(text))
-        if isinstance(cls, ast.ClassDef) and cls.name == wanted
+        for cls in ast.walk(ast.parse(code.class_source()))
+        if isinstance(cls, ast.ClassDef) and cls.name == code.name
         for method in cls.body
         if isinstance(method, ast.FunctionDef) and method.name == name
     ]

@@ -1,6 +1,5 @@
 """What must be installed to play one member: our own packages, and libraries from an index."""
 
-import ast
 import logging
 import sys
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import Any
 from packaging.version import Version
 
 from games.installation import PACKAGES
+from games.plugins.bundle import Bundle
 from games.plugins.user_code import UserCode
 from league.storage.members import MemberFile
 
@@ -71,17 +71,11 @@ def _from_an_index(name: str) -> bool:
 
 
 def _user_imports(member: MemberFile) -> set[str]:
-    """The top-level modules that a user's game, network or reward imports."""
+    """The top-level modules that a user's game, network or reward imports and does not hold."""
     sources = [part.get("source") for part in _mappings(member.frozen.settings)]
     if UserCode.is_reference(member.game.name):
         sources.append(member.game.source)
-    modules = []
-    for node in (node for source in sources if source for node in ast.walk(ast.parse(source))):
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules.append(node.module)
-    return {module.partition(".")[0] for module in modules}
+    return {name for source in sources if source for name in Bundle.unpack(member.name, source).libraries()}
 
 
 def _mappings(value: Any) -> Iterator[dict[str, Any]]:

@@ -61,21 +61,13 @@ def test_source_is_decoded_as_python_would(tmp_path, encoding, text):
         ("raise SystemExit", "could not be imported"),
         ("class Minefeld: pass", "did you mean 'Minefeld'"),
         ("class Minefield: pass", "lacks actions, start"),
-        ("from .cards import deck", "line 1, imports .cards from beside it"),
-        ("def f():\n    import cards", "line 2, imports cards from beside it"),
+        ("from .cards import dice", "cannot import name 'dice' from 'cards'"),
     ],
 )
 def test_broken_files_get_a_message(tmp_path, source, message):
     (tmp_path / "cards.py").write_text("deck = 52")
     with pytest.raises(UserError, match=message):
         load(tmp_path, source, options="")
-
-
-def test_a_sibling_is_refused_even_if_it_could_be_imported(tmp_path, monkeypatch):
-    (tmp_path / "cards.py").write_text("deck = 52")
-    monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(UserError, match="copy that code into it"):
-        load(tmp_path, "import cards\n" + SOURCE)
 
 
 def test_a_neighbour_that_shares_a_librarys_name_is_no_sibling(tmp_path):

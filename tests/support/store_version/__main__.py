@@ -17,6 +17,7 @@ PARTS = {
     "league": members.store_league,
     "members": members.store_members,
     "game-file": members.store_game_file,
+    "bundle": members.store_bundle,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,
     "runs": runs.store_runs,

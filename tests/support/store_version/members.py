@@ -11,6 +11,7 @@ from games.rules import TERMINAL
 from league import load_player, read_standings
 from league.players import load_players
 from league.storage.members import MemberFile
+from tests.support import packages
 from tests.support.small_runs import train
 from tests.support.store_version.writing import keep, write
 
@@ -68,6 +69,17 @@ def store_game_file(folder):
     Path("kuhn.efg").unlink()
     (folder / "members").mkdir(exist_ok=True)
     file = shutil.copyfile("efg/members/main-1.safetensors", folder / "members/game-file.safetensors")
+    write(file.with_suffix(".json"), answers(file))
+
+
+def store_bundle(folder):
+    """A member whose game and network are each several files."""
+    packages.write(".")
+    settings = "game=race.game:Race learner=ppo learner.network.module=race/network.py:Net generations=1"
+    train("bundle", *settings.split(), "learner.learning_rate=0.03")
+    shutil.rmtree("race")
+    (folder / "members").mkdir(exist_ok=True)
+    file = shutil.copyfile("bundle/members/main-1.safetensors", folder / "members/bundle.safetensors")
     write(file.with_suffix(".json"), answers(file))
 
 
