@@ -1,4 +1,4 @@
-"""Makes league/evaluation/graded_positions.csv, on which Connect Four members' wrong moves are counted.
+"""Makes games/builtin/connect_four_positions.csv, on which Connect Four members' wrong moves are counted.
 
 Run `python -m benchmarks.graded_positions`; it needs the opening book. Each position comes from its own game
 of random moves, in which nobody ever lets the other make a line. So the mover
@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from games import load_game
-from games.exact.connect_four import action_values
+from games.builtin.connect_four_solver import ConnectFourSolver, action_values
 from games.game import Array, Game, States
-from league.evaluation.wrong_moves import POSITIONS, graded
+from league.evaluation.wrong_moves import graded
 
+POSITIONS = ConnectFourSolver.graded_positions
 REFERENCE = Path(__file__).parents[1] / "tests/data/connect_four_positions.csv"
 STAGES = {"opening": (4, 13), "middle": (14, 27), "end": (28, 36)}  # moves played
 PER_STAGE = 600

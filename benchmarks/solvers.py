@@ -17,7 +17,8 @@ from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordCounts, RecordResults, RecordTrajectories
 from benchmarks.measures import seconds, show
 from games import Game, load_game
-from games.exact import connect_four, markov
+from games.builtin import connect_four_solver
+from games.exact import markov
 from games.exact.response import exploitability
 from games.exact.saddle_point import cfr_plus, linear_programme
 from games.game import States
@@ -50,7 +51,7 @@ def recording() -> None:
 
 def cold(work: Callable[[], object]) -> float:
     """Seconds, starting from an empty transposition table."""
-    connect_four._table().fill(0)
+    connect_four_solver._table().fill(0)
     began = time.process_time()
     work()
     return time.process_time() - began
@@ -74,7 +75,10 @@ def perfect_connect_four() -> None:
         "reference": np.concatenate([game.replay(line) for line in lines if len(line) == 14]),
         "random": random_positions(game, 14, 100),
     }
-    for solve, what in (connect_four.values, "value"), (connect_four.action_values, "all columns"):
+    for solve, what in (
+        (connect_four_solver.values, "value"),
+        (connect_four_solver.action_values, "all columns"),
+    ):
         solve(game, game.replay(max(lines, key=len)))
         for sample, states in samples.items():
             taken = np.mean([cold(partial(solve, game, state[None])) for state in states])
@@ -84,7 +88,7 @@ def perfect_connect_four() -> None:
                 "ms",
                 "under 60",
             )
-    show("Connect Four, the start", cold(lambda: connect_four.action_values(game, game.start(1))), "s")
+    show("Connect Four, the start", cold(lambda: connect_four_solver.action_values(game, game.start(1))), "s")
     for name, opponent in ("random", Uniform()), ("itself", minimax(game)):
         job = Job(minimax(game), opponent, 400, RecordResults(), (0, 1), (0,), random_positions(game, 2, 400))
         show(f"Connect Four, 400 games of minimax against {name}", cold(partial(job.run, game)), "s")

@@ -14,8 +14,8 @@ from actors.players.player import Player
 from actors.rollouts.jobs import Batch, Job, LocalPool, Pending, Pool
 from actors.search.cost import rules_seconds
 from cluster.distributed.runtime import cores
+from games.capabilities import solver_of
 from games.errors import UserError
-from games.exact import connect_four
 from games.game import Game
 from games.loading import describe_speed
 from league.evaluation.arena import arena, pairs_to_play
@@ -54,7 +54,7 @@ def play_evaluation(lineup: Lineup, sampling: Sampling, grade: bool, workers: Wo
     if not opponents:
         opponents = [load_entrant(strongest, game)]
         if strongest != "minimax" and game.players == 2:
-            where = "without the connect-four extra" if connect_four.solves(game) else f"in {game.name}"
+            where = f"without the {solver.extra} extra" if (solver := solver_of(game)) else f"in {game.name}"
             log.info("perfect play is out of reach %s, so the opponent is %s", where, strongest)
     sampling = replace(sampling, grade=grade and strongest == "minimax" and can_grade(game))
     pairs = [(entrant.player, opponent.player) for opponent in opponents]

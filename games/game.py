@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -135,6 +136,22 @@ class Game(ABC):
         """float64 [batch], for unfinished states: the rules' own guess at the first seat's payoff."""
         return self.payoff(states)
 
+    @property
+    def cell_kinds(self) -> int:
+        """How many things `cells` tells apart. Only if the game has a board."""
+        assert self.board_shape
+        return self.board_shape[0] + 1
+
+    def cells(self, states: States) -> Array:
+        """uint8 [batch, cells], for n-tuples: 1 + the first plane that is not 0 in each cell, or else 0."""
+        assert self.board_shape
+        planes, area = self.board_shape[0], math.prod(self.board_shape[1:])
+        marked = self.observe(states)[:, : planes * area].reshape(len(states), planes, area) != 0
+        cells = np.zeros((len(states), area), np.uint8)
+        for plane in reversed(range(planes)):
+            np.putmask(cells, marked[:, plane], plane + 1)
+        return cells
+
     def move_names(self, states: States, moves: Array) -> list[str]:
         """The name of each state's move, or its number if it has none."""
         if self.spec.move_name:
@@ -203,6 +220,23 @@ class Game(ABC):
         if any(np.size(each) != cells or not (np.abs(each) <= 1).all() for each in owners):
             raise UserError(f"ownership() must give {cells} numbers from -1 to 1, one for each cell")
         return np.array(owners, np.float32).reshape(len(finals), cells)
+
+    def measures(self, finals: States) -> dict[str, Array]:
+        """float64 [batch], by name. Only if the `spec` has measures."""
+        assert self.spec.measures
+        found = self.map_states(self.spec.measures, finals)
+        for figures in found:
+            if not (
+                isinstance(figures, Mapping)
+                and figures.keys() == found[0].keys()
+                and all(isinstance(name, str) and name.isidentifier() and name != "score" for name in figures)
+                and all(isinstance(x, Real | np.bool_) and math.isfinite(x) for x in figures.values())
+            ):
+                raise UserError(
+                    "measures() must give a dict of finite numbers, by the same names in every game: "
+                    f"identifiers other than `score`. It gave {figures!r}"
+                )
+        return {name: np.array([figures[name] for figures in found], np.float64) for name in found[0]}
 
     def sample_outcomes(self, states: States, rng: np.random.Generator) -> Array:
         """[batch]: an outcome drawn for each CHANCE state."""

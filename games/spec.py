@@ -1,7 +1,7 @@
 """What a game may say about itself beyond its rules."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from games.notation import reads_as_numbers
 
 # Which of `grid_symmetries` each name stands for.
 _GROUPS = {"mirror": [0, 1], "half-turn": [0, 3], "rectangle": [0, 1, 2, 3], "square": list(range(8))}
+_MOST_TUPLES = 1 << 10
 
 
 class Symmetries(NamedTuple):
@@ -62,6 +63,19 @@ class GameSpec:
     komi: float | None = None
     """The points that the second player is given. It is only passed on, to outside engines."""
 
+    in_a_row: int | None = None
+    """The game is won by so many stones in a line. The board's first two planes are the mover's stones and
+    the opponent's, and an action is a cell, or a column that stones fall down."""
+
+    tuples: Sequence[Sequence[int]] | None = None
+    """Groups of the board's cells that suit an n-tuple network, which value learners then use by default."""
+
+    afterstates: bool = False
+    """A single player's every action is followed by chance or the end, and `observe` works before chance."""
+
+    measures: Callable[[Any], Mapping[str, float]] | None = None
+    """Named figures of a single player's finished game. Their means are logged for every member."""
+
     def validate(self, actions: int) -> None:
         """Refuse what is wrong on its face."""
         if self.board is not None and not (np.shape(self.board) == (3,) and all(map(_is_count, self.board))):
@@ -78,6 +92,12 @@ class GameSpec:
             raise UserError(f"spec: {unknown('symmetry', self.symmetries, _GROUPS)}")
         if self.action_names is not None and self.move_name:
             raise UserError("spec: give `action_names` or `move_name`, not both")
+        if self.board is None and (self.in_a_row is not None or self.tuples is not None):
+            raise UserError("spec: `in_a_row` and `tuples` need a `board`")
+        if self.board and self.in_a_row is not None:
+            _validate_in_a_row(self.in_a_row, self.board, actions)
+        if self.board and self.tuples is not None and (why := bad_tuples(self.tuples, self.board)):
+            raise UserError(f"spec: {why}")
         if self.action_names is not None:
             _validate_names(self.action_names, actions)
 
@@ -116,7 +136,22 @@ def spec_of(rules: Any) -> GameSpec:
     if not isinstance(spec, GameSpec):
         return GameSpec()
     spec.validate(rules.actions)
+    if (spec.afterstates or spec.measures) and getattr(rules, "players", 2) != 1:
+        raise UserError("spec: `afterstates` and `measures` are for games of one player")
     return spec
+
+
+def bad_tuples(tuples: Sequence[Sequence[int]], board: Sequence[int]) -> str | None:
+    """Why they are not tuples of this board's cells."""
+    if not 1 <= len(tuples) <= _MOST_TUPLES:
+        return f"there must be from 1 to {_MOST_TUPLES:,} tuples, not {len(tuples):,}"
+    known = range(math.prod(board[1:]))
+    for cells in tuples:
+        if np.ndim(cells) != 1 or not 0 < len(cells) == len(set(cells).intersection(known)):
+            return (
+                f"a tuple names distinct cells from 0 to {known[-1]}, and one is {np.array(cells).tolist()}"
+            )
+    return None
 
 
 def grid_symmetries(rows: int, columns: int) -> NDArray[Any]:
@@ -157,6 +192,14 @@ def _validated(given: Any, observation_size: int, actions: int) -> Symmetries:
                 "must be the identity"
             )
     return found
+
+
+def _validate_in_a_row(k: int, board: tuple[int, int, int], actions: int) -> None:
+    planes, rows, columns = board
+    if not (_is_count(k) and k <= max(rows, columns)):
+        raise UserError(f"spec: `in_a_row` must be a count from 1 to {max(rows, columns)}, not {k!r}")
+    if planes < 2 or actions not in (rows * columns, columns):
+        raise UserError("spec: `in_a_row` needs two planes of stones, and an action for each cell or column")
 
 
 def _validate_names(names: Sequence[str], actions: int) -> None:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from actors.networks.architecture import InARow
-from games.builtin.mnk import MnkGame
+from games import geometry
 
 _WEIGHTS = (2, 1 / 2, 1 / 8)  # of the sums over lines that lack at most 1, 2 and 3 stones: all come near 1
 _HEIGHTS = 3  # how many of a column's next free cells are singled out
@@ -28,7 +28,7 @@ class LineFeatures(nn.Module):
     def __init__(self, board: InARow) -> None:
         super().__init__()
         self.gravity, self.cells, k = board.gravity, board.rows * board.columns, board.k
-        members = np.eye(self.cells)[MnkGame(board.rows, board.columns, k, board.gravity).windows].sum(axis=1)
+        members = np.eye(self.cells)[geometry.lines(board.rows, board.columns, k)].sum(axis=1)
         self.lines = len(members)
         constants = {
             "tally": np.kron([[1, -k], [-k, 1]], members.T),

@@ -14,15 +14,14 @@ from actors.search import cost
 from actors.search.evaluation import Evaluator
 from actors.search.players import DepthLimited, imperfect_information, mcts
 from actors.search.uct import UCT
+from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.errors import UserError, unknown
-from games.exact import connect_four
 from games.game import Game
 from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
 
 _LEAGUE_SECONDS = 4 / 400  # a game: every new member plays each baseline hundreds of times
-_SOLVING_SECONDS = 0.1  # one player's positions in a game of Connect Four
 
 
 class Baseline(NamedTuple):
@@ -92,7 +91,8 @@ def default_baselines(game: Game) -> list[str]:
 
 def strongest_baseline(game: Game) -> str:
     """`evaluate`'s default opponent: `minimax` where perfect play is within reach, else a substitute."""
-    perfect = isinstance(game, Compiled) or (connect_four.solves(game) and _has_book())
+    solver = solver_of(game)
+    perfect = isinstance(game, Compiled) or (solver and solver.ready)
     return "minimax" if perfect else substitute(game)
 
 
@@ -104,12 +104,4 @@ def seconds_a_game(game: Game, player: Player) -> float:
         return seconds_a_game(game, player.policy)
     if isinstance(player, DepthLimited) and not (isinstance(game, Compiled) and game.small):  # or a table
         return cost.minimax_seconds(game, player.depth, trained=player.evaluator is not None)
-    return _SOLVING_SECONDS if isinstance(player, Perfect) and connect_four.solves(game) else 0.0
-
-
-def _has_book() -> bool:
-    try:
-        connect_four.require_book()
-    except UserError:
-        return False
-    return True
+    return solver.game_seconds if isinstance(player, Perfect) and (solver := solver_of(game)) else 0.0

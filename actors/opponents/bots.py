@@ -7,10 +7,8 @@ import numpy as np
 
 from actors.opponents.minimax import minimax
 from actors.players.player import Policy, normalise
-from games.backends.interpreted import Interpreted
-from games.builtin.mnk import MnkGame, mnk
-from games.builtin.tic_tac_toe import TicTacToe
-from games.compilation.compiled import Compiled, source_of
+from games import in_a_row
+from games.compilation.compiled import Compiled
 from games.game import Array, Game, States
 from games.rules import TERMINAL
 
@@ -46,7 +44,7 @@ class Corners(Policy):
         legal = game.legal(states)
         free = legal & self.cells
         policy = normalise(free & (free.cumsum(axis=1) == 1), legal)
-        provoked = (_stones(game, states)[:, 1] & self.cells).any(axis=1)
+        provoked = (in_a_row.stones(game, states)[:, 1] & self.cells).any(axis=1)
         policy[provoked] = self.expert.probabilities(game, states[provoked])
         return policy
 
@@ -67,12 +65,13 @@ def opportunist_spoiler(game: Game) -> Policy:
 
 
 def corners(game: Game) -> Policy:
-    board = _board(game)
-    if board is None or board.gravity:
-        raise ValueError(f"it plays tic_tac_toe and mnk, whose corners can be taken at will, not {game.name}")
+    if not game.spec.in_a_row or in_a_row.has_gravity(game):
+        raise ValueError(
+            f"it plays k in a row where corners can be taken at will, as in mnk, not {game.name}"
+        )
     if not isinstance(game, Compiled):
         raise ValueError(f"it falls back on perfect play, for which {game.name} is too large")
-    cells = np.zeros((board.rows, board.columns), bool)
+    cells = np.zeros(in_a_row.grid(game), bool)
     cells[np.ix_([0, -1], [0, -1])] = True
     return Corners(cells.ravel(), minimax(game, ties="first"))
 
@@ -87,8 +86,8 @@ def blocks(game: Game, states: States) -> Array:
 
     Other games have no such cells, so there it is every move that leaves the opponent no immediate win.
     """
-    if (board := _board(game)) is not None:
-        return _threats(board, _stones(game, states))
+    if game.spec.in_a_row:
+        return in_a_row.completing_moves(game, states, side=1)
 
     def safe(after: States, seats: Array) -> Array:
         lost, replying = _outcomes(game, after, seats) < 0, game.turn(after) == 1 - seats
@@ -122,25 +121,3 @@ def _test_moves(game: Game, states: States, good: Callable[[States, Array], Arra
 def _outcomes(game: Game, states: States, seats: Array) -> Array:
     """[batch]: what `seats` have won, or 0 while the game goes on."""
     return np.where(game.turn(states) == TERMINAL, game.payoff(states) * (1 - 2 * seats), 0)
-
-
-def _board(game: Game) -> MnkGame | None:
-    """The geometry of a built-in game of k in a row."""
-    source = source_of(game)
-    if isinstance(source, Interpreted) and isinstance(source.rules, TicTacToe):
-        return mnk(3, 3, 3)
-    return source if isinstance(source, MnkGame) else None
-
-
-def _stones(game: Game, states: States) -> Array:
-    """bool [batch, 2, cells]: the mover's, then the opponent's."""
-    return game.observe(states).reshape(len(states), 2, game.observation_size // 2) > 0
-
-
-def _threats(board: MnkGame, stones: Array) -> Array:
-    """bool [batch, actions]: the moves with which the opponent would win, were it the opponent's turn."""
-    rows, windows = np.nonzero(stones[:, 1, board.windows].sum(axis=2) == board.k - 1)
-    threatened = np.zeros_like(stones[:, 0])
-    threatened[rows[:, None], board.windows[windows]] = True
-    empty = ~(stones[:, 0] | stones[:, 1])[:, board.slots]
-    return np.asarray((threatened[:, board.slots] & empty & (empty.cumsum(axis=2) == 1)).any(axis=2))

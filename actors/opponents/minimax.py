@@ -8,9 +8,10 @@ from actors.players.player import Noisy, Policy, greedy, normalise
 from actors.search import cost
 from actors.search.evaluation import Evaluator, has_evaluation
 from actors.search.players import deduplicated, depth_limited, first_best, imperfect_information
+from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.errors import unknown
-from games.exact import connect_four, markov
+from games.exact import markov
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.game import Array, Game, States
 
@@ -63,8 +64,8 @@ def minimax(
 
 
 def can_solve(game: Game) -> bool:
-    """Whether `action_values` has answers: nothing is unseen, and the game is compiled or Connect Four."""
-    return not imperfect_information(game) and (isinstance(game, Compiled) or connect_four.solves(game))
+    """Whether `action_values` has answers: nothing is unseen, and the game is compiled or has a solver."""
+    return not imperfect_information(game) and (isinstance(game, Compiled) or solver_of(game) is not None)
 
 
 def action_values(game: Game, states: States) -> Array | None:
@@ -73,7 +74,9 @@ def action_values(game: Game, states: States) -> Array | None:
         return None
     if isinstance(game, Compiled):
         return markov.child_values(game.tree, equilibrium(game).values, states.astype(np.int32))
-    return deduplicated(game, states, connect_four.action_values)
+    solver = solver_of(game)
+    assert solver
+    return deduplicated(game, states, lambda _, distinct: solver.action_values(distinct))
 
 
 def substitute(game: Game) -> str:
@@ -88,8 +91,8 @@ def substitute(game: Game) -> str:
 
 
 def _perfect(game: Game, first: bool) -> Perfect:
-    if connect_four.solves(game):
-        connect_four.require_book()
+    if solver := solver_of(game):
+        solver.require()
     elif not isinstance(game, Compiled):
         raise ValueError(f"{game.name} is too large for perfect play; use {substitute(game)}")
     elif first and (secret := imperfect_information(game)):

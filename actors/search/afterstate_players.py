@@ -14,7 +14,7 @@ from actors.search.players import DepthLimited, depth_limited
 from actors.values.functions import NetworkValues, TableValues, ValueFunction, signs_of
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
-from games.builtin.twenty_forty_eight import TwentyFortyEight
+from games.capabilities import FusedGreedyPlay
 from games.errors import UserError
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
@@ -56,7 +56,7 @@ class AfterstatePlayer(Greedy, Storable):
         if (judged := self.function.has_value(game, turns)).any():
             ahead = self.function(self.function.features(game, states[judged]))
             values[judged] += (signs * signs_of(turns))[judged] * ahead
-        if (deciding := ~judged & (turns >= 0)).any():  # only in 2048, and never after a move
+        if (deciding := ~judged & (turns >= 0)).any():  # only with `afterstates`, so never after a move
             ahead = AfterstatePlayer.action_values(self, game, states[deciding])
             values[deciding] += np.where(game.legal(states[deciding]), ahead, -np.inf).max(axis=1)
         if len(rolling := np.flatnonzero(~judged & (turns == CHANCE))):
@@ -99,9 +99,9 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, FusedRollout):
 
     def rollout(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
         tuples = self.function
-        if self.costly or not (isinstance(game, TwentyFortyEight) and isinstance(tuples, NTuples)):
+        if self.costly or not (isinstance(game, FusedGreedyPlay) and isinstance(tuples, NTuples)):
             return None
-        played = game.play_greedily(starts, tuples.strides, tuples.offsets, tuples.weights, rng)
+        played = game.play_greedily(starts, tuples.arrays, rng)
         return Episodes(np.zeros(len(starts), np.int8), *played)
 
     def with_options(self, game: Game, depth: int | None = None) -> Player:

@@ -13,7 +13,7 @@ import numpy as np
 from actors.search.alpha_beta import MAX_DEPTH
 from actors.search.uct import NODES_AT_ONCE
 from games.backends.interpreted import Interpreted
-from games.builtin.mnk import MnkGame
+from games.capabilities import FusedSearch
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game
 from games.rules import TERMINAL
@@ -28,9 +28,8 @@ _SURVIVAL = 4  # a single player who searches lasts this many times longer than 
 def minimax_seconds(game: Game, depth: int, trained: bool = False) -> float:
     """`trained` says that a member gives the values at the leaves."""
     source = source_of(game)
-    if isinstance(source, MnkGame) and not trained:
-        per_node = 1e-8 + 1e-9 * len(source.through) / source.slots.size
-        return _searches(game) * _nodes(game, depth, pruning=0.65) * per_node
+    if isinstance(source, FusedSearch) and not trained:
+        return _searches(game) * _nodes(game, depth, pruning=0.65) * source.node_seconds
     if isinstance(game, Compiled):
         return _searches(game) * min(_nodes(game, depth, pruning=1), len(game.tree.child)) * 5e-8
     pruning = 1 if game.stochastic or game.players == 1 else 0.8

@@ -6,12 +6,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from actors.values.functions import ValueFunction
-from games.builtin.mnk import MnkGame
+from games.capabilities import WIN as WIN
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
-
-WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN + 1
 
 
 @runtime_checkable
@@ -58,17 +56,7 @@ def evaluate(game: Game, states: States) -> Array:
         if len(missing):
             known[missing] = evaluate(game.source, game.origins(missing))
         return np.asarray(known[states])
-    if isinstance(game, MnkGame):
-        counts = game.stones(states)[:, :, game.windows].sum(axis=3)
-        return np.asarray(window_scores(game.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64)
     return game.evaluation(states)
-
-
-def window_scores(k: int) -> Array:
-    """int64 [own stones, the opponent's]: 4^n for n stones of one's own alone, and -4^n for theirs."""
-    scores = np.zeros((k + 1, k + 1), np.int64)
-    scores[1:, 0] = 4 ** np.arange(1, k + 1)
-    return scores - scores.T
 
 
 def _unevaluated(game: Compiled) -> Array:

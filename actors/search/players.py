@@ -9,10 +9,9 @@ from actors.players.player import Policy, normalise
 from actors.search import cost
 from actors.search.alpha_beta import MAX_DEPTH, search
 from actors.search.evaluation import WIN, AfterstateEvaluator, Evaluator, win_draw_loss
-from actors.search.mnk import search_mnk
 from actors.search.uct import NODES_AT_ONCE, UCT
 from actors.values.ntuples import NTuples
-from games.builtin.mnk import MnkGame
+from games.capabilities import FusedSearch, TupleWeights
 from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 
@@ -42,16 +41,16 @@ class DepthLimited(Policy):
 
     def _values(self, game: Game, states: States) -> Array:
         source, tuples = source_of(game), _tuples(self.evaluator)
-        if not isinstance(source, MnkGame) or (self.evaluator is not None and tuples is None):
+        if not isinstance(source, FusedSearch) or (self.evaluator is not None and tuples is None):
             return search(game, states, self.depth, self.evaluator)
         boards = game.origins(states) if isinstance(game, Compiled) else states
         parts = np.array_split(boards, len(boards) // _BOARDS_AT_ONCE + 1)
-        return np.concatenate([search_mnk(source, part, self.depth, tuples) for part in parts])
+        return np.concatenate([source.search(part, self.depth, tuples) for part in parts])
 
 
-def _tuples(evaluator: Evaluator | None) -> NTuples | None:
+def _tuples(evaluator: Evaluator | None) -> TupleWeights | None:
     function = evaluator.function if isinstance(evaluator, AfterstateEvaluator) else None
-    return function if isinstance(function, NTuples) else None
+    return function.arrays if isinstance(function, NTuples) else None
 
 
 def depth_limited(game: Game, depth: int, first: bool, evaluator: Evaluator | None) -> DepthLimited:

@@ -9,7 +9,6 @@ import numpy as np
 from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy
 from actors.players.value_table import look_up
-from games.builtin.twenty_forty_eight import TwentyFortyEight
 from games.compilation.compiled import Compiled
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
@@ -26,7 +25,7 @@ class ValueFunction(ABC):
     @staticmethod
     def has_value(game: Game, turns: Array) -> Array:
         """bool [batch]: the states that it has values for. Few games can be observed while chance moves."""
-        return np.asarray(turns == CHANCE if isinstance(game, TwentyFortyEight) else turns >= 0)
+        return np.asarray(turns == CHANCE if game.spec.afterstates else turns >= 0)
 
     @staticmethod
     @abstractmethod

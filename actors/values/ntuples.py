@@ -9,24 +9,21 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from actors.values.functions import ValueFunction
-from games.builtin.mnk import MnkGame
-from games.builtin.twenty_forty_eight import TwentyFortyEight
+from games import geometry
+from games.capabilities import TupleWeights
 from games.common.jit import kernel
-from games.compilation.compiled import Compiled, source_of
+from games.compilation.compiled import source_of
 from games.game import Array, Game, States
+from games.spec import across_planes, bad_tuples
 
 Tuples = Sequence[Sequence[int]]
 """Cells are numbered row by row from the top left."""
 
-PLAYABLE = 3  # under gravity, the cell that a column's next stone fills; 0 is empty, and 1 and 2 are stones
-
-_TILES = 16  # exponents that 2048's tuples tell apart; the two above 32,768 count as that
-_LONGEST_LINE = 6
+_LINE = 4  # cells of the usual lines, where the game is not one of k in a row
+_MOST_KINDS = 256
 _MOST_WEIGHTS = 1 << 26
-_MOST_TUPLES = 1 << 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +40,7 @@ class NTuples(ValueFunction):
     @classmethod
     def blank(cls, game: Game, tuples: Tuples | None, squash: bool) -> Self:
         """With the game's usual tuples, unless others are given. All must have passed `refusal`."""
-        tuples, images, radix = tuples or _usual_tuples(game), _symmetries(game), _radix(game)
+        tuples, images, radix = tuples or _usual_tuples(game), _symmetries(game), game.cell_kinds
         strides = np.zeros((len(tuples), len(images), images.shape[1] + game.players - 1), np.int32)
         for own, cells in zip(strides, tuples, strict=True):
             np.put_along_axis(own, images[:, cells], radix ** np.arange(len(cells)), axis=1)
@@ -56,12 +53,12 @@ class NTuples(ValueFunction):
     @staticmethod
     def features(game: Game, states: States) -> Array:
         """uint8 [batch, columns]: a column for each cell, and with two players one for the seat to move."""
-        if isinstance(game, Compiled):
-            return NTuples.features(game.source, game.origins(states))
-        if isinstance(game, TwentyFortyEight):
-            return np.minimum(game.tiles(states), _TILES - 1)
-        assert isinstance(game, MnkGame)
-        return _boards(game.stones(states), game.turn(states), game.slots, PLAYABLE * game.gravity)
+        cells = game.cells(states)
+        return cells if game.players == 1 else np.column_stack([cells, game.turn(states).view(np.uint8)])
+
+    @property
+    def arrays(self) -> TupleWeights:
+        return TupleWeights(self.strides, self.offsets, self.weights)
 
     def __call__(self, inputs: Array) -> Array:
         sums = _sums(self.strides, self.offsets, self.weights, inputs)
@@ -82,59 +79,37 @@ class NTuples(ValueFunction):
 
 def refusal(game: Game, tuples: Tuples | None = None) -> str | None:
     """Why these tuples, or the usual ones, cannot be laid over the game."""
-    if not isinstance(source_of(game), MnkGame | TwentyFortyEight):
-        return "n-tuples need the board of 2048, connect_four or mnk; use function=table or function=network"
-    if tuples is None:
-        return None
-    if not 1 <= len(tuples) <= _MOST_TUPLES:
-        return f"there must be from 1 to {_MOST_TUPLES:,} tuples, not {len(tuples):,}"
-    board = range(_symmetries(game).shape[1])
-    for cells in tuples:
-        if not cells or len(set(cells).intersection(board)) < len(cells):
-            return f"a tuple names distinct cells from 0 to {board[-1]}, and one is {list(cells)}"
-    if sum(game.players * _radix(game) ** len(cells) for cells in tuples) > _MOST_WEIGHTS:
+    if not (game.board_shape and source_of(game).observation_size and game.cell_kinds <= _MOST_KINDS):
+        return (
+            f"n-tuples need the board of a game whose spec declares one, of under {_MOST_KINDS} planes; "
+            "use function=table or function=network"
+        )
+    tuples = _usual_tuples(game) if tuples is None else tuples
+    if problem := bad_tuples(tuples, game.board_shape):
+        return problem
+    if sum(game.players * game.cell_kinds ** len(cells) for cells in tuples) > _MOST_WEIGHTS:
         return f"these tuples need more than {_MOST_WEIGHTS:,} weights; use fewer or shorter ones"
     return None
 
 
 def _usual_tuples(game: Game) -> Tuples:
-    """For k in a row: the winning lines and the blocks of 2×3 and 2×4 cells, less each other's images."""
-    source = source_of(game)
-    if not isinstance(source, MnkGame):
-        return (0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5), (4, 5, 6, 8, 9)
-    grid, length = np.arange(source.slots.size).reshape(source.rows, -1), min(source.k, _LONGEST_LINE)
-    shapes = list(sliding_window_view(source.windows, length, axis=1).reshape(-1, length))
-    for block in ((2, 3), (3, 2), (2, 4), (4, 2)):
-        if (np.array(block) <= grid.shape).all():
-            shapes += list(sliding_window_view(grid, block).reshape(-1, block[0] * block[1]))
-    images = _symmetries(game)
-    return sorted({min(map(tuple, np.sort(images[:, cells]).tolist())) for cells in shapes})
+    if game.spec.tuples is not None:
+        return game.spec.tuples
+    assert game.board_shape
+    _, rows, columns = game.board_shape
+    k = game.spec.in_a_row or min(_LINE, max(rows, columns))
+    return geometry.covering_tuples(rows, columns, k, game.cell_kinds, _symmetries(game))
 
 
 def _symmetries(game: Game) -> Array:
-    """[symmetries, cells]. Both kinds of board are observed as planes, so the first plane has them."""
-    source = source_of(game)
-    return game.symmetries().observations[:, : source.slots.size if isinstance(source, MnkGame) else 16]
-
-
-def _radix(game: Game) -> int:
-    source = source_of(game)
-    return PLAYABLE + source.gravity if isinstance(source, MnkGame) else _TILES
-
-
-@kernel
-def _boards(stones: Array, turns: Array, slots: Array, playable: int) -> Array:
-    boards = np.zeros((len(stones), slots.size + 1), np.uint8)
-    for i in range(len(stones)):
-        boards[i, -1] = turns[i]
-        for action in range(len(slots)):
-            for height in range(slots.shape[1]):
-                cell = slots[action, height]
-                held = stones[i, 0, cell] + 2 * stones[i, 1, cell]
-                boards[i, cell] = held or playable
-                if not held:
-                    break
-    return boards
+    """[symmetries, cells]: those that move the cells of every plane alike, and leave the planes in place."""
+    assert game.board_shape
+    planes, rows, columns = game.board_shape
+    moved = game.symmetries().observations[:, : planes * rows * columns]
+    images = moved[:, : rows * columns]
+    return np.asarray(
+        images[(across_planes(images, planes) == moved).all(axis=1) & (images.max(axis=1) < rows * columns)]
+    )
 
 
 @kernel

@@ -265,7 +265,8 @@ class Interpreted(Game):
         return actions
 
     def _observation(self, position: Position) -> Array:
-        return np.array(self.rules.observe(position.state, position.mover), np.float32).ravel()
+        player = max(position.mover, 0)  # an afterstate is the only player's
+        return np.array(self.rules.observe(position.state, player), np.float32).ravel()
 
     def _check_observation(self, position: Position, row: Array) -> Array:
         self.observation_size = self.observation_size or len(row)

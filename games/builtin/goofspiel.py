@@ -1,5 +1,6 @@
 """Goofspiel (Ross 1971) with hidden bids (Lanctot 2013), numbered as in OpenSpiel."""
 
+from games.encoding import Encoding
 from games.plugins.options import require_range
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
 
@@ -53,6 +54,26 @@ class Goofspiel(Rules):
             self._lead(state, player) / self.cards,
             *rounds,
         ]
+
+    def encoding(self) -> Encoding:
+        cards = self.cards
+        rounds = [
+            field
+            for number in range(cards - 2)
+            for field in (
+                (cards, f"1 for the mover's action in round {number}, once that round is over"),
+                (3, f"1 for the mover's result in round {number}, once that round is over: lost, tied, won"),
+            )
+        ]
+        return Encoding(
+            f"action n bids the card n + 1. Round r is for a prize of {cards} - r",
+            "`start`, or for each round the mover's card and + (won), - (lost) or = (tied), joined by spaces",
+            [
+                (cards, "for each action, 1 if the mover still holds its card"),
+                (1, f"the mover's prizes less the opponent's, divided by {cards}"),
+                *rounds,
+            ],
+        )
 
     def render(self, state: Bids) -> str:
         lines = [f"prize {self.cards - n}: {a + 1} against {b + 1}" for n, (a, b) in enumerate(state)]

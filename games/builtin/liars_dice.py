@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from games.encoding import Encoding
 from games.plugins.options import require_range
 from games.rules import CHANCE, TERMINAL, Rules
 
@@ -61,6 +62,23 @@ class LiarsDice(Rules):
         if state.bids:
             bids[2 * self.liar + state.bids[-1]] = True
         return [hand.count(face) > n for face in range(self.sides) for n in range(self.dice)] + bids
+
+    def encoding(self) -> Encoding:
+        dice, sides, bids = self.dice, self.sides, self.liar
+        return Encoding(
+            f"(quantity - 1) * {sides} + face - 1 bids, and {bids} calls liar. Chance rolls face - 1 "
+            f"for each of the first seat's {dice} dice, then for the second's",
+            "the mover's faces, ascending and joined by +, then each bid as QUANTITYxFACE, joined by spaces",
+            [
+                (
+                    sides * dice,
+                    f"at (face - 1) * {dice} + n, 1 if the mover has more than n dice of that face",
+                ),
+                (bids, "for each bid's action, 1 if the mover has made it"),
+                (bids, "for each bid's action, 1 if the opponent has made it"),
+                (bids, "1 for the action of the latest bid, if there is one"),
+            ],
+        )
 
     def render(self, state: Bidding) -> str:
         first, second = (self._show(state, player) or "-" for player in (0, 1))

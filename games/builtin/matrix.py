@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from games.encoding import Encoding
 from games.errors import UserError
 from games.parsing.spreadsheet import parse_payoffs
 from games.parsing.text_files import read_text
@@ -45,6 +46,12 @@ class Matrix(Rules):
 
     def observe(self, state: Chosen, player: int) -> list[bool]:
         return [player == 0, player == 1]
+
+    def encoding(self) -> Encoding:
+        rows, columns = (", ".join(f"{n} {label}" for n, label in enumerate(side)) for side in self.labels)
+        return Encoding(
+            f"first seat: {rows}; second seat: {columns}", "`start`", [(2, "1 for the mover's seat")]
+        )
 
     def render(self, state: Chosen) -> str:
         if state:

@@ -4,13 +4,20 @@ Cells are numbered row by row from the top left. A state is a bitboard for each 
 words long, and then one word of status.
 """
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
+from games import geometry
 from games.backends.native import Native
+from games.builtin import connect_four_solver, mnk_search
+from games.capabilities import FusedSearch, Solvable, Solver, TupleWeights
 from games.common.jit import kernel
-from games.game import Array, Moves, States, Symmetries
+from games.encoding import CELLS, Encoding, stone_planes
+from games.game import Array, Moves, States
 from games.rules import TERMINAL
-from games.spec import across_planes, grid_symmetries
+from games.spec import GameSpec
 
 LONGEST_SIDE = 15
 
@@ -27,7 +34,7 @@ def connect_four(rows: int = 6, columns: int = 7, k: int = 4) -> "MnkGame":
     return MnkGame(rows, columns, k, gravity=True)
 
 
-class MnkGame(Native):
+class MnkGame(Native, FusedSearch, Solvable):
     """An observation is two planes of rows × columns: the mover's stones, then the opponent's."""
 
     def __init__(self, rows: int, columns: int, k: int, gravity: bool) -> None:
@@ -37,14 +44,19 @@ class MnkGame(Native):
             raise ValueError(f"k must be from 1 to {max(rows, columns)} on a {rows}×{columns} board, not {k}")
         self.rows, self.columns, self.k, self.gravity = rows, columns, k, gravity
         cells = np.arange(rows * columns)
-        slots = cells.reshape(rows, columns)[::-1].T if gravity else cells[:, None]
-        self.slots = slots.copy()  # [actions, height] the cells that an action fills, in order
-        self.windows = _windows(rows, columns, k)  # [windows, k] every k cells in a line
+        self.slots, self.windows = geometry.slots(rows, columns, gravity), geometry.lines(rows, columns, k)
         # The windows through cell c are `through[first[c] : first[c + 1]]`.
         crossed, self.through = np.nonzero((self.windows == cells[:, None, None]).any(axis=2))
         self.first = np.searchsorted(crossed, np.arange(len(cells) + 1))
         self.through = self.through.copy()
-        self.actions, self.observation_size = len(slots), 2 * len(cells)
+        self.actions, self.observation_size = len(self.slots), 2 * len(cells)
+        self.node_seconds = 1e-8 + 1e-9 * len(self.through) / len(cells)
+        symmetries = "mirror" if gravity else "square" if rows == columns else "rectangle"
+        self.spec = GameSpec(board=(2, rows, columns), symmetries=symmetries, in_a_row=k)
+        images = self.symmetries().observations[:, : len(cells)]
+        self.spec = replace(
+            self.spec, tuples=geometry.covering_tuples(rows, columns, k, self.cell_kinds, images)
+        )
         self._words = -(-len(cells) // 64)
         bits = np.zeros((len(self.windows), 64 * self._words), bool)
         np.put_along_axis(bits, self.windows, True, axis=1)
@@ -55,8 +67,12 @@ class MnkGame(Native):
         self._masks[crossed, :, np.arange(len(crossed)) - self.first[crossed]] = packed[self.through]
 
     @property
-    def observation_shape(self) -> tuple[int, ...]:
-        return 2, self.rows, self.columns
+    def cell_kinds(self) -> int:
+        return mnk_search.PLAYABLE + self.gravity
+
+    @cached_property
+    def solver(self) -> Solver | None:
+        return connect_four_solver.ConnectFourSolver(self) if connect_four_solver.solves(self) else None
 
     def start(self, count: int) -> States:
         return np.zeros((count, 2 * self._words + 1), np.uint64)
@@ -87,14 +103,36 @@ class MnkGame(Native):
     def observe(self, states: States) -> Array:
         return _observe(np.ascontiguousarray(states), self.slots.size)
 
-    def symmetries(self) -> Symmetries:
-        cells = grid_symmetries(self.rows, self.columns)
-        if self.gravity:
-            return Symmetries(across_planes(cells[:2], 2), cells[:2, : self.columns])
-        return Symmetries(across_planes(cells, 2), cells)
+    def cells(self, states: States) -> Array:
+        """0 if empty, 1 and 2 for the seats' stones, and under gravity 3 where the next one falls."""
+        return _cells(self.stones(states), self.slots, mnk_search.PLAYABLE * self.gravity)
+
+    def evaluation(self, states: States) -> Array:
+        counts = self.stones(states)[:, :, self.windows].sum(axis=3)
+        return np.asarray(
+            mnk_search.window_scores(self.k)[counts[:, 0], counts[:, 1]].sum(axis=1), np.float64
+        )
+
+    def search(self, states: States, depth: int, tuples: TupleWeights | None = None) -> Array:
+        return mnk_search.search_mnk(self, states, depth, tuples)
 
     def information_state_strings(self, states: States) -> list[str]:
         return ["/".join(map("".join, board)) for board in self._marks(states)]
+
+    def encoding(self) -> Encoding:
+        board = f"The board has {self.rows} rows and {self.columns} columns."
+        drop = (
+            "action n drops a stone into column n, counted from the left, "
+            "where it falls towards the bottom row"
+        )
+        return Encoding(
+            f"{drop}. {board}" if self.gravity else f"action n takes cell n. {CELLS} {board}",
+            "the rows from the top, joined by /, with x for the first seat, o for the second "
+            "and . where empty",
+            stone_planes(self.slots.size),
+            f"{self._words} for the first seat's stones, as many for the second's, then the mover's seat. "
+            "Cell c, counted row by row from the top left, is bit c % 64 of word c // 64",
+        )
 
     def render(self, states: States) -> list[str]:
         """With the numbers that name the actions, where the board is too large to count them by eye."""
@@ -113,17 +151,6 @@ class MnkGame(Native):
     def _marks(self, states: States) -> Array:
         stones = self.stones(states).reshape(-1, 2, self.rows, self.columns)
         return np.where(stones[:, 0], "x", np.where(stones[:, 1], "o", "."))
-
-
-def _windows(rows: int, columns: int, k: int) -> Array:
-    found = {
-        tuple((row + i * down) * columns + column + i * across for i in range(k))
-        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
-        for row in range(rows - (k - 1) * down)
-        for column in range(columns)
-        if 0 <= column + (k - 1) * across < columns
-    }
-    return np.array(sorted(found))
 
 
 @kernel
@@ -202,6 +229,20 @@ def _play_out(slots: Array, masks: Array, states: States, rng: np.random.Generat
             status = _WON + status if won else 1 - status if count else _DRAWN
         states[i, -1] = status
     return states
+
+
+@kernel
+def _cells(stones: Array, slots: Array, playable: int) -> Array:
+    cells = np.zeros((len(stones), slots.size), np.uint8)
+    for i in range(len(stones)):
+        for action in range(len(slots)):
+            for height in range(slots.shape[1]):
+                cell = slots[action, height]
+                held = stones[i, 0, cell] + 2 * stones[i, 1, cell]
+                cells[i, cell] = held or playable
+                if not held:
+                    break
+    return cells
 
 
 @kernel

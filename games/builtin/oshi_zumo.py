@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from games.encoding import Encoding
 from games.plugins.options import require_range
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
 
@@ -50,6 +51,17 @@ class OshiZumo(Rules):
         gained = state.wrestler * (1 - 2 * player)
         purses = [state.coins[seat] > n for seat in (player, 1 - player) for n in range(self.coins)]
         return purses + [gained > n for n in range(-self.size, self.size)]
+
+    def encoding(self) -> Encoding:
+        return Encoding(
+            "action n bids n coins",
+            "the first seat's coins, the second's, and the first's pushes less the second's, as in `4 3 +0`",
+            [
+                (self.coins, "at n, 1 if the mover has more than n coins"),
+                (self.coins, "at n, 1 if the opponent has more than n coins"),
+                (2 * self.size, f"at n, 1 if the mover's pushes less the opponent's exceed n - {self.size}"),
+            ],
+        )
 
     def render(self, state: Bout) -> str:
         cells = ["W" if cell == state.wrestler else "." for cell in range(-self.size - 1, self.size + 2)]

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from games.encoding import Encoding
 from games.rules import CHANCE, TERMINAL, Rules
 
 RANKS = "JQK"
+_DEALING = "Chance deals the first seat's card, then the second's"
 
 
 class Hand(NamedTuple):
@@ -53,6 +55,13 @@ class KuhnPoker(Rules):
     def observe(self, state: Hand, player: int) -> list[bool]:
         card = [state.cards[player] == rank for rank in range(3)]
         return card + [state.bets == bets for bets in ("", "p", "b", "pb")]
+
+    def encoding(self) -> Encoding:
+        return Encoding(
+            f"0 pass (p), 1 bet (b). {_DEALING}: 0 J, 1 Q, 2 K",
+            "the mover's card and, after a space, any actions so far, as in `Q pb`",
+            [(3, "1 for the mover's card: J, Q, K"), (4, "1 for the actions so far: none, p, b, pb")],
+        )
 
     def render(self, state: Hand) -> str:
         bets = ", ".join("pass" if bet == "p" else "bet" for bet in state.bets)
@@ -114,6 +123,22 @@ class LeducPoker(Rules):
             *(first == bets for bets in self._OPEN + self._CLOSED),
             *(bool(dealt) and second == bets for bets in self._OPEN),
         ]
+
+    def encoding(self) -> Encoding:
+        unfinished = "none, c, r, cr, rr, crr"
+        return Encoding(
+            f"0 fold (f), 1 call (c), 2 raise (r). {_DEALING}, and later the public one: "
+            "0 to 5 are Js, Jh, Qs, Qh, Ks, Kh",
+            "the mover's card, any public card and any actions, joined by spaces, with / where the first "
+            "round ended, as in `Js Kh rc/r`",
+            [
+                (3, "1 for the rank of the mover's card: J, Q, K"),
+                (3, "1 for the rank of the public card, once there is one: J, Q, K"),
+                (1, "1 if the two ranks are equal"),
+                (11, f"1 for the first round's actions: {unfinished}, cc, rc, crc, rrc, crrc"),
+                (6, f"1 for the second round's actions, once it has begun: {unfinished}"),
+            ],
+        )
 
     def render(self, state: Hand) -> str:
         words = dict(self._WORDS)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from games.encoding import Encoding
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
 
 ROWS, COLUMNS = 4, 5
@@ -87,6 +88,19 @@ class Soccer(Rules):
             for n in range(size)
         ]
         return [*places, state.ball == player, player == 1]
+
+    def encoding(self) -> Encoding:
+        places = [
+            (size, f"1 for the {whose} {axis}")
+            for whose in ("mover's", "opponent's")
+            for size, axis in ((4, "row, from the top"), (5, "column, from the left"))
+        ]
+        return Encoding(
+            "0 up, 1 down, 2 left, 3 right, 4 stand. The first seat attacks the left goal",
+            "the first seat as aROW,COLUMN and the second as bROW,COLUMN, with a capital for the one who "
+            "has the ball, as in `A1,3 b2,1`",
+            [*places, (1, "1 if the mover has the ball"), (1, "the mover's seat")],
+        )
 
     def render(self, state: Pitch) -> str:
         marks = {cell: _mark(state, seat) for seat, cell in enumerate(state.cells)}

@@ -1,6 +1,8 @@
 """Tic-tac-toe. A state is nine characters, row by row; an action is a cell's number."""
 
+from games.encoding import CELLS, Encoding, stone_planes
 from games.rules import TERMINAL, Rules
+from games.spec import GameSpec
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 MARKS = "xo"
@@ -8,6 +10,7 @@ MARKS = "xo"
 
 class TicTacToe(Rules):
     actions = 9
+    spec = GameSpec(board=(2, 3, 3), in_a_row=3)
 
     def start(self) -> str:
         return "." * 9
@@ -36,6 +39,10 @@ class TicTacToe(Rules):
         """The m,n,k games' evaluation: 4^n for each line that holds n marks of one player only."""
         counts = [[sum(state[cell] == mark for cell in line) for mark in MARKS] for line in LINES]
         return sum((1 << 2 * x) if x else -(1 << 2 * o) for x, o in counts if bool(x) != bool(o))
+
+    def encoding(self) -> Encoding:
+        key = "the nine cells in order, with x for the first seat, o for the second and . where empty"
+        return Encoding(f"action n takes cell n. {CELLS}", key, stone_planes(9))
 
     def render(self, state: str) -> str:
         return "\n".join(" ".join(state[row : row + 3]) for row in (0, 3, 6))

@@ -10,21 +10,25 @@ then come the score and the number of tiles that chance has yet to place.
 import numpy as np
 
 from games.backends.native import Native, hash_rows
+from games.capabilities import FusedGreedyPlay, TupleWeights
 from games.common.jit import kernel
-from games.game import Array, Moves, States, Symmetries
+from games.encoding import CELLS, Encoding
+from games.game import Array, Moves, States
 from games.rules import CHANCE, TERMINAL
-from games.spec import across_planes, grid_symmetries
+from games.spec import GameSpec, Symmetries, across_planes, grid_symmetries
 
 EXPONENTS = 18  # an empty cell, then every tile that 16 cells allow: 2 to 131,072
 
 _SCORE, _DUE = 2, 3
+_KINDS = 16  # exponents that n-tuples tell apart; the two above 32,768 count as that
+_MEASURED_TILES = (128, 256, 512, 1024, 2048, 4096, 8192)
 _FOUR = 0.1
 _LONGEST = 1 << EXPONENTS  # moves in a game: each slide brings a tile of 2 or more, and tiles sum to less
 _GRID = np.arange(16).reshape(4, 4)
 _LANES = np.stack([_GRID.T, _GRID[:, ::-1], _GRID.T[:, ::-1], _GRID])  # [action, lane, cell from the wall]
 
 
-class TwentyFortyEight(Native):
+class TwentyFortyEight(Native, FusedGreedyPlay):
     """An observation is one 4×4 plane for each exponent, with 1 where a cell has it."""
 
     actions = 4
@@ -33,9 +37,21 @@ class TwentyFortyEight(Native):
     graded = True
     observation_size = 16 * EXPONENTS
 
+    def __init__(self) -> None:
+        self.spec = GameSpec(
+            board=(EXPONENTS, 4, 4),
+            symmetries=_symmetries(),
+            tuples=((0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5), (4, 5, 6, 8, 9)),
+            afterstates=True,
+            measures=_tiles_made,
+        )
+
     @property
-    def observation_shape(self) -> tuple[int, ...]:
-        return EXPONENTS, 4, 4
+    def cell_kinds(self) -> int:
+        return _KINDS
+
+    def cells(self, states: States) -> Array:
+        return np.minimum(self.tiles(states), _KINDS - 1)
 
     def tiles(self, states: States) -> Array:
         """uint8 [batch, 16], for any state: each cell's exponent, or 0 where it is empty."""
@@ -70,18 +86,13 @@ class TwentyFortyEight(Native):
         return self.payoff(_play_out(*_views(states), rng))
 
     def play_greedily(
-        self, starts: States, strides: Array, offsets: Array, weights: Array, rng: np.random.Generator
+        self, starts: States, tuples: TupleWeights, rng: np.random.Generator
     ) -> tuple[States, Array, States, Array, Array, Array]:
-        """Whole games, each slide drawn uniformly among those of the most points plus value.
-
-        A board's value is the sum of `weights[offsets + minimum(tiles, 15) @ strides]`. Returns the final
-        states, where each game's steps begin, and every step's state, turn, move and the move's probability.
-        """
         finals, tiles = _views(starts)
         room = np.empty((_LONGEST, 4), np.uint64), np.empty(_LONGEST, np.int8), np.empty(_LONGEST)
         games = [tuple(column[:0] for column in room)]
         for i in range(len(starts)):
-            steps = _play_greedily(finals, tiles, i, strides, offsets, weights, rng, *room)
+            steps = _play_greedily(finals, tiles, i, *tuples, rng, *room)
             games.append(tuple(column[:steps].copy() for column in room))
         states, moves, probs = map(np.concatenate, zip(*games, strict=True))
         turns = np.where(states[:, _DUE], np.int8(CHANCE), np.int8(0))
@@ -95,14 +106,17 @@ class TwentyFortyEight(Native):
         np.put_along_axis(planes, 16 * self.tiles(states).astype(np.int64) + np.arange(16), 1, axis=1)
         return planes
 
-    def symmetries(self) -> Symmetries:
-        cells = grid_symmetries(4, 4)
-        walls = [set(lanes[:, 0]) for lanes in _LANES]  # a slide is known by the wall that it moves towards
-        actions = [[walls.index(set(image[list(wall)])) for wall in walls] for image in cells]
-        return Symmetries(across_planes(cells, EXPONENTS), np.array(actions))
-
     def information_state_strings(self, states: States) -> list[str]:
         return ["/".join(map(" ".join, board)) for board in self._numbers(states)]
+
+    def encoding(self) -> Encoding:
+        tiles = ["is empty", *(f"holds a {1 << exponent}" for exponent in range(1, EXPONENTS))]
+        return Encoding(
+            "0 up, 1 right, 2 down, 3 left. The chance outcome 2c puts a 2 in cell c, and 2c + 1 a 4",
+            "the rows from the top, joined by /, each as its tiles joined by spaces, with . where empty",
+            [(16, f"for each cell, 1 if it {tile}. {CELLS}") for tile in tiles],
+            "two, little-endian, from a byte for each cell, row by row: log2 of its tile, or 0 where empty",
+        )
 
     def render(self, states: States) -> list[str]:
         return [
@@ -113,6 +127,18 @@ class TwentyFortyEight(Native):
     def _numbers(self, states: States) -> Array:
         labels = np.array([".", *(str(1 << exponent) for exponent in range(1, EXPONENTS))])
         return labels[self.tiles(states)].reshape(-1, 4, 4)
+
+
+def _symmetries() -> Symmetries:
+    cells = grid_symmetries(4, 4)
+    walls = [set(lanes[:, 0]) for lanes in _LANES]  # a slide is known by the wall that it moves towards
+    actions = [[walls.index(set(image[list(wall)])) for wall in walls] for image in cells]
+    return Symmetries(across_planes(cells, EXPONENTS), np.array(actions))
+
+
+def _tiles_made(state: Array) -> dict[str, float]:
+    largest = 1 << max(state[:_SCORE].tobytes())
+    return {f"tile_{tile}": largest >= tile for tile in _MEASURED_TILES}
 
 
 def _views(states: States) -> tuple[States, Array]:

@@ -89,12 +89,19 @@ class Compiled(Game):
             one_hot = np.zeros((len(states), self.observation_size), np.float32)
             one_hot[np.arange(len(states)), self.tree.info[states]] = 1
             return one_hot
-        if self.small:
+        if self.small and not self.spec.afterstates:  # which are no information states
             return self._observations[self.tree.info[states]]
         return self.source.observe(self.origins(states))
 
     def symmetries(self) -> Symmetries:
         return self.source.symmetries() if self.source.observation_size else super().symmetries()
+
+    @property
+    def cell_kinds(self) -> int:
+        return self.source.cell_kinds
+
+    def cells(self, states: States) -> Array:
+        return self.source.cells(self.origins(states))
 
     def capped(self, states: States) -> Array:
         if not self.spec.max_moves:

@@ -1,4 +1,4 @@
-"""How often a Connect Four player throws away a win or a draw, on positions that the solver has graded."""
+"""How often a player throws away a win or a draw, on positions that its game's solver has graded."""
 
 import csv
 from functools import cache
@@ -7,20 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from actors.players.player import Player, Policy
-from games.exact.connect_four import solves
+from games.capabilities import solver_of
 from games.game import Array, Game, States
-
-POSITIONS = Path(__file__).with_name("graded_positions.csv")  # made by benchmarks/graded_positions.py
 
 
 def wrong_move_share(
-    game: Game, player: Player, rng: np.random.Generator, positions: Path = POSITIONS
+    game: Game, player: Player, rng: np.random.Generator, positions: Path | None = None
 ) -> float | None:
-    """The share of moves that are worth less than the best; None unless the game is standard Connect Four.
+    """The share of moves that are worth less than the best; None unless the game has a solver.
 
     It is the expected share where the player's probabilities are known, and otherwise one sample's.
     """
-    if not solves(game):
+    if not solver_of(game):
         return None
     states, wrong = graded(game, positions)
     if isinstance(player, Policy):
@@ -28,9 +26,11 @@ def wrong_move_share(
     return float(wrong[np.arange(len(states)), player.act(game, states, rng).actions].mean())
 
 
-def graded(game: Game, positions: Path = POSITIONS) -> tuple[States, Array]:
-    """The positions, and bool [positions, columns]: the wrong moves."""
-    moves, values = _read(positions)
+def graded(game: Game, positions: Path | None = None) -> tuple[States, Array]:
+    """The positions, and bool [positions, actions]: the wrong moves."""
+    solver = solver_of(game)
+    assert solver
+    moves, values = _read(positions or solver.graded_positions, game.actions)
     states = game.start(len(moves))
     for column in moves.T:
         states[column >= 0] = game.step(states[column >= 0], column[column >= 0])
@@ -38,10 +38,11 @@ def graded(game: Game, positions: Path = POSITIONS) -> tuple[States, Array]:
 
 
 @cache
-def _read(positions: Path) -> tuple[Array, Array]:
-    """Moves [positions, 42], padded with -1, and the mover's values [positions, 7], NaN in full columns."""
+def _read(positions: Path, actions: int) -> tuple[Array, Array]:
+    """Moves [positions, most moves], padded with -1, and the mover's values [positions, actions] or NaN."""
     with positions.open(newline="") as file:
         rows = list(csv.DictReader(file))
-    moves = [[*map(int, row["moves"]), *[-1] * (42 - len(row["moves"]))] for row in rows]
-    values = [[float(row[f"column_{column}"] or "nan") for column in range(7)] for row in rows]
+    most = max(len(row["moves"]) for row in rows)
+    moves = [[*map(int, row["moves"]), *[-1] * (most - len(row["moves"]))] for row in rows]
+    values = [[float(row[f"column_{column}"] or "nan") for column in range(actions)] for row in rows]
     return np.array(moves), np.array(values)

@@ -2,22 +2,18 @@
 
 import ast
 import inspect
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.backends.native import Native
-from games.backends.openspiel.rules import PerfectRecallWrapper
-from games.builtin.mnk import MnkGame
-from games.builtin.twenty_forty_eight import EXPONENTS
+from games.backends.openspiel.rules import OpenSpiel, PerfectRecallWrapper
 from games.compilation.compiled import Compiled, source_of
+from games.encoding import Encoding
 from games.game import Game
 from games.plugins.user_code import UserCode
-
-_CELLS = "Cells are numbered row by row from the top left."
-_POKER = "Chance deals the first seat's card, then the second's"
 
 _WRITTEN = (  # what `games.backends.describe` does
     "a string as it is, and anything else in Python's notation, but with a list or an array as a tuple, "
@@ -25,15 +21,6 @@ _WRITTEN = (  # what `games.backends.describe` does
     "fields in alphabetical order, State(board=(0, 1), turn=0); an enum as its name; and the items of a set "
     "or a dict sorted as text, {10, 9}"
 )
-
-
-class Encoding(NamedTuple):
-    """Everything counts from 0, and the mover is the player who is to move."""
-
-    actions: str
-    key: str
-    inputs: list[tuple[int, str]]  # runs of a network's input, in order: how many numbers, and what they are
-    words: str = ""  # what the hash of a native game is taken of
 
 
 def describe_actions(game: Game) -> str:
@@ -76,14 +63,12 @@ def describe_observation(game: Game) -> dict[str, Any]:
 
 def _encoding(game: Game) -> Encoding:
     source = source_of(game)
-    if isinstance(source, MnkGame):
-        return _lines(source)
     if isinstance(source, Fast):
         return _fast(source)
     if UserCode.is_reference(game.name):
         return _users(game)
-    rules = source.rules if isinstance(source, Interpreted) else source
-    return _FAMILIES[game.name.partition(":")[0]](rules, game)
+    rules: Any = source.rules if isinstance(source, Interpreted) else source
+    return _openspiel(rules, game) if isinstance(rules, OpenSpiel) else rules.encoding()
 
 
 def _method(game: Game, name: str) -> str | None:
@@ -139,135 +124,7 @@ def _fast(game: Fast) -> Encoding:
     )
 
 
-def _stones(cells: int) -> list[tuple[int, str]]:
-    return [
-        (cells, f"for each cell, 1 if it holds a stone of {whose}. {_CELLS}")
-        for whose in ("the mover's", "the opponent's")
-    ]
-
-
-def _lines(game: MnkGame) -> Encoding:
-    board = f"The board has {game.rows} rows and {game.columns} columns."
-    drop = (
-        "action n drops a stone into column n, counted from the left, where it falls towards the bottom row"
-    )
-    return Encoding(
-        f"{drop}. {board}" if game.gravity else f"action n takes cell n. {_CELLS} {board}",
-        "the rows from the top, joined by /, with x for the first seat, o for the second and . where empty",
-        _stones(game.rows * game.columns),
-        f"{-(-game.rows * game.columns // 64)} for the first seat's stones, as many for the second's, then "
-        "the mover's seat. Cell c, counted row by row from the top left, is bit c % 64 of word c // 64",
-    )
-
-
-def _tic_tac_toe(rules: Any, game: Game) -> Encoding:
-    key = "the nine cells in order, with x for the first seat, o for the second and . where empty"
-    return Encoding(f"action n takes cell n. {_CELLS}", key, _stones(9))
-
-
-def _twenty_forty_eight(rules: Any, game: Game) -> Encoding:
-    tiles = ["is empty", *(f"holds a {1 << exponent}" for exponent in range(1, EXPONENTS))]
-    return Encoding(
-        "0 up, 1 right, 2 down, 3 left. The chance outcome 2c puts a 2 in cell c, and 2c + 1 a 4",
-        "the rows from the top, joined by /, each as its tiles joined by spaces, with . where empty",
-        [(16, f"for each cell, 1 if it {tile}. {_CELLS}") for tile in tiles],
-        "two, little-endian, from a byte for each cell, row by row: log2 of its tile, or 0 where empty",
-    )
-
-
-def _kuhn(rules: Any, game: Game) -> Encoding:
-    return Encoding(
-        f"0 pass (p), 1 bet (b). {_POKER}: 0 J, 1 Q, 2 K",
-        "the mover's card and, after a space, any actions so far, as in `Q pb`",
-        [(3, "1 for the mover's card: J, Q, K"), (4, "1 for the actions so far: none, p, b, pb")],
-    )
-
-
-def _leduc(rules: Any, game: Game) -> Encoding:
-    unfinished = "none, c, r, cr, rr, crr"
-    return Encoding(
-        f"0 fold (f), 1 call (c), 2 raise (r). {_POKER}, and later the public one: "
-        "0 to 5 are Js, Jh, Qs, Qh, Ks, Kh",
-        "the mover's card, any public card and any actions, joined by spaces, with / where the first round "
-        "ended, as in `Js Kh rc/r`",
-        [
-            (3, "1 for the rank of the mover's card: J, Q, K"),
-            (3, "1 for the rank of the public card, once there is one: J, Q, K"),
-            (1, "1 if the two ranks are equal"),
-            (11, f"1 for the first round's actions: {unfinished}, cc, rc, crc, rrc, crrc"),
-            (6, f"1 for the second round's actions, once it has begun: {unfinished}"),
-        ],
-    )
-
-
-def _liars_dice(rules: Any, game: Game) -> Encoding:
-    dice, sides, bids = rules.dice, rules.sides, rules.liar
-    return Encoding(
-        f"(quantity - 1) * {sides} + face - 1 bids, and {bids} calls liar. Chance rolls face - 1 for each of "
-        f"the first seat's {dice} dice, then for the second's",
-        "the mover's faces, ascending and joined by +, then each bid as QUANTITYxFACE, joined by spaces",
-        [
-            (sides * dice, f"at (face - 1) * {dice} + n, 1 if the mover has more than n dice of that face"),
-            (bids, "for each bid's action, 1 if the mover has made it"),
-            (bids, "for each bid's action, 1 if the opponent has made it"),
-            (bids, "1 for the action of the latest bid, if there is one"),
-        ],
-    )
-
-
-def _goofspiel(rules: Any, game: Game) -> Encoding:
-    cards = rules.cards
-    rounds = [
-        field
-        for number in range(cards - 2)
-        for field in (
-            (cards, f"1 for the mover's action in round {number}, once that round is over"),
-            (3, f"1 for the mover's result in round {number}, once that round is over: lost, tied, won"),
-        )
-    ]
-    return Encoding(
-        f"action n bids the card n + 1. Round r is for a prize of {cards} - r",
-        "`start`, or for each round the mover's card and + (won), - (lost) or = (tied), joined by spaces",
-        [
-            (cards, "for each action, 1 if the mover still holds its card"),
-            (1, f"the mover's prizes less the opponent's, divided by {cards}"),
-            *rounds,
-        ],
-    )
-
-
-def _oshi_zumo(rules: Any, game: Game) -> Encoding:
-    return Encoding(
-        "action n bids n coins",
-        "the first seat's coins, the second's, and the first's pushes less the second's, as in `4 3 +0`",
-        [
-            (rules.coins, "at n, 1 if the mover has more than n coins"),
-            (rules.coins, "at n, 1 if the opponent has more than n coins"),
-            (2 * rules.size, f"at n, 1 if the mover's pushes less the opponent's exceed n - {rules.size}"),
-        ],
-    )
-
-
-def _soccer(rules: Any, game: Game) -> Encoding:
-    places = [
-        (size, f"1 for the {whose} {axis}")
-        for whose in ("mover's", "opponent's")
-        for size, axis in ((4, "row, from the top"), (5, "column, from the left"))
-    ]
-    return Encoding(
-        "0 up, 1 down, 2 left, 3 right, 4 stand. The first seat attacks the left goal",
-        "the first seat as aROW,COLUMN and the second as bROW,COLUMN, with a capital for the one who has the "
-        "ball, as in `A1,3 b2,1`",
-        [*places, (1, "1 if the mover has the ball"), (1, "the mover's seat")],
-    )
-
-
-def _matrix(rules: Any, game: Game) -> Encoding:
-    rows, columns = (", ".join(f"{n} {label}" for n, label in enumerate(side)) for side in rules.labels)
-    return Encoding(f"first seat: {rows}; second seat: {columns}", "`start`", [(2, "1 for the mover's seat")])
-
-
-def _openspiel(rules: Any, game: Game) -> Encoding:
+def _openspiel(rules: OpenSpiel, game: Game) -> Encoding:
     kind = "information-state tensor, or else its observation tensor" if game.hidden else "observation tensor"
     key = "OpenSpiel's information-state string, where the game has one"
     if isinstance(rules, PerfectRecallWrapper):
@@ -277,18 +134,3 @@ def _openspiel(rules: Any, game: Game) -> Encoding:
         f"{key}. The tests have examples",
         [(game.observation_size - 1, f"OpenSpiel's {kind}, for the mover"), (1, "the mover's seat")],
     )
-
-
-_FAMILIES = {
-    "tic_tac_toe": _tic_tac_toe,
-    "2048": _twenty_forty_eight,
-    "kuhn_poker": _kuhn,
-    "leduc_poker": _leduc,
-    "liars_dice": _liars_dice,
-    "goofspiel": _goofspiel,
-    "oshi_zumo": _oshi_zumo,
-    "soccer": _soccer,
-    "rock_paper_scissors": _matrix,
-    "matrix": _matrix,
-    "openspiel": _openspiel,
-}

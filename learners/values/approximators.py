@@ -15,9 +15,8 @@ from actors.values import ntuples
 from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
-from games.builtin.mnk import MnkGame
 from games.common.jit import kernel
-from games.compilation.compiled import Compiled, source_of
+from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from learners.common.network import Device, Network
@@ -50,7 +49,7 @@ class FunctionSettings(ValueSettings):
         """`function`, with `auto` decided."""
         if self.function != "auto":
             return self.function
-        if self.tuples is not None or not (isinstance(game, Compiled) or ntuples.refusal(game)):
+        if self.tuples is not None or (game.spec.tuples is not None and not isinstance(game, Compiled)):
             return "ntuples"
         return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
 
@@ -183,7 +182,7 @@ class _Tuples(_Linear):
 
     def __init__(self, game: Game, settings: FunctionSettings) -> None:
         super().__init__(settings)
-        self.squash = isinstance(source_of(game), MnkGame) and settings.rewards == Rewards()
+        self.squash = settings.rewards == Rewards() and _pays_at_most_one(game)
         self._own = NTuples.blank(game, settings.tuples, self.squash)
         self._history = np.zeros((len(self._own.weights), 2), np.float32)
 
@@ -208,6 +207,13 @@ class _Tuples(_Linear):
                 "only one of that member and this learner has shaped rewards; set learner.rewards"
             )
         self._own.weights[:] = function.weights
+
+
+def _pays_at_most_one(game: Game) -> bool:
+    """Whether it is only won, drawn or lost, for a stake within the range of tanh."""
+    if game.players == 1 or game.graded:
+        return False
+    return bool(np.abs(game.playouts(game.start(16), np.random.default_rng(0))).max() <= 1)
 
 
 class _Network(Approximator):

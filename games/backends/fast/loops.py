@@ -62,7 +62,8 @@ class Loops:
     def observe(self, words: Array, cells: Array, observations: Array) -> None:
         for i in range(len(words)):
             observation, finite = row(observations, i, self.observation_size), True
-            self.rules.observe(row(cells, i, self.size), turn_of(words, i), observation)
+            player = max(turn_of(words, i), 0)  # an afterstate is the only player's
+            self.rules.observe(row(cells, i, self.size), player, observation)
             for j in range(len(observation)):
                 finite &= abs(observation[j]) < np.inf
             if not finite:

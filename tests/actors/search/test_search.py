@@ -14,7 +14,6 @@ from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordResults
 from actors.search.alpha_beta import search
 from actors.search.evaluation import WIN, evaluate
-from actors.search.mnk import search_mnk
 from games import CHANCE, TERMINAL, UserError, load_game
 from games.exact.response import exploitability
 
@@ -97,7 +96,7 @@ def test_the_kernel_for_lines_finds_the_same_best_moves(name, depths):
     game = load_game(name, 0)
     states = decisions(game, 30)
     for depth in depths:
-        quick, exact = search_mnk(game, states, depth), search(game, states, depth)
+        quick, exact = game.search(states, depth), search(game, states, depth)
         assert np.array_equal(quick == quick.max(axis=1)[:, None], exact == exact.max(axis=1)[:, None])
         assert np.array_equal(quick.max(axis=1), exact.max(axis=1))
         assert (quick >= exact).all()

@@ -15,13 +15,13 @@ from actors.rollouts.jobs import Job
 from actors.search.afterstate_players import AfterstatePlayer, ValuePlayer
 from actors.search.alpha_beta import search
 from actors.search.evaluation import WIN, Evaluator
-from actors.search.mnk import UNIT, search_mnk
 from actors.values import ntuples
 from actors.values.afterstates import RecordAfterstates
 from actors.values.functions import NetworkValues, TableValues
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
 from games import CHANCE, TERMINAL, UserError, load_game
+from games.builtin.mnk_search import UNIT
 
 GAMES = Path(__file__).parents[2] / "support/search_games.py"
 BLANK = TableValues(np.zeros(0, np.uint64), np.zeros(0, np.float32))
@@ -73,7 +73,7 @@ def test_the_incremental_search_of_tuples_equals_the_general_one(name, depth):
     function, states = random_tuples(game), decisions(game, 40)
     general, quick = (
         search(game, states, depth, ValuePlayer(function)),
-        search_mnk(game, states, depth, function),
+        game.search(states, depth, function.arrays),
     )
     quick = np.where(np.abs(quick) < WIN, np.tanh(quick / UNIT), quick)
     np.testing.assert_allclose(quick.max(axis=1), general.max(axis=1), rtol=0, atol=1e-5)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from actors.players.player import Choice, Player, Policy, Uniform, greedy, normalise
-from benchmarks.graded_positions import REFERENCE, board
+from benchmarks.graded_positions import POSITIONS, REFERENCE, board
 from games import load_game
-from games.exact.connect_four import action_values
-from league.evaluation.wrong_moves import POSITIONS, graded, wrong_move_share
+from games.builtin.connect_four_solver import action_values
+from league.evaluation.wrong_moves import graded, wrong_move_share
 
 
 class Perfect(Policy):

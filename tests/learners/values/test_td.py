@@ -157,7 +157,7 @@ def test_a_member_that_does_not_fit_is_named(theirs, ours, message):
     [
         (TemporalDifference, "kuhn_poker", {}, "hidden information"),
         (TemporalDifference, "rock_paper_scissors", {}, "simultaneous moves"),
-        (TemporalDifference, "tic_tac_toe", {"function": "ntuples"}, "need the board"),
+        (TemporalDifference, f"{GAMES}:Gamble", {"function": "ntuples"}, "need the board"),
         (TemporalDifference, "tic_tac_toe", {"step_size": 2}, "between 0 and 1"),
         (TemporalDifference, "mnk", {"function": "table", "tuples": [[0]]}, "function=ntuples"),
         (TemporalDifference, "2048", {"tuples": [[0, 16]]}, "cells from 0 to 15"),

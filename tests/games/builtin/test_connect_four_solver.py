@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from games import UserError, load_game
-from games.exact import connect_four
-from games.exact.connect_four import action_values, require_book, solves, values
+from games.builtin import connect_four_solver as connect_four
+from games.builtin.connect_four_solver import action_values, require_book, solves, values
 
 with (Path(__file__).parents[2] / "data/connect_four_positions.csv").open() as file:
     REFERENCE = list(csv.DictReader(file))

@@ -9,19 +9,37 @@ from pathlib import Path
 
 import numpy as np
 
-from games.builtin.mnk import MnkGame
+from games.builtin.connect_four_bitboards import BOOK_PLY, COLUMNS, ROWS, solve_actions, solve_positions
+from games.capabilities import Solver
 from games.errors import UserError
-from games.exact.bitboard_solver import BOOK_PLY, COLUMNS, ROWS, solve_actions, solve_positions
 from games.game import Array, Game, States
 
 _TABLE_ENTRIES = 1 << 23  # 64 MB, touched only as it fills
 _BITS = (1 << ((ROWS + 1) * np.arange(COLUMNS) + np.arange(ROWS)[::-1, None])).ravel()  # [cells]
 
 
+class ConnectFourSolver(Solver):
+    game_seconds = 0.1
+    extra = "connect-four"
+    # Made by benchmarks/graded_positions.py.
+    graded_positions = Path(__file__).with_name("connect_four_positions.csv")
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+
+    @property
+    def ready(self) -> bool:
+        return len(_book()) > 0
+
+    def require(self) -> None:
+        require_book()
+
+    def action_values(self, states: States) -> Array:
+        return action_values(self._game, states)
+
+
 def solves(game: Game) -> bool:
-    if not isinstance(game, MnkGame):
-        return False
-    return (game.rows, game.columns, game.k, game.gravity) == (ROWS, COLUMNS, 4, True)
+    return (game.spec.board, game.spec.in_a_row, game.actions) == ((2, ROWS, COLUMNS), 4, COLUMNS)
 
 
 def action_values(game: Game, states: States) -> Array:

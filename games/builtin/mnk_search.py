@@ -1,17 +1,33 @@
 """Alpha-beta for k in a row with the default evaluation or n-tuples, kept up to date stone by stone."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from actors.search.evaluation import WIN, evaluate, window_scores
-from actors.values.ntuples import PLAYABLE, NTuples
-from games.builtin.mnk import MnkGame
+from games.capabilities import WIN, TupleWeights
 from games.common.jit import kernel
 from games.game import Array, States
 
+PLAYABLE = 3  # under gravity, what `cells` gives where a column's next stone falls
+
 _UNBOUNDED = 2 * WIN
 UNIT = float(1 << 24)  # n-tuples' weights are summed as whole numbers of 1 / UNIT, so that ties are exact
+
+
+class _Board(Protocol):
+    """What the search needs of an `MnkGame`."""
+
+    k: int
+    gravity: bool
+    slots: Array
+    windows: Array
+    first: Array
+    through: Array
+
+    def turn(self, states: States) -> Array: ...
+    def stones(self, states: States) -> Array: ...
+    def cells(self, states: States) -> Array: ...
+    def evaluation(self, states: States) -> Array: ...
 
 
 class _Lookups(NamedTuple):
@@ -24,19 +40,22 @@ class _Lookups(NamedTuple):
     picked: Array  # [batch, lookups] the weights that each board picks
 
 
-def search_mnk(game: MnkGame, states: States, depth: int, tuples: NTuples | None = None) -> Array:
-    """float64 [batch, actions] for the mover, as `alpha_beta.search` gives for the best moves.
+def window_scores(k: int) -> Array:
+    """int64 [own stones, the opponent's]: 4^n for n stones of one's own alone, and -4^n for theirs."""
+    scores = np.zeros((k + 1, k + 1), np.int64)
+    scores[1:, 0] = 4 ** np.arange(1, k + 1)
+    return scores - scores.T
 
-    Any other legal move gets an upper bound, which is below their value. With `tuples`, an unfinished
-    game is worth their sum, not squashed, times `UNIT`.
-    """
+
+def search_mnk(game: _Board, states: States, depth: int, tuples: TupleWeights | None = None) -> Array:
+    """`FusedSearch.search`. With `tuples`, an unfinished game is worth their sum times `UNIT`."""
     stones, seats = game.stones(states), game.turn(states).astype(np.int64)
     # A window's code is its number of first-seat stones times `k + 1`, plus its second-seat stones.
     counts = stones[:, :, game.windows].sum(axis=3, dtype=np.int64)
     steps = np.array([game.k + 1, 1])
     gains = np.diff(window_scores(game.k), axis=0, append=0)
     if tuples is None:
-        lookups, scores = None, evaluate(game, states).astype(np.int64) * (1 - 2 * seats)
+        lookups, scores = None, game.evaluation(states).astype(np.int64) * (1 - 2 * seats)
     else:
         lookups, gains = _lookups(game, states, depth, tuples), np.zeros_like(gains)
         scores = (lookups.weights[lookups.picked] * UNIT).astype(np.int64).sum(axis=1) * (-1) ** depth
@@ -58,19 +77,18 @@ def search_mnk(game: MnkGame, states: States, depth: int, tuples: NTuples | None
     )
 
 
-def _lookups(game: MnkGame, states: States, depth: int, tuples: NTuples) -> _Lookups:
+def _lookups(game: _Board, states: States, depth: int, tuples: TupleWeights) -> _Lookups:
     strides, playable = tuples.strides[:-1], PLAYABLE * game.gravity
     steps = np.stack([(stone - playable) * strides for stone in (1, 2)])
     steps[:, game.slots[:, :-1]] += playable * strides[game.slots[:, 1:]]
     cells, changed = np.nonzero(steps.any(axis=0))
-    boards = tuples.features(game, states)
-    boards[:, -1] ^= depth & 1
+    boards = np.column_stack([game.cells(states), game.turn(states) ^ (depth & 1)])
     return _Lookups(
         np.searchsorted(cells, np.arange(len(strides) + 1)).astype(np.uint32),
         changed.astype(np.uint32),
         np.ascontiguousarray(steps[:, cells, changed]),
         tuples.weights,
-        tuples.lookups(boards),
+        _picked(tuples.strides, tuples.offsets, boards),
     )
 
 
@@ -147,6 +165,20 @@ def _negamax(
                 if value > alpha[ply]:
                     killer[ply] = action
     return values
+
+
+@kernel
+def _picked(strides: Array, offsets: Array, boards: Array) -> Array:
+    """`offsets + boards @ strides`, which numpy is slow at for integers."""
+    picked = np.empty((len(boards), len(offsets)), np.int32)
+    for i in range(len(boards)):
+        picked[i] = offsets
+        for column in range(len(strides)):
+            held = np.int32(boards[i, column])
+            if held != 0:
+                for lookup in range(len(offsets)):
+                    picked[i, lookup] += held * strides[column, lookup]
+    return picked
 
 
 @kernel
