@@ -187,8 +187,5 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         return game
     fields: dict[str, Any] = {**arrays, "cyclic": bool(arrays["cyclic"])}
     compiled = Compiled(game, Tree(**fields))
-    behaviour = {
-        field: arrays[field] for field in ("turn", "payoff", "info", "child", "move", "chance", "keys")
-    }
-    compiled.identity = replace(game.identity, digest=digest(behaviour)[:32])
+    compiled.identity = replace(game.identity, digest=digest(compiled.tree.behaviour())[:32])
     return compiled

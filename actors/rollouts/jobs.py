@@ -41,6 +41,7 @@ class Batch:
     moves: int
     payoff: float  # the player's total
     seconds: float
+    capped: int = 0  # games that the move limit ended
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Job:
             recorded[:, self.seats] = True
         record = self.recorder.record(game, episodes, recorded)
         payoff = float((game.payoff(episodes.finals) * (1 - 2 * seats)).sum())
-        return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began)
+        capped = int(game.capped(episodes.finals).sum())
+        return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began, capped)
 
 
 def split(

@@ -28,6 +28,7 @@ class Results:
     first: Array  # [games + 1] game g's moves are `first[g]` to `first[g + 1]`
     moves: Array  # [steps] chance's included, from where the job started each game
     resigned: Array | None = field(default=None, kw_only=True)  # bool [games] the loser did; None if none did
+    capped: Array | None = field(default=None, kw_only=True)  # bool [games] the move limit ended it
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,11 @@ class RecordResults:
         payoffs, resigned, counted = outcomes(game, episodes)
         payoffs = payoffs * (1 - 2 * episodes.seats) + 0.0
         first, moves = episodes.first, episodes.moves.astype(np.int32)
+        capped = game.capped(episodes.finals) & ~resigned
         if not resigned.any():
-            return Results(episodes.seats, payoffs, first, moves)
+            return Results(episodes.seats, payoffs, first, moves, capped=capped)
         first = np.append(0, counted.cumsum())[first]
-        return Results(episodes.seats, payoffs, first, moves[counted], resigned=resigned)
+        return Results(episodes.seats, payoffs, first, moves[counted], resigned=resigned, capped=capped)
 
 
 @dataclass(frozen=True)

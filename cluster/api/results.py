@@ -14,6 +14,7 @@ class SeatResult:
     draw: float
     loss: float
     payoff: float
+    capped: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class MatchResult:
     score_high: float | None
     games: int | None  # None where the result is exact
     seats: tuple[SeatResult, ...]  # as first and as second player; empty in a single-player game
+    capped: float = 0.0  # the share of games that the move limit ended; none of them is in `draw`
 
 
 @dataclass(frozen=True)

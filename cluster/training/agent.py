@@ -57,7 +57,7 @@ class Agent:
 
     def reset_statistics(self) -> None:
         self.met: Counter[str] = Counter()  # games by opponent
-        self.games, self._payoff = 0, 0.0
+        self.games, self._payoff, self._capped = 0, 0.0, 0
         self._reported: dict[str, list[float]] = defaultdict(list)
 
     def played(self, rounds: int) -> int:
@@ -92,6 +92,7 @@ class Agent:
             for batch in (batch for of_request in batches for batch in of_request):
                 self.games += batch.games
                 self._payoff += batch.payoff
+                self._capped += batch.capped
                 context.load.finish(batch)
 
     def wait_for_updates(self) -> None:
@@ -103,8 +104,10 @@ class Agent:
                 self._reported[name].append(float(value))
 
     def metrics(self) -> dict[str, float]:
-        """The means of the return and of the learner's own figures."""
+        """The means of the return and of the learner's own figures, and any share of capped games."""
         means = {name: float(np.mean(values)) for name, values in self._reported.items()}
+        if self.games and self._game.spec.max_moves:
+            means["capped"] = self._capped / self.games
         return {"return": self._payoff / self.games} | means if self.games else means
 
     def freeze(self) -> Frozen:

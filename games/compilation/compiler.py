@@ -11,7 +11,7 @@ from games.compilation.graph import never_ending, topological_order
 from games.compilation.sequences import sequence_form
 from games.compilation.tree import Tree, path_to
 from games.errors import RulesError, format_moves
-from games.game import Array, Game, endless
+from games.game import Array, Game, States, endless
 from games.rules import TERMINAL
 
 EDGES_PER_NODE = 8  # of the budget, so that a few nodes with very many moves cannot fill the memory
@@ -20,20 +20,21 @@ _SMALL_STATE = 256  # bytes. Fewer are held at once of larger ones
 _SMALL = 30_000  # nodes that are quicker to enumerate than to estimate
 
 
-def compile_game(game: Game, budget: int) -> Tree | None:
-    """The game's graph, or None if it has more than `budget` nodes."""
-    columns = _enumerate(game, min(budget, _SMALL))
-    if columns is None and budget > _SMALL and not _surely_exceeds(game, budget):
-        columns = _enumerate(game, budget)
+def compile_game(game: Game, budget: int, root: States | None = None) -> Tree | None:
+    """The game's graph from `root` or the start, or None if it has more than `budget` nodes."""
+    root = game.start(1) if root is None else root
+    columns = _enumerate(game, root, min(budget, _SMALL))
+    if columns is None and budget > _SMALL and not _surely_exceeds(game, root, budget):
+        columns = _enumerate(game, root, budget)
     return None if columns is None else _assemble(game, columns)
 
 
-def _surely_exceeds(game: Game, budget: int) -> bool:
+def _surely_exceeds(game: Game, root: States, budget: int) -> bool:
     """A birthday test: if two random games seldom meet after n moves, there are many nodes at depth n."""
     rng = np.random.default_rng(0)
     # Quick rules afford more games, and longer ones.
-    effort = 4 if isinstance(game, Native) and game.start(1).nbytes <= _SMALL_STATE else 1
-    states = game.start(effort * math.isqrt(30 * budget))
+    effort = 4 if isinstance(game, Native) and root.nbytes <= _SMALL_STATE else 1
+    states = np.repeat(root, effort * math.isqrt(30 * budget), axis=0)
     for _ in range(effort * 60):
         states = states[game.turn(states) != TERMINAL]
         pairs = len(states) * (len(states) - 1) / 2
@@ -47,13 +48,13 @@ def _surely_exceeds(game: Game, budget: int) -> bool:
     return False
 
 
-def _enumerate(game: Game, budget: int) -> dict[str, Array] | None:
+def _enumerate(game: Game, root: States, budget: int) -> dict[str, Array] | None:
     numbering = Numbering()
-    numbering.add(game.state_hashes(game.start(1)))
+    numbering.add(game.state_hashes(root))
     parts: dict[str, list[Array]] = defaultdict(list)
     parts["parent"], parts["arrival"] = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)]
-    waiting, expanded, edges = deque([game.start(1)]), 0, 0
-    chunk = max(1, _EDGES_AT_ONCE // max(game.actions, 8) // -(-game.start(1).nbytes // _SMALL_STATE))
+    waiting, expanded, edges = deque([root]), 0, 0
+    chunk = max(1, _EDGES_AT_ONCE // max(game.actions, 8) // -(-root.nbytes // _SMALL_STATE))
     while waiting:
         states = waiting.popleft()
         turn = game.turn(states)

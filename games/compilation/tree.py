@@ -24,6 +24,13 @@ class Tree(NamedTuple):
     legal: Array  # bool [information states, actions]
     cyclic: bool
 
+    def behaviour(self) -> dict[str, Array]:
+        """The arrays that decide the others. Their digest identifies the game in every stored member."""
+        return {
+            name: getattr(self, name)
+            for name in ("turn", "payoff", "info", "child", "move", "chance", "keys")
+        }
+
 
 def path_to(tree: Tree, node: int) -> list[int]:
     """The moves of a shortest line from the start."""

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from games.game import Game
+from games.game import Game, States
 from games.rules import TERMINAL
 
 _GAMES, _FACTOR, _DEEPEST = 64, 8, 200
 
 
-def far_exceeds(game: Game, budget: int) -> bool:
+def far_exceeds(game: Game, budget: int, root: States | None = None) -> bool:
     """Only for games that are not `markov`, by the estimate of Knuth (1975).
 
     Along a uniformly random line, the product of the numbers of moves has a mean of at most the number of
@@ -16,7 +16,8 @@ def far_exceeds(game: Game, budget: int) -> bool:
     games with a chance below 1e-11.
     """
     rng = np.random.default_rng(0)
-    states, products, passed = game.start(_GAMES), np.ones(_GAMES), 0
+    states = game.start(_GAMES) if root is None else np.repeat(root, _GAMES, axis=0)
+    products, passed = np.ones(_GAMES), 0
     for _ in range(_DEEPEST):
         large = products > _FACTOR * budget
         passed += int(large.sum())

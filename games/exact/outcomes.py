@@ -15,6 +15,16 @@ def payoff_distribution(game: Compiled, first: Array, second: Array) -> Array:
     return np.bincount(kinds, _arrivals(game.tree, first, second)[ends], len(game.payoffs))
 
 
+def capped_distribution(game: Compiled, first: Array, second: Array) -> Array:
+    """The part of `payoff_distribution` that is games ended by the move limit."""
+    if not game.spec.max_moves:
+        return np.zeros(len(game.payoffs))
+    ends, kinds = game.memo(_endings)
+    return np.bincount(
+        kinds, _arrivals(game.tree, first, second)[ends] * game.capped(ends), len(game.payoffs)
+    )
+
+
 def losing_line(game: Compiled, first: Array, second: Array, loser: int) -> list[int] | None:
     """The moves of the likeliest game that the seat `loser` loses, if it can lose at all."""
     tree = game.tree

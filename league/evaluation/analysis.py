@@ -5,40 +5,58 @@ from typing import Any
 
 import numpy as np
 
-from actors.opponents.minimax import action_values, substitute
+from actors.opponents.minimax import action_values, can_solve, substitute
 from actors.players.player import Player, Policy
-from games.compilation.compiled import Compiled
+from games.compilation.compiled import Compiled, source_of
+from games.compilation.subgame import affordable_nodes, compile_subgame
 from games.errors import UserError, format_moves
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.game import Array, Game, States
+from games.loading import default_budget
 from games.rules import CHANCE, TERMINAL
 
 _AT_ONCE = 256
 
 
-def solve(game: Game, moves: Sequence[int]) -> dict[str, Any]:
-    """`value` and `action_values` are the game's own payoffs for `seat`: the mover, or else the first."""
-    state = game.replay(moves)
-    turn = int(game.turn(state)[0])
+def solve(
+    game: Game, moves: Sequence[int], position: str | None = None, budget: int | None = None
+) -> dict[str, Any]:
+    """`value` and `action_values` are the game's own payoffs for `seat`: the mover, or else the first.
+
+    The moves follow `position`, a text form, or else the start. In a game that is too large to compile,
+    what is left from there may have `budget` nodes.
+    """
+    game = game if position is None else source_of(game)
+    start, whole = None if position is None else game.from_text(position), not moves and position is None
+    state = game.replay(moves, start)
+    turn, names = int(game.turn(state)[0]), game.legal_names(state)
+    if turn != TERMINAL and not whole:
+        _require_a_value(game, moves, start)
+        if not (isinstance(game, Compiled) or can_solve(game)):
+            game = _subgame(game, state, budget)
+            state = game.start(1)
     seat, gap = max(turn, 0), 0.0
     strategy, values = None, action_values(game, state) if turn >= 0 else None
     if values is not None:
         value = float(values.max())
     elif turn == TERMINAL:
         value = float(game.payoff(state)[0])
-    else:
-        game = _solvable(game, moves)
+    elif isinstance(game, Compiled):
         solved = equilibrium(game)
-        value, gap = (float(solved.values[state[0]]) if moves else solved.value) * (1 - 2 * seat), solved.gap
+        value, gap = (solved.value if whole else float(solved.values[state[0]])) * (1 - 2 * seat), solved.gap
         if turn >= 0:
             strategy = perfect_play(game, state)
             values = None if game.hidden else _against_equilibrium(game, state)
+    else:
+        later = "" if game.hidden else "--moves can give a position near its end, and "
+        raise UserError(f"{game.name} is too large to solve; {later}{_instead(game)}")
 
     def by_action(row: Array | None) -> dict[str, float] | None:
-        return None if row is None else {str(a): float(row[0, a]) for a in game.moves(state).moves}
+        return None if row is None else {str(action): float(row[0, action]) for action in names}
 
     return {
         "game": game.name,
+        "position": position,
         "moves": list(moves),
         "seat": seat,
         "value": value + game.payoff_sum / 2,
@@ -46,24 +64,34 @@ def solve(game: Game, moves: Sequence[int]) -> dict[str, Any]:
         "gap": gap,
         "action_values": None if values is None else by_action(values + game.payoff_sum / 2),
         "strategy": by_action(strategy),
+        "action_names": {str(action): name for action, name in names.items() if turn >= 0},
     }
 
 
-def _solvable(game: Game, moves: Sequence[int]) -> Compiled:
-    if not isinstance(game, Compiled):
-        search = substitute(game)
-        instead = f"`selfplay analyze {search}` gives a search's choice"
-        if search == "random":
-            instead = "a larger --node-budget may compile it"
-        raise UserError(f"{game.name} is too large to solve; {instead}")
-    if game.hidden and moves:
+def _require_a_value(game: Game, moves: Sequence[int], start: States | None) -> None:
+    if game.hidden:
         raise UserError(
             f"in {game.name} a position has no value of its own, since what is hidden matters; leave out "
-            "--moves, or see an equilibrium's play with `selfplay analyze minimax`"
+            "--moves and --position, or see an equilibrium's play with `selfplay analyze minimax`"
         )
-    if moves and game.joint(game.replay(moves[:-1]))[0]:
+    if moves and game.joint(game.replay(moves[:-1], start))[0]:
         raise UserError("the last move is half of a simultaneous one; give the second player's too")
-    return game
+
+
+def _subgame(game: Game, state: States, budget: int | None) -> Compiled:
+    budget = min(default_budget(game), affordable_nodes(game)) if budget is None else budget
+    if (subgame := compile_subgame(game, state, budget)) is None:
+        raise UserError(
+            f"this position of {game.name} is too large to solve, with over {budget:,} nodes to come; "
+            f"{_instead(game)}"
+        )
+    return subgame
+
+
+def _instead(game: Game) -> str:
+    if (search := substitute(game)) == "random":
+        return "a larger --node-budget may compile it"
+    return f"`selfplay analyze {search}` gives a search's choice"
 
 
 def _against_equilibrium(game: Compiled, state: States) -> Array:
@@ -83,14 +111,14 @@ def decision(game: Game, moves: Sequence[int]) -> States:
     """[1]: the state after these moves, where a player must be to move."""
     state = game.replay(moves)
     if (turn := game.turn(state)[0]) < 0:
-        outcomes = format_moves(game.moves(state).moves.tolist())
+        outcomes = format_moves(game.legal_names(state).values())
         why = (
             f"chance moves next; add one of its outcomes: {outcomes}"
             if turn == CHANCE
             else "the game is over"
         )
         raise UserError(
-            f"nobody is to move {f'after {format_moves(moves)}' if moves else 'at the start'}: {why}"
+            f"nobody is to move {f'after {game.format_line(moves)}' if moves else 'at the start'}: {why}"
         )
     return state
 

@@ -69,6 +69,7 @@ def match_document(match: Match) -> dict[str, Any]:
     payoff_low, payoff_high = match.payoff_interval or (None, None)
     return {
         **match.tally._asdict(),
+        "capped": float(np.mean(match.capped)),
         "score": match.score,
         "exact": match.sample is None,
         "score_low": score_low,
@@ -77,7 +78,10 @@ def match_document(match: Match) -> dict[str, Any]:
         "payoff_high": payoff_high,
         "games": match.sample and len(match.sample.lines),
         "distinct_games": match.sample and len(set(match.sample.games())),
-        "seats": [{"seat": seat, **tally._asdict()} for seat, tally in enumerate(match.seats)],
+        "seats": [
+            {"seat": seat, **tally._asdict(), "capped": match.capped[seat]}
+            for seat, tally in enumerate(match.seats)
+        ],
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from actors.players.table import tabulate, to_tabular
 from actors.rollouts.jobs import Job, Pool
 from actors.rollouts.recorders import RecordResults, Results
 from games.compilation.compiled import Compiled
-from games.exact.outcomes import payoff_distribution
+from games.exact.outcomes import capped_distribution, payoff_distribution
 from games.game import Array, Game, States
 from league.evaluation.openings import Line, default_length, random_openings
 from league.rating.contests import HANDS, contest_score
@@ -26,9 +26,11 @@ from league.storage.records import Pairing
 MAX_GAMES = 1_000_000  # in one sampled match
 EXACT_CONTESTS = 400  # an exact result's weight in the ratings
 
+Interval = tuple[float, float]
+
 
 class Tally(NamedTuple):
-    """Per game, for the player."""
+    """Per game, for the player. A game that the move limit ended is never among the draws."""
 
     win: float
     draw: float
@@ -47,6 +49,7 @@ class Sample:
     starts: list[int]  # the hash of each position after its opening
     grades: Array | None = None  # as in `GradedResults`
     resigned: tuple[int, ...] = ()  # the games that the loser resigned
+    capped: tuple[int, ...] = ()  # the games that the move limit ended
 
     def games(self) -> list[Hashable]:
         """Equal for games that repeat each other, even if their openings took different routes."""
@@ -59,9 +62,10 @@ class Match:
     seats: list[Tally]
     score: float  # of a contest; in a single-player game, the mean payoff
     contests: float  # how much evidence it is
-    score_interval: tuple[float, float] | None = None  # 95%
-    payoff_interval: tuple[float, float] | None = None
+    score_interval: Interval | None = None  # 95%
+    payoff_interval: Interval | None = None
     sample: Sample | None = None  # None if exact
+    capped: tuple[float, ...] = (0.0, 0.0)  # by seat: the share of games that the move limit ended
 
     @property
     def tally(self) -> Tally:
@@ -129,35 +133,37 @@ def exact_match(game: Game, player: Player, opponent: Player) -> Match:
     game, own = table_of(game, player)
     other = own if opponent is player else table_of(game, opponent)[1]
     probs = np.stack([payoff_distribution(game, own, other), payoff_distribution(game, other, own)])
-    seats, score = _score(game, np.stack([game.payoffs, -game.payoffs]), probs)
-    return Match(seats, score, EXACT_CONTESTS)
+    capped = np.stack([capped_distribution(game, own, other), capped_distribution(game, other, own)])
+    return _match(game, np.stack([game.payoffs, -game.payoffs]), probs, capped)
 
 
 def summarise(game: Game, sample: Sample) -> Match:
     by_seat = sample.payoffs.reshape(-1, game.players).T  # [seats, pairs]
-    seats, score = _score(game, by_seat, np.full(by_seat.shape, 1 / by_seat.shape[1]))
+    probs = np.full(by_seat.shape, 1 / by_seat.shape[1])
+    capped = np.isin(np.arange(by_seat.size), sample.capped).reshape(-1, game.players).T
+    match = _match(game, by_seat, probs, probs * capped)
+    contests, scores, payoffs = _evidence(game, by_seat, match.score, _independent(game, sample))
+    return replace(match, contests=contests, score_interval=scores, payoff_interval=payoffs, sample=sample)
+
+
+def _evidence(
+    game: Game, by_seat: Array, score: float, independent: float
+) -> tuple[float, Interval | None, Interval | None]:
+    """How many contests a sample is worth, and the intervals of its score and its payoff."""
     paired = by_seat.mean(axis=0)
-    independent = _independent(game, sample)
     if game.players == 1:
         interval = mean_interval(paired, independent)
-        return Match(seats, score, independent, interval, interval, sample)
+        return independent, interval, interval
     if not game.graded:
         low, high = score_interval((1 + np.sign(by_seat)).mean(axis=0) / 2, independent)
         stake = float(np.abs(by_seat).max()) or 1.0
-        return Match(
-            seats,
-            score,
-            2 * independent,
-            (low, high),
-            (stake * (2 * low - 1), stake * (2 * high - 1)),
-            sample,
-        )
+        return 2 * independent, (low, high), (stake * (2 * low - 1), stake * (2 * high - 1))
     # A contest's total is close to normal, so the payoff's interval carries over to the score's.
     low, high, payoffs = 0.0, 1.0, mean_interval(paired, independent)
     if payoffs is not None:
         total = NormalDist(0, float(paired.std(ddof=1)) / (HANDS / 2) ** 0.5)
         low, high = min(score, total.cdf(payoffs[0])), max(score, total.cdf(payoffs[1]))
-    return Match(seats, score, 2 * independent / HANDS, (low, high), payoffs, sample)
+    return 2 * independent / HANDS, (low, high), payoffs
 
 
 def opening_moves(game: Game, sampling: Sampling) -> int:
@@ -173,12 +179,14 @@ def too_few_distinct(game: Game, matches: Iterable[Match]) -> str | None:
     return f"only {distinct:,} of a match's {games:,} games were distinct" if 2 * distinct < games else None
 
 
-def _score(game: Game, payoffs: Array, probs: Array) -> tuple[list[Tally], float]:
+def _match(game: Game, payoffs: Array, probs: Array, capped: Array) -> Match:
+    """As if exact, from arrays [seats, endings]. `capped` is the part of `probs` that hit the move limit."""
     seats = [
-        Tally._make(float(c @ weight) + 0.0 for weight in (p > 0, p == 0, p < 0, p))
-        for p, c in zip(payoffs[: game.players], probs, strict=False)
+        Tally._make(float(mean) + 0.0 for mean in (c @ (p > 0), (c - cut) @ (p == 0), c @ (p < 0), c @ p))
+        for p, c, cut in zip(payoffs[: game.players], probs, capped, strict=False)
     ]
-    return seats, seats[0].payoff if game.players == 1 else contest_score(payoffs, probs, game.graded)
+    score = seats[0].payoff if game.players == 1 else contest_score(payoffs, probs, game.graded)
+    return Match(seats, score, EXACT_CONTESTS, capped=tuple(capped[: game.players].sum(axis=1).tolist()))
 
 
 def _independent(game: Game, sample: Sample) -> float:
@@ -217,6 +225,7 @@ def _collect(results: list[Results], openings: list[tuple[int, ...]], starts: li
     ]
     grades = [result.grades for result in results if isinstance(result, GradedResults)]
     resigned = [np.zeros_like(r.seats) if r.resigned is None else r.resigned for r in results]
+    capped = [np.zeros_like(r.seats) if r.capped is None else r.capped for r in results]
     return Sample(
         np.concatenate([result.seats for result in results]),
         np.concatenate([result.payoffs for result in results]),
@@ -225,4 +234,5 @@ def _collect(results: list[Results], openings: list[tuple[int, ...]], starts: li
         starts,
         np.sum(grades, axis=0) if grades else None,
         tuple(np.flatnonzero(np.concatenate(resigned)).tolist()),
+        tuple(np.flatnonzero(np.concatenate(capped)).tolist()),
     )

@@ -143,19 +143,21 @@ def _annotate(game: Game, name: str, player: Player, loss: Loss) -> Replay:
     steps = [Step(f"After {skipped:,} moves" if skipped else "The start", game.render(state)[0], False)]
     for number, move in enumerate(loss.moves[skipped:], skipped):
         turn = int(game.turn(state)[0])
+        [called] = game.move_names(state, np.array([move]))
         own = turn == loss.seat and number >= loss.opening
         if turn == CHANCE:
-            caption = f"Chance draws {move}"
+            caption = f"Chance draws {called}"
         elif number < loss.opening:
-            caption = f"The random opening plays {move}"
+            caption = f"The random opening plays {called}"
         else:
-            caption = f"{name if own else loss.opponent} plays {move}"
+            caption = f"{name if own else loss.opponent} plays {called}"
         if own:
             caption += _probability_note(game, player, state, move)
         state = game.step(state, np.array([move]))
         steps.append(Step(caption, game.render(state)[0], own))
     stake = f" {figure(abs(float(game.payoff(state)[0])))}" * game.graded
-    steps.append(Step(f"{name} loses{stake}", steps[-1].picture, True))
+    limit = " at the move limit" * bool(game.capped(state)[0])
+    steps.append(Step(f"{name} loses{stake}{limit}", steps[-1].picture, True))
     return Replay(f"As the {('first', 'second')[loss.seat]} player", loss.description, steps)
 
 

@@ -1,6 +1,7 @@
 """Plain rules with a spec, true and false."""
 
 from games import TERMINAL, GameSpec
+from games.builtin.tic_tac_toe import TicTacToe
 
 SEATS = ("first", "second")
 
@@ -38,3 +39,7 @@ class Tug:
 
     def evaluate(self, state):
         return state[0] / 2
+
+
+class Noughts(TicTacToe):
+    spec = GameSpec(board=(2, 3, 3), symmetries="square", max_moves=9)

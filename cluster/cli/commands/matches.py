@@ -61,7 +61,10 @@ def evaluate(
     else:
         sampling = sampling_for(lineup.game, games, opening_moves, seed)
         document = play_evaluation(lineup, sampling, grade, Workers(actors, address, progress))
-    (print_json if json else match_reports.print_evaluation)(document)
+    if json:
+        print_json(document)
+    else:
+        match_reports.print_evaluation(document, lineup.game)
     contested = lineup.game.players == 2 and not positions
     lowest = min(result["score"] for result in (document["opponents"] if contested else [document]))
     if fail_below is not None and lowest < fail_below - 1e-12:

@@ -10,14 +10,19 @@ from cluster.cli.options import BudgetOption, GameOption, Json, PlayerArgument, 
 
 def solve(
     game: Annotated[str, typer.Option("--game", show_default=False)],
-    moves: Annotated[str, typer.Option(help="The position: 3,3,4, or 334 with at most ten actions.")] = "",
+    moves: Annotated[
+        str, typer.Option(help="That lead to the position: f5,d6 or 3,3,4, or 334 with at most ten actions.")
+    ] = "",
+    position: Annotated[
+        str | None, typer.Option(help="In the game's text form; any --moves follow it.", show_default=False)
+    ] = None,
     node_budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
     """The exact value of a game or a position, and of each move."""
     from cluster.cli.handlers.positions import run_solve
 
-    run_solve(game, moves, node_budget, json)
+    run_solve(game, moves, position, node_budget, json)
 
 
 def analyze(

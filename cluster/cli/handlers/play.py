@@ -6,6 +6,7 @@ from actors.players.history import unmerge_for
 from cluster.cli.output.terminal import SEATS
 from games.errors import UserError, format_moves
 from games.game import Game, States
+from games.parsing.moves import parse_move
 from games.rules import CHANCE, TERMINAL
 from league.players import load_players
 
@@ -23,7 +24,7 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
             move = int(loaded.sample_outcomes(state, rng)[0])
         elif turn != own:
             move = int(opponent.act(loaded, state, rng).actions[0])
-            news = "" if loaded.hidden else f"{entrant.name} plays {move}\n"
+            news = "" if loaded.hidden else f"{entrant.name} plays {loaded.legal_names(state)[move]}\n"
         elif (answer := _ask(loaded, state)) is not None:
             move = answer
         else:
@@ -34,27 +35,28 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
         state = loaded.step(state, np.array([move]))
         moves.append(move)
     payoff = float(loaded.payoff(state)[0]) * (1 - 2 * own)
-    verdict = "You win" if payoff > 0 else "You lose" if payoff < 0 else "A draw"
+    capped = loaded.capped(state)[0]
+    verdict = "You win" if payoff > 0 else "You lose" if payoff < 0 else "No winner" if capped else "A draw"
+    verdict = f"The move limit is reached. {verdict}" if capped else verdict
     stake = f" {abs(payoff):g}" if loaded.graded and payoff else ""
     if loaded.payoff_sum:
         stake = f": you get {payoff + loaded.payoff_sum / 2:g} of the {loaded.payoff_sum:g}"
-    return print(f"\n{loaded.render(state)[0]}\n\n{verdict}{stake}. Moves: {format_moves(moves)}")
+    return print(f"\n{loaded.render(state)[0]}\n\n{verdict}{stake}. Moves: {loaded.format_line(moves)}")
 
 
 def _ask(game: Game, state: States) -> int | None:
     """The person's move, or None if they leave."""
-    legal = game.moves(state).moves.tolist()
+    legal = game.legal_names(state)
+    listed = format_moves(legal.values())
     print(
         "\n"
         + (f"You know: {game.information_state_strings(state)[0]}" if game.hidden else game.render(state)[0])
     )
     while True:
         try:
-            answer = input(f"Your move ({format_moves(legal)}; q to quit): ").strip()
+            answer = input(f"Your move ({listed}; q to quit): ").strip()
         except EOFError:
             return None
-        if answer.lower() in ("q", "quit", "exit"):
-            return None
-        if answer.isdecimal() and len(answer) < 10 and int(answer) in legal:
-            return int(answer)
-        print(f"{answer!r} is illegal here; legal moves: {format_moves(legal)}")
+        if (move := parse_move(answer, legal)) is not None or answer.lower() in ("q", "quit", "exit"):
+            return move
+        print(f"{answer!r} is illegal here; legal moves: {listed}")

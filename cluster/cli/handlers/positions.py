@@ -9,7 +9,7 @@ import numpy as np
 from actors.players.history import unmerge_for
 from actors.players.player import Policy
 from cluster.cli.output.terminal import SEATS, print_json, print_table, progress
-from games.errors import UserError, format_moves
+from games.errors import UserError
 from games.loading import load_game
 from games.parsing.moves import parse_moves
 from games.parsing.text_files import decode
@@ -20,13 +20,17 @@ from league.players import Lineup, load_players
 from league.reporting.formatting import percent, rows_of
 
 
-def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> None:
-    loaded = load_game(game, node_budget)
-    document = analysis.solve(loaded, parse_moves(moves, loaded))
+def run_solve(game: str, moves: str, position: str | None, node_budget: int | None, json: bool) -> None:
+    loaded = load_game(game, node_budget if position is None else 0)  # play need never reach a given position
+    start = None if position is None else loaded.from_text(position)
+    document = analysis.solve(loaded, parse_moves(moves, loaded, start), position, node_budget)
     if json:
         return print_json(document)
     if not loaded.hidden:
-        print(loaded.render(loaded.replay(document["moves"]))[0], end="\n\n")
+        state = loaded.replay(document["moves"], start)
+        print(loaded.render(state)[0], end="\n\n")
+        if loaded.spec.to_text:
+            print(f"Position: {loaded.to_text(state)[0]}")
     value = f"{round(document['value'], 11) + 0.0:.10g}" + f" of the {loaded.payoff_sum:g}" * bool(
         loaded.payoff_sum
     )
@@ -36,7 +40,7 @@ def run_solve(game: str, moves: str, node_budget: int | None, json: bool) -> Non
     values, strategy = document["action_values"] or {}, document["strategy"] or {}
     if actions := list(values or strategy):
         columns = {
-            "Move": actions,
+            "Move": [document["action_names"][action] for action in actions],
             "Value": [f"{round(values[action], 11) + 0.0:.10g}" if values else "" for action in actions],
             "Played": [percent(strategy.get(action)) for action in actions],
         }
@@ -65,14 +69,23 @@ def run_analyze(player: str, game: str | None, seed: int, node_budget: int | Non
         {str(action): float(row[action]) for action in np.flatnonzero(legal)}
         for row, legal in zip(choices(loaded, analysed, batch, seed), loaded.legal(batch), strict=True)
     ]
+    found: list[dict[str, Any]] = [
+        {
+            "moves": moves,
+            "policy": policy,
+            "action_names": {str(action): name for action, name in loaded.legal_names(state).items()},
+        }
+        for moves, policy, state in zip(lines, policies, states, strict=True)
+    ]
     if json:
-        found = [{"moves": moves, "policy": policy} for moves, policy in zip(lines, policies, strict=True)]
         return print_json({"game": loaded.name, "player": entrant.name, "exact": exact, "positions": found})
     rows = [["Position", "Moves" if exact else "Move (one seeded choice)"]]
-    for moves, policy in zip(lines, policies, strict=True):
+    for moves, policy, names in (each.values() for each in found):
         played = sorted(filter(policy.__getitem__, policy), key=lambda action: -policy[action])
-        shown = (f"{action} ({percent(policy[action])})" if exact else action for action in played)
-        rows.append([format_moves(moves) if moves else "-", ", ".join(shown)])
+        shown = (
+            f"{names[action]} ({percent(policy[action])})" if exact else names[action] for action in played
+        )
+        rows.append([loaded.format_line(moves) if moves else "-", ", ".join(shown)])
     return print_table(rows, left=(0, 1))
 
 

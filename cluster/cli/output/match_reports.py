@@ -4,7 +4,7 @@ from textwrap import indent
 from typing import Any
 
 from cluster.cli.output.terminal import SEATS, print_table
-from games.errors import format_moves
+from games.game import Game
 from league.reporting.formatting import figure, percent, rating, rows_of, signed
 from league.reporting.tables import cycle_lines
 
@@ -13,13 +13,13 @@ Document = dict[str, Any]
 _LOST_GAMES = 5
 
 
-def print_evaluation(document: Document) -> None:
+def print_evaluation(document: Document, game: Game) -> None:
     if "positions" in document:
         _print_positions(document)
     elif "seats" in document:
         _print_solo(document)
     else:
-        _print_matches(document)
+        _print_matches(document, game)
 
 
 def print_arena(document: Document) -> None:
@@ -42,7 +42,7 @@ def print_arena(document: Document) -> None:
         print(line)
 
 
-def _print_matches(document: Document) -> None:
+def _print_matches(document: Document, game: Game) -> None:
     print(f"{document['player']} at {_heading(document)}\n")
     rows = [row for result in document["opponents"] for row in (result, *result["seats"])]
     names = {
@@ -59,13 +59,14 @@ def _print_matches(document: Document) -> None:
         if lost := result["lost_games"]:
             more = f"; the shortest {_LOST_GAMES} (--json has all)" if len(lost) > _LOST_GAMES else ""
             print(f"\nIt lost {len(lost)} distinct games to {result['name']}{more}:")
-            for game in sorted(lost, key=lambda game: len(game["moves"]))[:_LOST_GAMES]:
-                print(f"  {SEATS[game['seat']]:<6} seat: {format_moves(game['moves'])}")
+            for line in sorted(lost, key=lambda line: len(line["moves"]))[:_LOST_GAMES]:
+                print(f"  {SEATS[line['seat']]:<6} seat: {game.format_line(line['moves'])}")
     if document["exploitability"] is not None:
         meaning = "what a best response wins from it in a game, seats averaged"
         print(f"\nExploitability: {figure(document['exploitability'])} ({meaning})")
         if line := document["losing_line"]:
-            print(f"\nA line that beats it in the {SEATS[line['seat']]} seat: {format_moves(line['moves'])}")
+            moves = game.format_line(line["moves"])
+            print(f"\nA line that beats it in the {SEATS[line['seat']]} seat: {moves}")
             print(indent(line["end"], "  "))
         else:
             print("No opponent can exploit it." if document["exploitability"] < 1e-9 else "It loses no game.")
@@ -79,7 +80,7 @@ def _print_solo(document: Document) -> None:
         "Mean score": [figure(row["score"]) for row in rows],
         "95% interval": [_interval(row, "score", figure) for row in rows],
     }
-    print_table(rows_of(columns | _sample_columns(rows)))
+    print_table(rows_of(columns | _capped_column(rows) | _sample_columns(rows)))
 
 
 def _print_positions(document: Document) -> None:
@@ -104,12 +105,18 @@ def _result_columns(rows: list[Document]) -> dict[str, list[str]]:
 
     return {
         **{name.title(): [percent(row[name]) for row in rows] for name in ("win", "draw", "loss")},
+        **_capped_column(rows),
         "Payoff": [signed(row["payoff"]) for row in rows],
         "Payoff, 95%": [_interval(row, "payoff", lambda bound: f"{bound:+.3g}") for row in rows],
         "Score": [percent(row.get("score")) for row in rows],
         "Score, 95%": [_interval(row, "score", percent) for row in rows],
         **_sample_columns(rows),
     }
+
+
+def _capped_column(rows: list[Document]) -> dict[str, list[str]]:
+    shares = [row["capped"] for row in rows]
+    return {"Capped": list(map(percent, shares))} if any(shares) else {}
 
 
 def _sample_columns(rows: list[Document]) -> dict[str, list[str]]:

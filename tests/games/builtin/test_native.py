@@ -154,7 +154,8 @@ def test_keys_tell_boards_apart_and_ignore_the_way_there():
 
 @pytest.mark.parametrize("name", ["connect_four", "2048", "mnk:rows=5,columns=5,k=4"])
 def test_large_games_are_known_to_be_too_large_without_enumerating(name):
-    assert _surely_exceeds(load_rules(name), NATIVE_BUDGET)
+    game = load_rules(name)
+    assert _surely_exceeds(game, game.start(1), NATIVE_BUDGET)
 
 
 @pytest.mark.parametrize(("name", "move"), [("mnk", 0), ("mnk", 9), ("connect_four", -1), ("2048", 1)])
