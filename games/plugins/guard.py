@@ -10,10 +10,13 @@ from games.errors import UserError, user_lines, user_traceback
 from games.plugins.frames import MODULE_PREFIX, is_users, unwound
 from games.plugins.watchdog import CallTimeout, Stuck, watchdog
 
-_NO_DATA = (
-    "Only Python source is stored with a run and sent to actors. Put the data in a module that your code "
-    "imports, or at an absolute path that every node can read"
-)
+_ADVICE = {  # by what is raised, for code that expects to lie on a disk
+    "FileNotFoundError": (
+        "Only Python source is stored with a run and sent to actors. Put the data in a module that your code "
+        "imports, or at an absolute path that every node can read"
+    ),
+    "no locator available": "Your code runs from a copy in memory, so leave out numba's cache=True",
+}
 
 
 def explain(error: BaseException, position: str = "") -> str:
@@ -27,7 +30,8 @@ def explain(error: BaseException, position: str = "") -> str:
     if isinstance(error, Stuck | KeyboardInterrupt) or _is_signal(error):
         raise error
     text = re.sub(rf"{MODULE_PREFIX}\w+\.", "", user_traceback(error))  # modules, as the user knows them
-    return f"{text}\n{_NO_DATA}" if isinstance(error, FileNotFoundError) else text
+    raised = text.rpartition("\n")[2]
+    return "\n".join([text, *(advice for sign, advice in _ADVICE.items() if sign in raised)])
 
 
 @contextmanager

@@ -187,6 +187,7 @@ def test_each_file_draws_its_own_constants_and_the_same_in_every_process():
         (("LENGTH = 7", "LENGTH = ("), r'(?s)race/track.py", line 4.*SyntaxError'),
         (("from race.track", "from race.trick"), r"No module named 'race.trick'"),
         (("LENGTH = 7", "open(__file__ + '.json')"), "(?s)track.py.json.*Only Python source is stored"),
+        (("def steps", "import numba\n@numba.njit(cache=True)\ndef steps"), "leave out numba's cache=True"),
     ],
 )
 def test_errors_name_the_users_file_and_line(edit, message):
