@@ -47,10 +47,10 @@ class RecordDecisions:
         seen = RecordTrajectories(states=True).record(game, episodes, recorded)
         assert seen.states is not None
         rows, situations = distinct(seen.keys)
-        keys, legal = seen.keys[rows], seen.legal[rows]
+        keys, legal = seen.keys[rows], seen.legal.take(rows, 0)
         observations = np.empty((len(rows), 0), np.float32)
         if self.observations:
-            observations = np.require(game.observe(seen.states[rows]), np.float32, ["C", "W"])
+            observations = np.require(game.observe(seen.states.take(rows, 0)), np.float32, ["C", "W"])
             keys = _hash_rows(observations.view(np.uint32), legal)
         steps = situations, seen.actions, seen.behaviour_probs, seen.rewards, seen.last
         return _deduplicate(Decisions(keys, legal, observations, *steps))
@@ -71,8 +71,8 @@ def _deduplicate(seen: Decisions) -> Decisions:
     return replace(
         seen,
         keys=seen.keys[rows],
-        legal=seen.legal[rows],
-        observations=seen.observations[rows],
+        legal=seen.legal.take(rows, 0),
+        observations=seen.observations.take(rows, 0),
         situations=numbers[seen.situations],
     )
 

@@ -73,39 +73,91 @@ def _play_in_step(
     rng: np.random.Generator,
     transcripts: Transcripts,
 ) -> Episodes:
-    """All games advance together, so each player chooses for many at once."""
-    finals, live = states.copy(), np.arange(len(states))
-    plies = [(live[:0], states[:0], np.zeros(0, np.int8), live[:0], np.zeros(0))]
+    """All games advance together, so each player chooses for many at once.
+
+    Rows of states are picked by `take`, which is several times as quick as indexing.
+    """
+    finals, live, lengths = states.copy(), np.arange(len(states)), np.empty(len(states), np.int64)
+    plies = [(states[:0], np.zeros(0, np.int8), live[:0], np.zeros(0))]
     noted: list[tuple[Array, Mapping[str, Array]]] = []
     steps = 0
     while True:
         turns = game.turn(states)
-        if (over := turns == TERMINAL).any():
-            finals[live[over]] = states[over]
-            states, live, turns = states[~over], live[~over], turns[~over]
+        over, going, rolling, own, other = _sort_rows(turns, live, seats, opponent is player)
+        if len(over):
+            ended = live[over]
+            finals[ended], lengths[ended] = states.take(over, 0), len(plies) - 1
+            states, live, turns = states.take(going, 0), live.take(going), turns.take(going)
         if not len(live):
             break
-        moves, behaviour_probs = np.empty(len(live), np.int64), np.ones(len(live))
-        if (rolling := turns == CHANCE).any():
-            moves[rolling] = game.sample_outcomes(states[rolling], rng)
-        own = ~rolling if opponent is player else turns == seats[live]
-        for mover, rows in ((player, np.flatnonzero(own)), (opponent, np.flatnonzero(~own & ~rolling))):
+        moves, behaviour_probs = np.empty(len(live), np.int64), np.empty(len(live))
+        if len(rolling):
+            moves[rolling], behaviour_probs[rolling] = game.sample_outcomes(states.take(rolling, 0), rng), 1
+        for mover, rows in ((player, own), (opponent, other)):
             if len(rows):
-                moves[rows], behaviour_probs[rows], notes = transcripts.act(
-                    mover, live[rows], states[rows], rng
-                )
+                where = rows if len(rows) < len(live) else slice(None)  # a slice is quicker
+                choice = transcripts.act(mover, live[where], _copy_rows(states, where), rng)
+                moves[where], behaviour_probs[where], notes = choice
                 if notes:
                     noted.append((steps + rows, notes))
-        plies.append((live, states, turns, moves, behaviour_probs))
+        plies.append((states, turns, moves, behaviour_probs))
         transcripts.add(live, moves)
         steps += len(live)
         states = game.step(states, moves)
-    owners, *columns = map(np.concatenate, zip(*plies, strict=True))
-    order = np.argsort(owners, kind="stable")
-    first = np.searchsorted(owners[order], np.arange(len(seats) + 1))
-    states, turns, moves, behaviour_probs = (column[order] for column in columns)
-    by_game = {name: column[order] for name, column in _gather(noted, steps).items()}
+    first, order = _order_by_game(lengths, len(plies) - 1)
+    states, turns, moves, behaviour_probs = (
+        np.concatenate(column).take(order, 0) for column in zip(*plies, strict=True)
+    )
+    by_game = {name: column.take(order, 0) for name, column in _gather(noted, steps).items()}
     return Episodes(seats, finals, first, states, turns, moves, behaviour_probs, by_game)
+
+
+def _copy_rows(states: States, where: Array | slice) -> States:
+    return states[where].copy() if isinstance(where, slice) else states.take(where, 0)
+
+
+@kernel
+def _sort_rows(
+    turns: Array, live: Array, seats: Array, alone: bool
+) -> tuple[Array, Array, Array, Array, Array]:
+    """The rows that are over, and those that go on. Then, counting only the latter: chance's rows, the
+    player's and the opponent's. A player who is `alone` has both seats.
+    """
+    rows = np.empty((5, len(turns)), np.int64)
+    over = going = rolling = own = other = 0
+    for row in range(len(turns)):
+        turn = turns[row]
+        if turn == TERMINAL:
+            rows[0, over], over = row, over + 1
+            continue
+        if turn == CHANCE:
+            rows[2, rolling], rolling = going, rolling + 1
+        elif alone or turn == seats[live[row]]:
+            rows[3, own], own = going, own + 1
+        else:
+            rows[4, other], other = going, other + 1
+        rows[1, going], going = row, going + 1
+    return rows[0, :over], rows[1, :going], rows[2, :rolling], rows[3, :own], rows[4, :other]
+
+
+@kernel
+def _order_by_game(lengths: Array, plies: int) -> tuple[Array, Array]:
+    """`Episodes.first`, and the order that lists steps game by game, from a list of them ply by ply."""
+    first, ending = np.empty(len(lengths) + 1, np.int64), np.zeros(plies + 1, np.int64)
+    first[0] = 0
+    for game in range(len(lengths)):
+        first[game + 1] = first[game] + lengths[game]
+        ending[lengths[game]] += 1
+    cursors, live = np.zeros(plies + 1, np.int64), len(lengths)  # each ply's next step
+    for ply in range(plies):
+        live -= ending[ply]
+        cursors[ply + 1] = cursors[ply] + live
+    order = np.empty(first[-1], np.int64)
+    for game in range(len(lengths)):
+        for ply in range(lengths[game]):
+            order[first[game] + ply] = cursors[ply]
+            cursors[ply] += 1
+    return first, order
 
 
 def _gather(noted: list[tuple[Array, Mapping[str, Array]]], steps: int) -> dict[str, Array]:

@@ -61,7 +61,8 @@ class Job:
 
     def run(self, game: Game) -> Batch:
         began = time.perf_counter()
-        seats = np.resize(np.array(self.seats if game.players == 2 else (0,), np.int8), self.games)
+        cycle = np.array(self.seats if game.players == 2 else (0,), np.int8)
+        seats = cycle[np.arange(self.games) % len(cycle)]
         game, (player, opponent) = unmerge_for(game, self.player, self.opponent)
         starts = game.start(self.games) if self.starts is None else self.starts
         openings = [()] * self.games if self.starts is None else self.openings

@@ -105,30 +105,50 @@ class RecordTrajectories:
     states: bool = False
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Trajectories:
-        owners = np.repeat(np.arange(len(episodes.seats)), np.diff(episodes.first))
-        steps = np.flatnonzero((episodes.turns >= 0) & recorded[owners, np.maximum(episodes.turns, 0)])
-        steps = steps[np.argsort(2 * owners[steps] + episodes.turns[steps], kind="stable")]
-        owners, seats, states = owners[steps], episodes.turns[steps], episodes.states[steps]
-        last = np.diff(2 * owners + seats, append=-1) != 0
-        before = game.payoff(states)
-        after = np.where(last, game.payoff(episodes.finals)[owners], np.roll(before, -1))
-        others = np.full(len(episodes.moves), -1, np.int32)
+        steps, owners, seats, last = _select(episodes.first, episodes.turns, recorded)
+        states, moves = episodes.states.take(steps, 0), episodes.moves.astype(np.int32)
+        others = np.full(len(moves), -1, np.int32)
         halves = np.flatnonzero(game.joint(episodes.states))
-        others[halves], others[halves + 1] = episodes.moves[halves + 1], episodes.moves[halves]
+        others[halves], others[halves + 1] = moves[halves + 1], moves[halves]
         return Trajectories(
-            games=owners.astype(np.int32),
+            games=owners,
             seats=seats,
             keys=game.keys(states),
             legal=game.legal(states),
-            actions=episodes.moves[steps].astype(np.int32),
-            behaviour_probs=episodes.behaviour_probs[steps],
-            others=others[steps],
-            rewards=(after - before) * (1 - 2 * seats) + 0.0,
+            actions=moves.take(steps),
+            behaviour_probs=episodes.behaviour_probs.take(steps),
+            others=others.take(steps),
+            rewards=_rewards(game.payoff(states), game.payoff(episodes.finals), owners, seats, last),
             last=last,
             observations=game.observe(states) if self.observations else None,
             states=states if self.states else None,
-            notes={name: column[steps] for name, column in episodes.notes.items()},
+            notes={name: column.take(steps, 0) for name, column in episodes.notes.items()},
         )
+
+
+@kernel
+def _select(first: Array, turns: Array, recorded: Array) -> tuple[Array, Array, Array, Array]:
+    """The recorded steps in the order of `Trajectories`, with their `games`, `seats` and `last`."""
+    room, count = len(turns) + 1, 0
+    steps, games = np.empty(room, np.int64), np.empty(room, np.int32)
+    seats, last = np.empty(room, np.int8), np.zeros(room, np.bool_)
+    for game in range(len(first) - 1):
+        for seat in range(2):
+            if recorded[game, seat]:
+                for step in range(first[game], first[game + 1]):
+                    steps[count], games[count], seats[count] = step, game, seat
+                    count += turns[step] == seat
+                last[count - 1] = True
+    return steps[:count], games[:count], seats[:count], last[:count]
+
+
+@kernel
+def _rewards(payoffs: Array, finals: Array, games: Array, seats: Array, last: Array) -> Array:
+    rewards = np.empty(len(payoffs))
+    for row in range(len(payoffs)):
+        after = finals[games[row]] if last[row] else payoffs[row + 1]
+        rewards[row] = (after - payoffs[row]) * (1 - 2 * seats[row]) + 0.0
+    return rewards
 
 
 @kernel

@@ -19,13 +19,13 @@ class Native(Game):
 @kernel
 def hash_rows(words: Array) -> Array:
     """uint64 [batch], by SplitMix64's mixer. Tables store these, so they must never change."""
-    hashes = np.empty(len(words), np.uint64)
-    for i in range(len(words)):
-        mixed = np.uint64(0)
+    hashes = np.zeros(len(words), np.uint64)
+    for start in range(0, len(words), 64):  # rows side by side, since each step waits for the one before
+        some, rows = hashes[start : start + 64], words[start : start + 64]
         for j in range(words.shape[1]):
-            mixed = (mixed ^ words[i, j]) + np.uint64(0x9E3779B97F4A7C15)
-            mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-            mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            mixed ^= mixed >> np.uint64(31)
-        hashes[i] = mixed
+            for i in range(len(some)):
+                mixed = (some[i] ^ rows[i, j]) + np.uint64(0x9E3779B97F4A7C15)
+                mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+                mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+                some[i] = mixed ^ (mixed >> np.uint64(31))
     return hashes

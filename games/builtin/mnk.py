@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+from numpy.lib.stride_tricks import as_strided
 
 from games import geometry
 from games.backends.native import Native
@@ -24,6 +26,8 @@ LONGEST_SIDE = 15
 _WON, _DRAWN = 2, 4  # a status is the seat to move, `_WON` plus the winner's seat, or `_DRAWN`
 _TURNS = np.array([0, 1, TERMINAL, TERMINAL, TERMINAL], np.int8)
 _PAYOFFS = np.array([0.0, 0.0, 1.0, -1.0, 0.0])
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")  # of each byte
+_FLAGS, _FLOATS = _BITS.view(np.uint64).ravel(), _BITS.astype(np.float32)
 
 
 def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> "MnkGame":
@@ -58,12 +62,12 @@ class MnkGame(Native, FusedSearch, Solvable):
             self.spec, tuples=geometry.covering_tuples(rows, columns, k, self.cell_kinds, images)
         )
         self._words = -(-len(cells) // 64)
-        bits = np.zeros((len(self.windows), 64 * self._words), bool)
-        np.put_along_axis(bits, self.windows, True, axis=1)
+        self._columns = self._bitboards(self.slots)  # [actions, words]
+        self._board = tuple(self._bitboards(cells[None])[0])  # a tuple, so that numba knows its length
         # [cells, words, windows through the cell], padded with full boards, which nobody can hold:
         # a loop of fixed length has no branch to mispredict.
         self._masks = np.full((len(cells), self._words, np.diff(self.first).max()), ~np.uint64(0))
-        packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+        packed = self._bitboards(self.windows)
         self._masks[crossed, :, np.arange(len(crossed)) - self.first[crossed]] = packed[self.through]
 
     @property
@@ -78,13 +82,13 @@ class MnkGame(Native, FusedSearch, Solvable):
         return np.zeros((count, 2 * self._words + 1), np.uint64)
 
     def turn(self, states: States) -> Array:
-        return _TURNS[states[:, -1].view(np.int64)]
+        return _TURNS.take(states[:, -1].view(np.int64))
 
     def legal(self, states: States) -> Array:
-        return _legal(self.slots, np.ascontiguousarray(states))
+        return _legal(np.ascontiguousarray(states).view(np.uint8), self.actions)
 
     def step(self, states: States, moves: Array) -> States:
-        return _step(self.slots, self._masks, states.copy(), moves.astype(np.int64))
+        return _step(self._board, self._columns, self._masks, states.copy(), moves.astype(np.int64))
 
     def chance_outcomes(self, states: States) -> Moves:
         return Moves(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
@@ -101,7 +105,10 @@ class MnkGame(Native, FusedSearch, Solvable):
         return np.unpackbits(boards, axis=2, count=self.slots.size, bitorder="little")
 
     def observe(self, states: States) -> Array:
-        return _observe(np.ascontiguousarray(states), self.slots.size)
+        # numpy asks for huge pages, which numba's own arrays do not get.
+        planes = np.empty(len(states) * self.observation_size + 8, np.float32)
+        _observe(np.ascontiguousarray(states).view(np.uint8), self.slots.size, planes)
+        return planes[:-8].reshape(len(states), self.observation_size)
 
     def cells(self, states: States) -> Array:
         """0 if empty, 1 and 2 for the seats' stones, and under gravity 3 where the next one falls."""
@@ -148,6 +155,12 @@ class MnkGame(Native, FusedSearch, Solvable):
             pictures.append("\n".join(lines))
         return pictures
 
+    def _bitboards(self, cells: Array) -> Array:
+        """uint64 [rows, words], from rows of cells."""
+        bits = np.zeros((len(cells), 64 * self._words), bool)
+        np.put_along_axis(bits, cells, True, axis=1)
+        return np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+
     def _marks(self, states: States) -> Array:
         stones = self.stones(states).reshape(-1, 2, self.rows, self.columns)
         return np.where(stones[:, 0], "x", np.where(stones[:, 1], "o", "."))
@@ -179,31 +192,26 @@ def _place(masks: Array, states: States, i: int, seat: int, cell: int) -> bool:
 
 
 @kernel
-def _legal(slots: Array, states: States) -> Array:
-    legal = np.empty((len(states), len(slots)), np.bool_)
-    for i in range(len(states)):
-        for action in range(len(slots)):
-            legal[i, action] = _empty(states, i, slots[action, -1])
-    return legal
-
-
-@kernel
-def _step(slots: Array, masks: Array, states: States, moves: Array) -> States:
-    for i, action in enumerate(moves):
-        seat = int(np.int64(states[i, -1]))
-        if seat >= _WON or not 0 <= action < len(slots) or not _empty(states, i, slots[action, -1]):
+def _step(board: tuple[np.uint64, ...], columns: Array, masks: Array, states: States, moves: Array) -> States:
+    words = len(board)
+    for i in range(len(moves)):
+        seat, action, cell = states[i, 2 * words], np.uint64(moves[i]), -1
+        if seat < _WON and action < len(columns):
+            for word in range(words):  # the free cell nearest the bottom has the highest number
+                free = np.int64(columns[action, word] & ~(states[i, word] | states[i, words + word]))
+                cell = 64 * word + 63 - leading_zeros(free) if free else cell
+        if cell < 0:
             raise ValueError("illegal move")
-        height = 0
-        while not _empty(states, i, slots[action, height]):
-            height += 1
-        if _place(masks, states, i, seat, slots[action, height]):
-            states[i, -1] = _WON + seat
-            continue
-        states[i, -1] = _DRAWN
-        for other in range(len(slots)):
-            if _empty(states, i, slots[other, -1]):
-                states[i, -1] = 1 - seat
-                break
+        own, won, full = np.int64(seat) * words, False, True
+        states[i, own + (cell >> 6)] |= _bit(cell)
+        for window in range(masks.shape[2]):
+            missing = np.uint64(0)
+            for word in range(words):
+                missing |= masks[cell, word, window] & ~states[i, own + word]
+            won |= missing == 0
+        for word in range(words):
+            full &= states[i, word] | states[i, words + word] == board[word]
+        states[i, 2 * words] = _WON + np.int64(seat) if won else _DRAWN if full else 1 - np.int64(seat)
     return states
 
 
@@ -245,12 +253,28 @@ def _cells(stones: Array, slots: Array, playable: int) -> Array:
     return cells
 
 
+# These two take states as bytes, with the second seat's bitboard from byte `second` on. They write eight
+# cells at a time, and the next row overwrites any excess. Unsigned indices spare numba's check of the sign.
+
+
 @kernel
-def _observe(states: States, cells: int) -> Array:
-    planes, words = np.empty((len(states), 2 * cells), np.float32), states.shape[1] // 2
+def _legal(states: Array, actions: int) -> Array:
+    """An action is legal while the cell of the same number is empty."""
+    legal, second = np.empty(len(states) * actions // 8 + 2, np.uint64), states.shape[1] // 2 - 4
+    eights = as_strided(legal, (len(states), (actions + 7) >> 3), (actions, 8))
+    for byte in range(eights.shape[1] - 1, -1, -1):
+        for i in range(len(states)):
+            eights[i, byte] = _FLAGS[np.uint8(~(states[i, byte] | states[i, np.uint64(second + byte)]))]
+    return legal.view(np.bool_)[: len(states) * actions].reshape(len(states), actions)
+
+
+@kernel
+def _observe(states: Array, cells: int, planes: Array) -> None:
+    second = states.shape[1] // 2 - 4
     for i in range(len(states)):
         for plane in range(2):
-            board = ((np.int64(states[i, -1]) + plane) & 1) * words
-            for cell in range(cells):
-                planes[i, plane * cells + cell] = (states[i, board + (cell >> 6)] & _bit(cell)) != 0
-    return planes
+            board = ((states[i, -8] + plane) & 1) * second
+            for byte in range((cells + 7) >> 3):
+                stones = states[i, np.uint64(board + byte)]
+                for bit in range(8):
+                    planes[np.uint64((2 * i + plane) * cells + 8 * byte + bit)] = _FLOATS[stones, bit]

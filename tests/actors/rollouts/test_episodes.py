@@ -70,3 +70,24 @@ def test_games_may_start_anywhere_or_not_at_all(player):
     assert (episodes.first.tolist(), episodes.moves.tolist()) == ([0, 0, 1], [8])
     assert game.payoff(episodes.finals).tolist() == [1, 0]
     assert play(game, player, player, starts[:0], np.zeros(0, np.int8), rng).first.tolist() == [0]
+
+
+@pytest.mark.parametrize("alone", [True, False])
+@pytest.mark.parametrize("name", ["connect_four", "2048", "othello:size=4"])
+def test_random_numbers_are_drawn_ply_by_ply_for_chance_then_the_player_then_the_opponent(name, alone):
+    """Stored runs resume to the same members only while this order holds."""
+    game, player, seats = load_game(name, 0), Uniform(), np.arange(12, dtype=np.int8) % 2
+    opponent = player if alone else Uniform()
+    e = play(game, player, opponent, game.start(12), seats, np.random.default_rng(0))
+    states, lines, rng = game.start(12), [[] for _ in seats], np.random.default_rng(0)
+    while ((turns := game.turn(states)) != TERMINAL).any():
+        own = (turns >= 0) & (alone | (turns == seats))
+        for rows in map(np.flatnonzero, (turns == CHANCE, own, (turns >= 0) & ~own)):
+            if len(rows):
+                some, rolling = states[rows], turns[rows[0]] == CHANCE
+                moves = game.sample_outcomes(some, rng) if rolling else player.act(game, some, rng).actions
+                states[rows] = game.step(some, moves)
+                for row, move in zip(rows, moves, strict=True):
+                    lines[row].append(move)
+    assert [line.tolist() for line in np.split(e.moves, e.first[1:-1])] == lines
+    assert np.array_equal(e.finals, states)

@@ -169,3 +169,15 @@ def test_an_illegal_step_is_an_error(name, move):
 def test_impossible_boards_are_refused(name):
     with pytest.raises(UserError, match="must be from 1 to"):
         load_game(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["mnk:rows=1,columns=3", "connect_four:rows=8,columns=8", "mnk:rows=15,columns=15,k=5"]
+)
+def test_an_observation_is_the_movers_stones_and_then_the_opponents(name):
+    game = load_rules(name)
+    states = np.concatenate([states for states, _ in random_play(game, 5)])
+    stones, second = game.stones(states), game.turn(states) == 1
+    stones[second] = stones[second, ::-1]
+    assert np.array_equal(game.observe(states), stones.reshape(len(states), -1))
+    assert game.observe(states[:0]).shape == (0, game.observation_size)
