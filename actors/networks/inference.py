@@ -2,11 +2,12 @@
 
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from actors.networks.architecture import Architecture
 from actors.networks.layers import build_module
@@ -42,13 +43,28 @@ class Inference:
                 self._module.bfloat16()
         write_weights(self._module, weights)
         weakref.finalize(self, spare.append, self._module)
+        self._layers = _unwrapped(self._module)
 
     def __call__(self, observations: Array) -> Array:
         """float32 [batch, outputs]."""
         inputs, count = torch.from_numpy(np.require(observations, np.float32, ["C", "W"])), len(observations)
         with torch.inference_mode():
             if not self._bfloat16:
-                return np.asarray(self._module(inputs).numpy())
+                return np.asarray(self._forward(inputs).numpy())
             padded = torch.zeros(count + -count % _BLOCK, inputs.shape[1], dtype=torch.bfloat16)
             padded[:count] = inputs
-            return np.asarray(self._module(padded).float().numpy()[:count])
+            return np.asarray(self._forward(padded).float().numpy()[:count])
+
+    def _forward(self, tensor: Tensor) -> Tensor:
+        for layer in self._layers:
+            tensor = layer(tensor)
+        return tensor
+
+
+def _unwrapped(module: nn.Module) -> list[Callable[[Tensor], Tensor]]:
+    """The same operations in order. On a small batch, going through modules takes as long as they do."""
+    if type(module) is nn.Sequential:
+        return [call for layer in module for call in _unwrapped(layer)]
+    if type(module) is nn.Linear:
+        return [partial(nn.functional.linear, weight=module.weight, bias=module.bias)]
+    return [torch.relu_ if type(module) is nn.ReLU and module.inplace else module]

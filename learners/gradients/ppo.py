@@ -12,7 +12,8 @@ policy. It departs from the papers in these ways:
 """
 
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -38,11 +39,14 @@ from learners.common.returns import lambda_returns, largest_return
 from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
+from learners.common.threads import side_by_side
 from learners.footprint import DECISION_BYTES, Footprint, MoveCost
 from learners.learner import Learner, Round, Settings
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+Rows: TypeAlias = "Tensor | None"  # the indices of a minibatch; None for all
 
 
 class PpoSettings(Settings):
@@ -133,17 +137,18 @@ class Ppo(Learner):
         values = self._predict(self.critic, inputs)[:, 0]
         learned = PpoTargets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
         anchor = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
-        losses = []
-        for _ in range(self.settings.epochs):
-            for rows in self._minibatches(len(inputs), round.rng):
-                some = PpoTargets(*(column[rows] for column in learned))
-                anchored = None if anchor is None else anchor[rows]
-                losses.append(self._step(inputs[rows], legal[rows], some, anchored, round.played))
+        epochs = range(self.settings.epochs)
+        minibatches = [rows for _ in epochs for rows in self._minibatches(len(inputs), round.rng)]
+        losses = side_by_side(
+            partial(self._step_actor, inputs, legal, learned, anchor, round.played),
+            partial(self._step_critic, inputs, learned, round.played),
+            minibatches,
+        )
         for old, new in zip(self.anchor.module.parameters(), self.actor.module.parameters(), strict=True):
             old.detach().lerp_(new.detach(), self.settings.anchor_rate)
         policy_loss, value_loss = np.mean(losses, axis=0).tolist()
         # Measured after the last step, so that one which breaks the network is reported, not played.
-        entropies = entropy(self._log_policy(self.actor, inputs[rows], legal[rows]))
+        entropies = entropy(self._log_policy(self.actor, *_take(minibatches[-1], inputs, legal)))
         return {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropies.mean().item()}
 
     def policy(self) -> NetworkPolicy:
@@ -161,30 +166,44 @@ class Ppo(Learner):
         write_weights(self.anchor.module, part(state, "anchor"))
         self.unit = state["unit"].item()
 
-    def _step(
-        self, inputs: "Tensor", legal: "Tensor", learned: PpoTargets, anchor: "Tensor | None", played: int
-    ) -> tuple[float, float]:
-        """One step of each network, and their losses."""
-        settings, weights = self.settings, learned.weights / len(inputs)
+    def _step_actor(
+        self,
+        inputs: "Tensor",
+        legal: "Tensor",
+        learned: PpoTargets,
+        anchor: "Tensor | None",
+        played: int,
+        rows: Rows,
+    ) -> float:
+        """One step on these rows, and its loss."""
+        settings, (inputs, legal), learned = (
+            self.settings,
+            _take(rows, inputs, legal),
+            PpoTargets(*_take(rows, *learned)),
+        )
         log_policy = log_softmax(self.actor(inputs), legal)
         objective = clipped_surrogate(
             log_policy, learned.behaviour_probs, learned.gains, learned.losses, settings.clip
         )
         objective = objective + settings.entropy.at(played) * entropy(log_policy)
         if anchor is not None:
-            objective = objective - settings.kl.at(played) * divergence(log_policy, anchor)
+            objective = objective - settings.kl.at(played) * divergence(log_policy, *_take(rows, anchor))
         if barrier := settings.barrier.at(played):
             objective = objective - barrier * log_barrier(log_policy, legal)
-        policy_loss = -(weights * objective).sum()
-        self.actor.optimizer_step(policy_loss, settings.learning_rate.at(played))
-        value_loss = squared_error(self.critic(inputs)[:, 0], learned.returns, weights)
-        self.critic.optimizer_step(value_loss, settings.value_rate.at(played))
-        return policy_loss.item(), value_loss.item()
+        loss = -(learned.weights / len(inputs) * objective).sum()
+        self.actor.optimizer_step(loss, settings.learning_rate.at(played))
+        return float(loss.item())
 
-    def _minibatches(self, count: int, rng: np.random.Generator) -> list[Any]:
+    def _step_critic(self, inputs: "Tensor", learned: PpoTargets, played: int, rows: Rows) -> float:
+        inputs, returns, weights = _take(rows, inputs, learned.returns, learned.weights)
+        loss = squared_error(self.critic(inputs)[:, 0], returns, weights / len(inputs))
+        self.critic.optimizer_step(loss, self.settings.value_rate.at(played))
+        return loss.item()
+
+    def _minibatches(self, count: int, rng: np.random.Generator) -> list[Rows]:
         """Indices that share out the rows evenly."""
         if count <= self.settings.batch_size:
-            return [slice(None)]
+            return [None]
         parts = np.array_split(rng.permutation(count), -(-count // self.settings.batch_size))
         return [self.actor.tensor(rows) for rows in parts]
 
@@ -195,3 +214,8 @@ class Ppo(Learner):
         """A minibatch at a time, which stays in the cache and bounds the memory."""
         size = self.settings.batch_size
         return np.concatenate([network.predict(inputs[n : n + size]) for n in range(0, len(inputs), size)])
+
+
+def _take(rows: Rows, *columns: "Tensor") -> list["Tensor"]:
+    """`index_select` is three times as quick as indexing."""
+    return [column if rows is None else column.index_select(0, rows) for column in columns]
