@@ -19,6 +19,8 @@ from benchmarks.measures import peak_megabytes, seconds, show
 from games import load_game
 from games.compilation.compiled import Compiled
 from games.exact.response import exploitability
+from learners.gradients.ppo import Ppo, PpoSettings
+from learners.learner import Round
 
 
 def random_play() -> None:
@@ -37,6 +39,31 @@ def random_play() -> None:
     taken = seconds(lambda: puzzle.playouts(puzzle.start(20_000), rng))
     show("2048, playouts", 0.02 * slides / taken, "million moves/s", "at least 5")
     show("2048, a job", 0.004 * slides / seconds(lambda: job(4000).run(puzzle)), "million moves/s")
+
+
+def ppo_moves_per_second(name: str, games: int = 256) -> float:
+    """Playing and learning together, with the default settings."""
+    game, rng = load_game(name, budget=0), np.random.default_rng(0)
+    learner, round, moves = Ppo(game, PpoSettings(device="cpu"), rng), Round(0, 0, games, rng), []
+
+    def train() -> None:
+        [request] = learner.requests(round)
+        batch = Job(request.player, request.player, games, request.recorder, (0, 1), (len(moves),)).run(game)
+        learner.update([[batch]], round)
+        moves.append(batch.moves)
+
+    taken = seconds(train)
+    return np.mean(moves) / taken
+
+
+def ppo() -> None:
+    for title, name in (
+        ("6×6 Othello, plain Python", "examples/othello.py:PlainOthello:size=6"),
+        ("6×6 Othello, fast rules", "examples/othello.py:FastOthello:size=6"),
+        ("6×6 Othello, built in", "othello:size=6"),
+        ("Connect Four", "connect_four"),
+    ):
+        show(f"PPO on {title}", ppo_moves_per_second(name) / 1e3, "thousand moves/s")
 
 
 def measure(name: str, target: str, repeats: int) -> None:
@@ -74,5 +101,6 @@ if __name__ == "__main__":
             alone(load, large, "")
         alone(load, "mnk:rows=4,columns=4,k=4", "under 120")
         random_play()
+        ppo()
         measure("leduc_poker", "under 0.3", repeats=100)
         measure("liars_dice", "under 10", repeats=20)

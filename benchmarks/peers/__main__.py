@@ -20,10 +20,11 @@ ROWS = {
     "exploitability": functions.exploitability,
     "iterations": functions.iterations,
     "playouts": functions.playouts,
+    "fast_rules": functions.fast_rules,
     "ppo": commands.ppo,
 }
 # MCCFR takes minutes of one core, and the functions use the other meanwhile.
-_TOGETHER = "exploitability", "iterations", "playouts", "sampled"
+_TOGETHER = "exploitability", "iterations", "playouts", "fast_rules", "sampled"
 
 
 def measure(rows: list[str], bench: Bench) -> Iterator[tuple[str, list[Line]]]:

@@ -13,7 +13,9 @@ _TITLES = {
     "tic_tac_toe": "tic-tac-toe",
     "connect_four": "Connect Four",
     "2048": "2048",
+    "othello": "Othello",
 }
+_RECORDED_AIMS = {"connect_four": 5, "othello": 5}
 
 
 def exploitability(bench: Bench) -> Iterator[Line]:
@@ -52,12 +54,28 @@ def iterations(bench: Bench) -> Iterator[Line]:
 
 
 def playouts(bench: Bench) -> Iterator[Line]:
-    for recorded, game in product((True, False), ("tic_tac_toe", "connect_four", "leduc_poker", "2048")):
+    games = "tic_tac_toe", "connect_four", "othello", "leduc_poker", "2048"
+    for recorded, game in product((True, False), games):
         work = f"Random play, {'every move recorded' if recorded else 'results only'}, {_TITLES[game]}"
         task = {"game": game, "seconds": _seconds(bench), "recorded": recorded}
         ours, pgx = (bench.call(f"{side}.random_play", **task) for side in ("ours", "pgx"))
-        _agree(work, ours["payoff"], pgx["payoff"], within=4 * math.hypot(ours["error"], pgx["error"]))
-        yield Line(work, "Pgx", "games/s", Figure(pgx["rate"]), Figure(ours["rate"]), None if recorded else 5)
+        yield _play_line(work, "Pgx", pgx, ours, _RECORDED_AIMS.get(game) if recorded else 5)
+
+
+def fast_rules(bench: Bench) -> Iterator[Line]:
+    for form, game, games, aim in (
+        ("plain Python", "examples/othello.py:PlainOthello", 128, None),
+        ("fast rules of the same loops", "examples/othello.py:FastOthello", 4096, 2.5),
+        ("the built-in bitboards", "othello", 4096, None),
+    ):
+        ours = bench.call("ours.playouts", game=game, games=games, seconds=_seconds(bench))
+        spiel = bench.call("open_spiel.playouts", game="othello", games=1024, seconds=_seconds(bench))
+        yield _play_line(f"Random play, results only, Othello as {form}", "OpenSpiel C++", spiel, ours, aim)
+
+
+def _play_line(work: str, peer: str, theirs: dict, ours: dict, aim: float | None) -> Line:
+    _agree(work, ours["payoff"], theirs["payoff"], within=4 * math.hypot(ours["error"], theirs["error"]))
+    return Line(work, peer, "games/s", Figure(theirs["rate"]), Figure(ours["rate"]), aim)
 
 
 def _seconds(bench: Bench) -> float:

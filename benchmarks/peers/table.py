@@ -22,7 +22,7 @@ class Line(NamedTuple):
     unit: str  # "s", or a rate such as "games/s"
     theirs: Figure
     ours: Figure
-    aim: int | None = None  # the ratio that we should reach
+    aim: float | None = None  # the ratio that we should reach
 
     @property
     def ratio(self) -> float:

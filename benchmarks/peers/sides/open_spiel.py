@@ -1,4 +1,4 @@
-"""OpenSpiel: its PyTorch NFSP and Python XFP, and its C++ MCCFR, CFR+ and exploitability."""
+"""OpenSpiel: its PyTorch NFSP and Python XFP, and its C++ MCCFR, CFR+, exploitability and playouts."""
 
 import time
 
@@ -103,3 +103,10 @@ def cfr_plus(iterations: int, seconds: float) -> dict:
         solver.evaluate_and_update_policy()
     last = pyspiel.exploitability(game, solver.current_policy())
     return {"seconds": fastest(solver.evaluate_and_update_policy, seconds)[0], "last_iterate": last}
+
+
+def playouts(game: str, games: int, seconds: float) -> dict:
+    """One call plays every game in C++. It gives only the mean, so the error is that of payoffs of ±1."""
+    start, evaluator = pyspiel.load_game(game).new_initial_state(), pyspiel.RandomRolloutEvaluator(games, 0)
+    taken, payoffs = fastest(lambda: evaluator.evaluate(start), seconds)
+    return {"rate": games / taken, "payoff": payoffs[0], "error": games**-0.5}

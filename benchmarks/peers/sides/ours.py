@@ -14,6 +14,7 @@ from games import load_game
 from games.compilation.compiled import Compiled
 from games.compilation.unmerged import with_recall
 from games.exact import response, saddle_point
+from games.game import Game
 from league.storage.run import Run
 from learners.learner import Round, Settings
 from learners.responses.xfp import FictitiousPlay
@@ -61,20 +62,32 @@ def cfr_plus(iterations: int, seconds: float) -> dict:
 
 def random_play(game: str, seconds: float, recorded: bool) -> dict:
     rules, player = load_game(game), Uniform()
+    if not recorded:
+        return _playouts(rules, _BATCH, seconds)
     job = Job(player, player, _BATCH, RecordTrajectories(observations=True), (0, 1), (0,))
 
-    def play() -> object:
-        return job.run(rules) if recorded else rules.playouts(rules.start(_BATCH), np.random.default_rng(0))
+    def payoffs() -> np.ndarray:
+        steps = job.run(rules).record
+        return np.bincount(steps.games, steps.rewards * (steps.seats == 0), _BATCH)
 
-    payoffs = play()
-    if recorded:
-        steps = payoffs.record
-        payoffs = np.bincount(steps.games, steps.rewards * (steps.seats == 0), _BATCH)
-    return {
-        "rate": _BATCH / fastest(play, seconds)[0],
-        "payoff": payoffs.mean(),
-        "error": payoffs.std() / _BATCH**0.5,
-    }
+    return _play_figures(payoffs(), fastest(lambda: job.run(rules), seconds)[0])
+
+
+def playouts(game: str, games: int, seconds: float) -> dict:
+    """By the game's own rules, with no attempt to compile its graph."""
+    return _playouts(load_game(game, budget=0), games, seconds)
+
+
+def _playouts(game: Game, games: int, seconds: float) -> dict:
+    def play() -> np.ndarray:
+        return game.playouts(game.start(games), np.random.default_rng(0))
+
+    return _play_figures(play(), fastest(play, seconds)[0])
+
+
+def _play_figures(payoffs: np.ndarray, seconds: float) -> dict:
+    games = len(payoffs)
+    return {"rate": games / seconds, "payoff": payoffs.mean(), "error": payoffs.std() / games**0.5}
 
 
 def game_lengths(run: str, game: str, games: int) -> list[float]:
