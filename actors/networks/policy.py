@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from actors.networks.architecture import Architecture
+from actors.players import sampling
 from actors.players.frozen import Frozen, Storable
 from actors.players.player import Policy, greedy, normalise
-from games.common.jit import kernel
 from games.game import Array, Game, States
 
 if TYPE_CHECKING:
@@ -60,16 +60,4 @@ class NetworkPolicy(Policy, Storable):
 
 def softmax(logits: Array, legal: Array) -> Array:
     """float64 [batch, actions]: 0 for illegal actions, whatever their logits hold."""
-    return normalise(np.exp(_less_largest(logits.astype(np.float64, "C"), legal)))
-
-
-@kernel
-def _less_largest(logits: Array, legal: Array) -> Array:
-    for row in range(len(logits)):
-        largest = -np.inf
-        for action in range(logits.shape[1]):
-            logits[row, action] = logits[row, action] if legal[row, action] else -np.inf
-            largest = max(largest, logits[row, action])
-        for action in range(logits.shape[1]):
-            logits[row, action] -= largest
-    return logits
+    return normalise(np.exp(sampling.less_largest(logits.astype(np.float64, "C"), legal)))

@@ -3,13 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from games.common.jit import kernel
 from games.compatibility import renamed_fields
 from games.game import Array, Game, States
+from games.lazy import Deferred
+
+if TYPE_CHECKING:
+    from actors.players import sampling
+else:
+    sampling = Deferred("actors.players.sampling")  # `status` reads members, and must not wait for numba
 
 
 @renamed_fields(chances="behaviour_probs")
@@ -48,7 +53,7 @@ class Uniform(Policy):
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         if type(self).probabilities is not Uniform.probabilities:  # a subclass's own
             return super().act(game, states, rng)
-        return Choice(*_sample_uniformly(game.legal(states), rng.random(len(states))))
+        return Choice(*sampling.sample_uniformly(game.legal(states), rng.random(len(states))))
 
 
 class Greedy(Policy):
@@ -84,7 +89,7 @@ def normalise(weights: Array, legal: Array | None = None) -> Array:
         weights = np.where(legal, weights, 0)
         weights = np.where(weights.any(axis=1, keepdims=True), weights, legal)
     if weights.dtype == bool:
-        return _uniform(weights)
+        return sampling.uniform(weights)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True, dtype=np.float64))
 
 
@@ -95,62 +100,4 @@ def greedy(values: Array, legal: Array) -> Array:
 
 
 def sample(probabilities: Array, rng: np.random.Generator) -> Choice:
-    return Choice(*_sample(probabilities, rng.random(len(probabilities))))
-
-
-@kernel
-def _uniform(chosen: Array) -> Array:
-    probabilities = np.empty(chosen.shape)
-    for row in range(len(chosen)):
-        count = 0
-        for action in range(chosen.shape[1]):
-            count += chosen[row, action]
-        share = 1 / count if count else np.nan
-        for action in range(chosen.shape[1]):
-            probabilities[row, action] = chosen[row, action] * share
-    return probabilities
-
-
-@kernel
-def _sample(probabilities: Array, draws: Array) -> tuple[Array, Array]:
-    """The first action whose cumulative probability is above the draw's share of the total."""
-    actions, probs = np.empty(len(draws), np.int64), np.empty(len(draws), probabilities.dtype)
-    cumulative = np.empty(probabilities.shape[1], probabilities.dtype)
-    for row in range(len(draws)):
-        total = cumulative[0] = probabilities[row, 0]
-        for action in range(1, len(cumulative)):
-            total = cumulative[action] = total + probabilities[row, action]
-        threshold, chosen = draws[row] * total, 0
-        for action in range(len(cumulative) - 1, -1, -1):
-            chosen = action if cumulative[action] > threshold else chosen
-        actions[row], probs[row] = chosen, probabilities[row, chosen]
-    return actions, probs
-
-
-@kernel
-def _sample_uniformly(legal: Array, draws: Array) -> tuple[Array, Array]:
-    """What `_sample` would choose from uniform probabilities, without making them."""
-    actions, probs = np.empty(len(draws), np.int64), np.empty(len(draws))
-    listed = np.empty(legal.shape[1], np.int64)
-    for row in range(len(draws)):
-        count = 0
-        for action in range(len(listed)):
-            listed[np.uint64(count)] = action
-            count += legal[row, action]
-        place = draws[row] * count
-        pick = int(place)
-        if not 1e-4 < place - pick < 1 - 1e-4:  # so near an edge, the rounding of the sums may decide
-            pick = _pick_by_sums(count, draws[row])
-        actions[row], probs[row] = listed[np.uint64(pick)], 1 / count
-    return actions, probs
-
-
-@kernel
-def _pick_by_sums(count: int, draw: float) -> int:
-    total, cumulative, pick = 0.0, 0.0, 0
-    for _ in range(count):
-        total += 1 / count
-    for _ in range(count - 1):
-        cumulative += 1 / count
-        pick += cumulative <= draw * total
-    return pick
+    return Choice(*sampling.sample(probabilities, rng.random(len(probabilities))))
