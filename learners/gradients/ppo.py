@@ -176,11 +176,8 @@ class Ppo(Learner):
         rows: Rows,
     ) -> float:
         """One step on these rows, and its loss."""
-        settings, (inputs, legal), learned = (
-            self.settings,
-            _take(rows, inputs, legal),
-            PpoTargets(*_take(rows, *learned)),
-        )
+        inputs, legal = _take(rows, inputs, legal)
+        settings, learned = self.settings, PpoTargets(*_take(rows, *learned))
         log_policy = log_softmax(self.actor(inputs), legal)
         objective = clipped_surrogate(
             log_policy, learned.behaviour_probs, learned.gains, learned.losses, settings.clip
