@@ -91,8 +91,8 @@ def _moves_per_second(bench: Bench, shape: Shape, moves: int, rounds: int) -> Fi
     """From the end of the first generation on. A run counts games, so its members' games give the length."""
     run, seen = bench.train(
         "game=connect_four",
-        "jobs=2",
-        f"games_per_job={round(moves / _RANDOM_GAME / 2)}",
+        "jobs=1",  # the learner is the slower, so a second job would only halve the network's batches
+        f"games_per_job={round(moves / _RANDOM_GAME)}",
         "league.mix={self: 1}",
         "league.baselines=random",
         "learner.name=ppo",

@@ -106,7 +106,12 @@ def cfr_plus(iterations: int, seconds: float) -> dict:
 
 
 def playouts(game: str, games: int, seconds: float) -> dict:
-    """One call plays every game in C++. It gives only the mean, so the error is that of payoffs of ±1."""
-    start, evaluator = pyspiel.load_game(game).new_initial_state(), pyspiel.RandomRolloutEvaluator(games, 0)
-    taken, payoffs = fastest(lambda: evaluator.evaluate(start), seconds)
-    return {"rate": games / taken, "payoff": payoffs[0], "error": games**-0.5}
+    """Its random-rollout evaluator, which Python can reach only through a search of one simulation.
+
+    That plays every game in C++, and gives only their mean, so the error is that of payoffs of ±1.
+    """
+    rules, evaluator = pyspiel.load_game(game), pyspiel.RandomRolloutEvaluator(games, seed=0)
+    bot = pyspiel.MCTSBot(rules, evaluator, 2, 1, max_memory_mb=100, solve=False, seed=0, verbose=False)
+    taken, root = fastest(lambda: bot.mcts_search(rules.new_initial_state()), seconds)
+    assert root.explore_count == 1 and not root.children
+    return {"rate": games / taken, "payoff": root.total_reward, "error": games**-0.5}
