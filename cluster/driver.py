@@ -1,18 +1,22 @@
 """A run from start to stop: its directory, its actors, its publishing and its final status."""
 
 import logging
+import math
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Protocol
 
 from actors.rollouts.jobs import LocalPool
+from actors.rollouts.progress import listening
 from cluster.distributed.pools import check_actors, learner_hosts, open_pool
-from cluster.distributed.runtime import connected
+from cluster.distributed.runtime import connected, cores
 from cluster.signals import Interrupts, prompt_exit
 from cluster.training.advice import Advisor
 from cluster.training.loop import Training
 from cluster.training.population import Population
+from cluster.training.progress import RunProgress, Show
 from cluster.training.reporter import Reporter
+from configs.estimate import Estimate
 from configs.plan import Plan
 from configs.run_config import actor_range
 from games.compilation.compiled import Compiled
@@ -21,7 +25,7 @@ from games.loading import describe_speed
 from games.plugins.guard import supervised
 from games.plugins.trust import approve
 from games.plugins.user_code import UserCode
-from league.reporting.formatting import quoted
+from league.reporting.formatting import duration, quoted
 from league.storage.records import Generation, Manifest
 from league.storage.run import Run
 
@@ -40,11 +44,26 @@ class Observer(Protocol):
         return
 
 
-class _NullObserver(Observer):
-    pass
+class _Observers(Observer):
+    def __init__(self, *observers: Observer | None) -> None:
+        self._observers = [observer for observer in observers if observer]
+
+    def round_done(self) -> None:
+        for observer in self._observers:
+            observer.round_done()
+
+    def generation_done(self, record: Generation) -> None:
+        for observer in self._observers:
+            observer.generation_done(record)
 
 
-def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer | None = None) -> None:
+def drive(
+    plan: Plan,
+    run: Run,
+    address: str | None = None,
+    observer: Observer | None = None,
+    show: Show = lambda share, text: None,
+) -> None:
     """Start or resume the run, and train until it is finished.
 
     A signal raises `Stopped`, or ends the process if the main thread is too busy to notice it.
@@ -63,7 +82,12 @@ def drive(plan: Plan, run: Run, address: str | None = None, observer: Observer |
         with reporter, interrupts.caught(), supervised(plan.config.cluster.job_timeout):
             _log_start(plan, manifest, run, training)
             if not training.finished():
-                _train(plan, training, address, observer or _NullObserver(), reporter, interrupts)
+                fewest = actor_range(plan.config.actors)[0]
+                estimate = Estimate(plan, fewest if address else min(fewest, cores()))
+                _log_expected_time(plan, estimate, training.last)
+                progress = RunProgress(plan, estimate, training.last, show)
+                with listening(progress.played):
+                    _train(plan, training, address, _Observers(progress, observer), reporter, interrupts)
 
 
 def _train(
@@ -141,6 +165,14 @@ def _approve_code(plan: Plan) -> None:
     for text, source in {plan.game.name: plan.game.identity.source, **plan.sources}.items():
         if source and UserCode.is_reference(text):
             approve(UserCode.read(text, source).name, source)
+
+
+def _log_expected_time(plan: Plan, estimate: Estimate, last: Generation | None) -> None:
+    config, number = plan.config, last.generation + 1 if last else 1
+    first = estimate.seconds(number, number)
+    whole = estimate.seconds(number, config.generations) if config.generations else math.inf
+    whole = max(first, min(whole, (config.time or math.inf) - (last.seconds if last else 0)))
+    log.info("expect about %s for generation %d, and %s in all", duration(first), number, duration(whole))
 
 
 def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> None:

@@ -12,7 +12,7 @@ from actors.opponents.baselines import default_baselines
 from actors.players.player import Player
 from configs.agents import AgentPlan as AgentPlan
 from configs.agents import plan_agents, plan_exploiter, plan_search
-from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document
+from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document, tidy
 from configs.memory import check_run
 from configs.references import References, check_self_contained
 from configs.run_config import RunConfig, actor_range
@@ -42,6 +42,7 @@ class Plan:
     sources: dict[str, str]  # as in `Manifest`
     borrowed: dict[str, MemberFile]  # by hash: other runs' members
     inherited: dict[str, Inherited] | None = None  # as in `Manifest`
+    chosen: tuple[str, ...] = ()  # the sizes that nobody gave, and the settings that followed them
 
     @property
     def opening_moves(self) -> int:
@@ -56,20 +57,20 @@ class Plan:
         parts = self.game.identity, self.sources, measured or {}, self.opening_moves, self.inherited
         return Manifest(uuid.uuid4().hex, self.name, config, *parts)
 
-    def default_out(self) -> str:
-        """`runs/NAME-HASH`, hashing all that changes the result."""
+    def checked(self, here: bool) -> "Plan":
+        """Itself, unless it is too large to run."""
+        check_run(self.config, self.game, [agent.workload(self.game) for agent in self.agents], here)
+        return self
+
+    def default_out(self, unset: Sequence[str] = ()) -> str:
+        """`runs/NAME-HASH`, hashing all that changes the result, and which sizes are yet to be chosen."""
         rules = self.game.identity.digest or self.game.identity.fingerprint
-        text = json.dumps([self.manifest().fixed_settings(), rules, self.sources], sort_keys=True)
+        text = json.dumps([self.manifest().fixed_settings(), rules, self.sources, *unset], sort_keys=True)
         return f"runs/{self.name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
 def is_run(source: str | None) -> bool:
     return source is not None and ("://" in source or (Path(source).expanduser() / "run.json").is_file())
-
-
-def run_location(source: str | None, plan: Plan) -> str:
-    """Where the plan that was read from `source` trains, unless it is told."""
-    return source if source and is_run(source) else plan.default_out()
 
 
 def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = True) -> Plan:
@@ -80,11 +81,18 @@ def read_plan(source: str | None, overrides: Sequence[str] = (), here: bool = Tr
     if source is not None and is_run(source):
         run = Run(source)
         return restore_plan(run.manifest(), run.borrowed, overrides, here)
+    return draft_plan(source, overrides, here).checked(here)
+
+
+def draft_plan(
+    source: str | None, overrides: Sequence[str], here: bool, sizes: Document | None = None
+) -> Plan:
+    """Of a preset or a file, and not yet `checked`. `sizes`, by dotted key, go on top of all else."""
     name, preset = read_document(source or DEFAULT_PRESET)
     document, problems = override(preset, overrides)
     if source is None and document.get("game", preset["game"]) != preset["game"]:
         name = _name_of_game(str(document["game"]))  # the default preset's would mislead
-    return _plan(name, document, References(problems), here)
+    return _plan(name, merge(document, tidy(sizes or {})), References(problems), here)
 
 
 def restore_plan(
@@ -96,7 +104,7 @@ def restore_plan(
     """The plan that a manifest came from, needing none of the user's files. `borrowed` takes a hash."""
     check_self_contained(manifest)
     document, problems = override(manifest.config, overrides)
-    return _plan(manifest.name, document, References(problems, manifest, borrowed), here)
+    return _plan(manifest.name, document, References(problems, manifest, borrowed), here).checked(here)
 
 
 def _name_of_game(game: str) -> str:
@@ -146,7 +154,6 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         "lower_bound": bound.model_copy(update={"learner": exploiter and exploiter.learner_section()}),
     }
     config = config.model_copy(update=resolved)
-    check_run(config, game, [agent.workload(game) for agent in agents], here)
     stored = references.sources, references.borrowed, references.inherited(config)
     return Plan(name, config, game, agents, exploiter, baselines | guests, *stored)
 

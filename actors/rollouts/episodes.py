@@ -9,6 +9,7 @@ import numpy as np
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate
 from actors.players.transcripts import Line, Transcripts
+from actors.rollouts.progress import Played, report
 from games.common.jit import kernel
 from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled
@@ -103,6 +104,7 @@ def _play_in_step(
         plies.append((states, turns, moves, behaviour_probs))
         transcripts.add(live, moves)
         steps += len(live)
+        report(Played(steps))
         states = game.step(states, moves)
     first, order = _order_by_game(lengths, len(plies) - 1)
     states, turns, moves, behaviour_probs = (

@@ -12,6 +12,7 @@ from actors.players.player import Player
 from actors.players.table import to_tabular
 from actors.players.transcripts import Line
 from actors.rollouts.episodes import play
+from actors.rollouts.progress import Played, report
 from actors.rollouts.recorders import Recorder
 from games.compilation.unmerged import Unmerged
 from games.game import Game, States
@@ -78,6 +79,7 @@ class Job:
         record = self.recorder.record(game, episodes, recorded)
         payoff = float((game.payoff(episodes.finals) * (1 - 2 * seats)).sum())
         capped = int(game.capped(episodes.finals).sum())
+        report(Played(0, self.games, len(episodes.moves)))
         return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began, capped)
 
 

@@ -55,6 +55,14 @@ def typical_moves(game: Game) -> int:
     return int(np.median([deciding.sum() for deciding, _ in _random_games(game)]))
 
 
+def game_shape(game: Game) -> tuple[float, int, float]:
+    """The players' moves in a game, as a mean and at most, and the mean number of legal ones."""
+    deciding, branches = map(np.concatenate, zip(*_random_games(game), strict=True))
+    moves = max(_searches(game) * game.players, 1)
+    longest = max(len(turns) for turns, _ in _random_games(game)) * (_SURVIVAL if game.players == 1 else 1)
+    return moves, longest, float(branches[deciding].mean()) if deciding.any() else 1.0
+
+
 def fewest_moves(game: Game) -> int:
     """How many moves the players make between them in the shortest of a few random games."""
     return int(min(deciding.sum() for deciding, _ in _random_games(game)))

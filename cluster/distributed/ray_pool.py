@@ -15,8 +15,10 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from actors.rollouts.jobs import Batch, Job
+from actors.rollouts.progress import Played, has_listener, report
 from cluster.distributed.actor_class import actor_class
 from cluster.distributed.handles import Handles, PolicyCache
+from cluster.distributed.long_jobs import LONG, ProgressReader
 from cluster.distributed.relay import Inbox
 from cluster.distributed.worker import Versions, Worker
 from configs.run_config import ClusterSettings
@@ -74,6 +76,7 @@ class RayPool:
         self._remote = actor_class(Worker, **_OPTIONS)
         self._handles, self._versions, self._inbox = Handles(), Versions.here(), Inbox()
         self._call_timeout = chosen_timeout() or watchdog.timeout
+        self._progress = ProgressReader()
         self._waiting: deque[_Task] = deque()
         self._slowest: float | None = None
         self._failed_starts = 0
@@ -120,11 +123,13 @@ class RayPool:
                 self._receive(heads[reference])
             if len(done) <= len(heads) // 8:
                 self._expire([heads[reference] for reference in late])
+                self._report_long_jobs()
         if not heads or time.monotonic() > self._scanned_at + _POLL:
             self._register_ready_actors(0 if self._ready else _POLL)
         self._dispatch()
 
     def close(self) -> None:
+        self._progress.close()
         for actor in self._ready + self._starting:
             ray.kill(actor.handle)
 
@@ -133,7 +138,9 @@ class RayPool:
         return _Actor(
             handle,
             handle.__ray_ready__.remote(),
-            handle.prepare.remote(self._game.identity, self._node_budget, self._call_timeout),
+            handle.prepare.remote(
+                self._game.identity, self._node_budget, self._call_timeout, self._progress.name
+            ),
         )
 
     def _dispatch(self) -> None:
@@ -187,6 +194,15 @@ class RayPool:
         else:
             batch: Batch = self._inbox.open(reply)
             task.batch, self._slowest = batch, max(self._slowest or 0, batch.seconds)
+            self._progress.moves.pop(str(task.job.seed), None)
+            report(Played(sum(self._progress.moves.values()), batch.games, batch.moves))
+
+    def _report_long_jobs(self) -> None:
+        busy = [actor for actor in self._ready if actor.running]
+        if has_listener() and any(time.monotonic() > actor.last_seen + LONG for actor in busy):
+            self._progress.refresh([str(actor.running[0][1].job.seed) for actor in busy])
+            if moves := sum(self._progress.moves.values()):
+                report(Played(moves))
 
     def _timeout(self) -> float:
         return self._settings.job_timeout or (

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from actors.players.player import Player
 from actors.rollouts.jobs import Job
+from actors.rollouts.progress import listening
+from cluster.distributed.long_jobs import ProgressWriter
 from cluster.distributed.relay import Outbox, Reply
 from games.common.hashing import digest
 from games.game import Array, Game
@@ -43,8 +45,8 @@ class Worker:
         self._outbox = Outbox(logging.WARNING)
 
     @supervised()
-    def prepare(self, game: Identity, node_budget: int | None, call_timeout: float) -> Versions:
-        watchdog.timeout = call_timeout
+    def prepare(self, game: Identity, node_budget: int | None, call_timeout: float, board: str) -> Versions:
+        watchdog.timeout, self._board = call_timeout, board
         with preapproved():
             self.game = restore_game(game, node_budget)
         return Versions.here()
@@ -58,4 +60,6 @@ class Worker:
         for wanted, packed in zip(lacking, new, strict=True):
             self._players[wanted] = pickle.loads(packed.data)
         player, opponent = (self._players[wanted] for wanted in versions)
-        return self._outbox.reply(Job(player, opponent, **fields).run(self.game))
+        writer = ProgressWriter(self._board, str(fields["seed"]))
+        with listening(lambda played: writer.post(played.under_way or played.moves)):
+            return self._outbox.reply(Job(player, opponent, **fields).run(self.game))

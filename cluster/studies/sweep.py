@@ -18,6 +18,7 @@ from cluster.distributed.pools import check_actors
 from cluster.distributed.runtime import cores, ray_runtime
 from cluster.driver import Observer, drive
 from cluster.signals import Interrupts, prompt_exit
+from cluster.training.progress import Show
 from configs.plan import Plan
 from configs.run_config import ClusterSettings, actor_range
 from games.errors import UserError
@@ -34,8 +35,8 @@ from league.tracking import tracking_uri
 
 log = logging.getLogger("selfplay")
 
-Watch = Callable[[str, Plan, Run], AbstractContextManager[Observer]]
-"""Gives the observer of one run, from a heading that says which run it is."""
+Watch = Callable[[str], AbstractContextManager[Show]]
+"""Shows the progress of one run, from a heading that says which run it is."""
 
 
 class Sweep:
@@ -74,8 +75,8 @@ class Sweep:
                     gc.collect()
                     interrupts.check()
                     self._note(folder, None)
-                    with watch(f"[{number}/{len(left)}] {folder}", plan, run) as observer:
-                        error = self._attempt(plan, run, observer, interrupts)
+                    with watch(f"[{number}/{len(left)}] {folder}") as show:
+                        error = self._attempt(plan, run, show, interrupts)
                     if error:
                         log.warning("%s failed: %s", folder, error)
                         self._note(folder, error)
@@ -125,10 +126,10 @@ class Sweep:
                 stack.enter_context(ray_runtime(self._address, cpus, gpus))
             yield
 
-    def _attempt(self, plan: Plan, run: Run, observer: Observer, interrupts: Interrupts) -> str | None:
+    def _attempt(self, plan: Plan, run: Run, show: Show, interrupts: Interrupts) -> str | None:
         """The cause of its failure, if it fails."""
         try:
-            drive(plan, run, self._address_for(plan), observer)
+            drive(plan, run, self._address_for(plan), show=show)
         except Exception as error:
             interrupts.check()
             if isinstance(error, UserError):

@@ -64,6 +64,7 @@ def uploads(plan: Plan, run: str, restarts: int) -> Iterator[bytes]:
         "restarts": restarts,
         "requirements": _requirements(plan, run),
         "manifest": asdict(plan.manifest()),
+        "chosen": plan.chosen,
     }
     files = {hash: member.pack() for hash, member in plan.borrowed.items()}
     files["job.json"] = json.dumps(job).encode()

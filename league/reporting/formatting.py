@@ -44,6 +44,13 @@ def signed(value: float | None) -> str:
     return "" if value is None else f"{value:+.3f}" if value else "0"
 
 
+def duration(seconds: float) -> str:
+    """An estimate, to two figures at most."""
+    units = (("days", 86_400), ("hours", 3600), ("minutes", 60))
+    name, size = next(((name, size) for name, size in units if seconds >= 1.5 * size), ("s", 1))
+    return f"{float(f'{max(seconds / size, 1):.2g}'):,.0f} {name}"
+
+
 def quoted(path: str) -> str:
     """A run's path, safe to paste into a shell and never mistaken for an option or a baseline."""
     return shlex.quote(path if "/" in path and not path.startswith("-") else f"./{path}")

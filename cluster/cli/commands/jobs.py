@@ -42,10 +42,10 @@ def submit(
 ) -> None:
     """Train on a cluster, as a job that outlives this machine. The same command again resumes it."""
     from cluster.submission.upload import check_portable, entrypoint, supported_ray, uploads
-    from configs.plan import read_plan
+    from configs.sizing import plan_run
 
     run = _location(out)
-    plan = read_plan(*split_arguments(arguments), here=False)
+    plan, _ = plan_run(*split_arguments(arguments), run, here=False)
     check_portable(plan)
     archives = uploads(plan, run, restarts)
     server = _connect(run, address)

@@ -4,7 +4,8 @@ import yaml
 
 from cluster.cli.output.terminal import errors, print_json
 from configs.documents import presets
-from configs.plan import is_run, read_plan
+from configs.plan import is_run
+from configs.sizing import plan_run
 from games.builtin import CATALOGUE
 from games.check import Report, check_game
 from games.errors import UserError, format_moves, unknown
@@ -29,12 +30,12 @@ def run_check(target: str, overrides: list[str] | None, node_budget: int | None,
 
 
 def _check_configuration(source: str | None, overrides: list[str], json: bool) -> None:
-    plan = read_plan(source, overrides)
+    plan, out = plan_run(source, overrides)
     config = plan.manifest().config
     if json:
-        print_json({"out": plan.default_out(), "config": config})
+        print_json({"out": out, "config": config})
     else:
-        errors.print(f"no mistakes; it trains into {plan.default_out()}, with these settings:", style="dim")
+        errors.print(f"no mistakes; it trains into {out}, with these settings:", style="dim")
         print(yaml.safe_dump(config, sort_keys=False), end="")
 
 

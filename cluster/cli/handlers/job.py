@@ -8,6 +8,7 @@ import typer
 from cluster.cli.handlers.training import run_plan
 from cluster.submission.supervisor import read_job, read_upload
 from configs.plan import restore_plan
+from configs.sizing import stored_sizes
 from games.plugins.trust import preapproved
 from league.storage.formats import as_record
 from league.storage.members import MemberFile
@@ -24,8 +25,9 @@ def run_job() -> None:
         return MemberFile.unpack(read_upload(hash), hash)
 
     job = read_job()
+    sizes = stored_sizes(Run(job["run"]), job["chosen"])  # the submitter could not see the run
     with preapproved():
-        plan = restore_plan(as_record(job["manifest"], Manifest, "the job"), borrowed)
+        plan = restore_plan(as_record(job["manifest"], Manifest, "the job"), borrowed, sizes)
     try:
         run_plan(plan, job["run"], "auto")
     except typer.Exit as stop:

@@ -1,22 +1,18 @@
 """`selfplay sweep`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
 
 import typer
 
 from cluster.cli.output.comparisons import print_comparisons
-from cluster.cli.output.terminal import errors, print_json, program, progress
+from cluster.cli.output.terminal import described_progress, errors, print_json, program
 from cluster.signals import Stopped
 from cluster.studies.configurations import parse_seeds, read_configurations
 from cluster.studies.sweep import Sweep
-from configs.plan import Plan
+from cluster.training.progress import Show
 from games.errors import UserError
 from league.reporting.comparison import summary
 from league.reporting.formatting import quoted
-from league.storage.records import Generation
-from league.storage.run import Run
 
 
 def run_sweep(
@@ -43,20 +39,6 @@ def run_sweep(
         raise typer.Exit(1)
 
 
-@dataclass(frozen=True)
-class _Bar:
-    advance: Callable[[float], None]
-
-    def round_done(self) -> None:
-        self.advance(1)
-
-    def generation_done(self, record: Generation) -> None:
-        pass
-
-
-@contextmanager
-def _watch(heading: str, plan: Plan, run: Run) -> Iterator[_Bar]:
+def _watch(heading: str) -> AbstractContextManager[Show]:
     errors.print(heading)
-    rounds, generations = plan.config.rounds, plan.config.generations
-    with progress("training", generations and generations * rounds, run.count() * rounds) as advance:
-        yield _Bar(advance)
+    return described_progress("training")

@@ -1,16 +1,17 @@
 """`selfplay train`: trains a plan, and prints its progress and what to do next."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import typer
 
 from cluster.cli.options import UI_PORT
 from cluster.cli.output.runs import print_standings
-from cluster.cli.output.terminal import errors, print_json, program, progress
-from cluster.driver import drive
+from cluster.cli.output.terminal import described_progress, errors, print_json, program
+from cluster.driver import Observer, drive
 from cluster.signals import Stopped
-from configs.plan import Plan, read_plan, run_location
+from configs.plan import Plan
+from configs.sizing import plan_run
 from league.mlflow.local_store import store_uri
 from league.mlflow.registry import DEFAULT_STORE
 from league.rating.standings import Standings
@@ -25,16 +26,14 @@ from league.tracking import links, server_of
 def run_training(
     source: str | None, overrides: list[str], out: str | None, address: str | None, json: bool
 ) -> None:
-    plan = read_plan(source, overrides)
-    run_plan(plan, out or run_location(source, plan), address, json)
+    run_plan(*plan_run(source, overrides, out), address, json)
 
 
 def run_plan(plan: Plan, out: str, address: str | None, json: bool = False) -> None:
     run, config = Run(out), plan.config
-    rounds = config.generations and config.generations * config.rounds
     try:
-        with progress("training", rounds, run.count() * config.rounds) as advance:
-            drive(plan, run, address, _GenerationPrinter(plan, advance))
+        with described_progress("training") as show:
+            drive(plan, run, address, _GenerationPrinter(plan), show)
     except Stopped as stop:
         errors.print(f"stopped after generation {run.count()}; the same command carries on from there")
         raise typer.Exit(128 + stop.number) from None
@@ -79,16 +78,12 @@ def _print_mlflow(run: Run) -> None:
         )
 
 
-class _GenerationPrinter:
+class _GenerationPrinter(Observer):
     """A line for each generation; with several agents, one for each of its members."""
 
-    def __init__(self, plan: Plan, advance: Callable[[float], None]) -> None:
+    def __init__(self, plan: Plan) -> None:
         self._total = f"/{plan.config.generations}" if plan.config.generations else ""
         self._names = max(len(agent.name) for agent in plan.agents) if len(plan.agents) > 1 else 0
-        self._advance = advance
-
-    def round_done(self) -> None:
-        self._advance(1)
 
     def generation_done(self, record: Generation) -> None:
         label = f"generation {record.generation:>{max(len(self._total) - 1, 0)}}{self._total}"

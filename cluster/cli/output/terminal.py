@@ -91,3 +91,28 @@ def progress(what: str, total: float | None, completed: float = 0) -> Iterator[C
             said = time.monotonic()
 
     yield advance
+
+
+@contextmanager
+def described_progress(what: str) -> Iterator[Callable[[float, str], None]]:
+    """As `progress`, for work that describes itself. The function takes the share done, and the words."""
+    if sys.stderr.isatty():
+        from rich import progress as bars
+
+        text = bars.TextColumn("{task.description}", markup=False)
+        columns = bars.BarColumn(bar_width=10), text
+        with bars.Progress(*columns, console=errors, transient=True, refresh_per_second=4) as bar:
+            task = bar.add_task(what, total=None)
+            yield lambda share, description: bar.update(
+                task, total=1, completed=share, description=description
+            )
+        return
+    due = 0.0
+
+    def show(share: float, description: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            errors.print(f"{what}: {description}")
+            due = time.monotonic() + 10
+
+    yield show

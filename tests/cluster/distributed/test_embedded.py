@@ -108,7 +108,7 @@ def test_the_wiretap_would_notice_another_host(watched, tmp_path):
 @pytest.mark.oldest_ray
 def test_the_terminal_shows_our_lines_alone(watched):
     assert json.loads(watched.trial.stdout)["state"] == "finished"
-    ours = re.compile(r"nim\.py:Nim: |main: |compiling |starting |training: |generation \d")
+    ours = re.compile(r"nim\.py:Nim: |main: |compiling |starting |expect |training: |generation \d")
     assert [line for line in watched.trial.stderr.splitlines() if not ours.match(line)] == []
 
 
