@@ -33,6 +33,8 @@ from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
 from games.rules import FastRules
 from games.validation.audit import Audit
+from games.validation.claims import verify_claims
+from games.validation.effort import Effort
 from games.validation.fast_rules import PlainView
 from games.validation.probe import probe
 
@@ -41,6 +43,7 @@ NATIVE_BUDGET = 20_000_000
 FAST_SURVEY = 50_000  # positions of fast rules that are audited, which is done one at a time
 _MOST_NODES = 2**31 - 1  # they are numbered as int32
 _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
+_QUICK_CLAIMS = Effort(share=0.05, length=25)
 
 log = logging.getLogger("selfplay")
 
@@ -162,6 +165,11 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         audit.sample(3 * _QUICK_AUDIT)
         audit.refuse()
     game.identity = replace(game.identity, fingerprint=probe(game))
+    if audit and UserCode.is_reference(name):
+        for problem in verify_claims(
+            game, _QUICK_CLAIMS
+        ).problems:  # the rules are sound, so they can be played
+            log.warning("%s: %s", name, problem)
     budget = default_budget(game) if budget is None else min(budget, _MOST_NODES)
     if budget < 1:
         return game

@@ -15,6 +15,16 @@ from games.notation import reads_as_numbers
 # Which of `grid_symmetries` each name stands for.
 _GROUPS = {"mirror": [0, 1], "half-turn": [0, 3], "rectangle": [0, 1, 2, 3], "square": list(range(8))}
 _MOST_TUPLES = 1 << 10
+_IMAGES = (
+    "the identity",
+    "the swap of left and right",
+    "the swap of top and bottom",
+    "the half-turn",
+    "the swap of rows and columns",
+    "the quarter-turn to the left",
+    "the quarter-turn to the right",
+    "the flip about the other diagonal",
+)
 
 
 class Symmetries(NamedTuple):
@@ -100,6 +110,10 @@ class GameSpec:
             raise UserError(f"spec: {why}")
         if self.action_names is not None:
             _validate_names(self.action_names, actions)
+
+    def symmetry_name(self, index: int) -> str:
+        named = isinstance(self.symmetries, str)
+        return _IMAGES[_GROUPS[str(self.symmetries)][index]] if named else f"symmetry {index}"
 
     def permutations(self, observation_size: int, actions: int) -> Symmetries:
         """`symmetries`, spelt out."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from actors.players.player import Noisy, Policy, greedy, normalise
 from actors.search import cost
-from actors.search.evaluation import Evaluator, has_evaluation
+from actors.search.evaluation import Evaluator
 from actors.search.players import deduplicated, depth_limited, first_best, imperfect_information
 from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
@@ -84,7 +84,7 @@ def substitute(game: Game) -> str:
     if imperfect_information(game):
         return "random"
     simulations = cost.most_simulations(game, _SUBSTITUTE_SECONDS)
-    if not has_evaluation(game) and simulations >= _USEFUL_SIMULATIONS:
+    if not game.has_evaluation and simulations >= _USEFUL_SIMULATIONS:
         return f"mcts:simulations={simulations}"
     depth = cost.deepest(game, _SUBSTITUTE_SECONDS)
     return f"minimax:depth={depth}" if depth else "random"

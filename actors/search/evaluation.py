@@ -7,7 +7,6 @@ import numpy as np
 
 from actors.values.functions import ValueFunction
 from games.capabilities import WIN as WIN
-from games.compilation.compiled import Compiled, source_of
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
 
@@ -40,27 +39,8 @@ def final_values(game: Game, states: States, depths: Array) -> Array:
 
 def leaf_values(game: Game, states: States, evaluator: Evaluator | None) -> Array:
     """[batch] of unfinished games, by the evaluator or else by the game's own evaluation."""
-    values = evaluate(game, states) if evaluator is None else _expected(game, states, evaluator)
+    values = game.evaluation(states) if evaluator is None else _expected(game, states, evaluator)
     return np.clip(values, -WIN / 2, WIN / 2)
-
-
-def has_evaluation(game: Game) -> bool:
-    return source_of(game).has_evaluation
-
-
-def evaluate(game: Game, states: States) -> Array:
-    """[batch]: the game's own evaluation, and without one what has been won so far."""
-    if isinstance(game, Compiled) and has_evaluation(game):
-        known = game.memo(_unevaluated)
-        missing = np.unique(states[np.isnan(known[states])])
-        if len(missing):
-            known[missing] = evaluate(game.source, game.origins(missing))
-        return np.asarray(known[states])
-    return game.evaluation(states)
-
-
-def _unevaluated(game: Compiled) -> Array:
-    return np.full(len(game.tree.turn), np.nan)
 
 
 def _expected(game: Game, states: States, evaluator: Evaluator) -> Array:

@@ -3,6 +3,7 @@
 from games.encoding import Encoding
 from games.plugins.options import require_range
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
+from games.spec import GameSpec
 
 Bids = tuple[tuple[int, int], ...]  # both players' cards in each round so far
 
@@ -17,6 +18,7 @@ class Goofspiel(Rules):
     def __init__(self, cards: int = 4) -> None:
         require_range("cards", cards, 2, 26)
         self.actions = self.cards = cards
+        self.spec = GameSpec(action_names=[f"card{action + 1}" for action in range(cards)])
 
     def start(self) -> Bids:
         return ()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from games.encoding import Encoding
 from games.plugins.options import require_range
 from games.rules import CHANCE, TERMINAL, Rules
+from games.spec import GameSpec
 
 
 class Bidding(NamedTuple):
@@ -24,6 +25,7 @@ class LiarsDice(Rules):
         self.dice, self.sides = dice, sides
         self.liar = 2 * dice * sides
         self.actions = self.liar + 1
+        self.spec = GameSpec(action_names=[self._say(bid) for bid in range(self.actions)])
 
     def start(self) -> Bidding:
         return Bidding()

@@ -10,6 +10,7 @@ from games.errors import UserError
 from games.parsing.spreadsheet import parse_payoffs
 from games.parsing.text_files import read_text
 from games.rules import SIMULTANEOUS, TERMINAL, Rules
+from games.spec import GameSpec
 
 Chosen = tuple[int, ...]  # empty, then the row and the column
 
@@ -24,6 +25,10 @@ class Matrix(Rules):
     ) -> None:
         self.entries, self.labels = entries, (rows, columns)
         self.actions = max(len(rows), len(columns))
+        self.spec = GameSpec(move_name=self.label)
+
+    def label(self, state: Chosen, player: int, action: int) -> str:
+        return self.labels[player][action]
 
     def start(self) -> Chosen:
         return ()

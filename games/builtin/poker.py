@@ -4,14 +4,20 @@ from typing import NamedTuple
 
 from games.encoding import Encoding
 from games.rules import CHANCE, TERMINAL, Rules
+from games.spec import GameSpec
 
 RANKS = "JQK"
+_WORDS = {"f": "fold", "c": "call", "r": "raise"}
 _DEALING = "Chance deals the first seat's card, then the second's"
 
 
 class Hand(NamedTuple):
     cards: tuple[int, ...] = ()  # the first player's, the second's, then Leduc's public card
     bets: str = ""  # a letter per action; "/" where the public card is dealt
+
+
+def _card(card: int) -> str:
+    return RANKS[card // 2] + "sh"[card % 2]
 
 
 def _deal(hand: Hand, deck: int) -> list[tuple[int, float]]:
@@ -22,6 +28,7 @@ class KuhnPoker(Rules):
     """Both ante 1. Actions: 0 pass (check or fold), 1 bet (or call)."""
 
     actions = 2
+    spec = GameSpec(move_name=lambda _, mover, move: (RANKS if mover == CHANCE else ("pass", "bet"))[move])
 
     def start(self) -> Hand:
         return Hand()
@@ -72,7 +79,7 @@ class LeducPoker(Rules):
     """Both ante 1; raises are 2, then 4, at most two a round. Actions: 0 fold, 1 call, 2 raise."""
 
     actions = 3
-    _WORDS = (("f", "fold"), ("c", "call"), ("r", "raise"))
+    spec = GameSpec(move_name=lambda _, mover, move: _card(move) if mover == CHANCE else _WORDS["fcr"[move]])
     _OPEN = ("", "c", "r", "cr", "rr", "crr")  # rounds in which somebody has yet to act
     _CLOSED = ("cc", "rc", "crc", "rrc", "crrc")
 
@@ -110,7 +117,7 @@ class LeducPoker(Rules):
         return won, -won
 
     def information(self, state: Hand, player: int) -> str:
-        return " ".join([*map(self._card, (state.cards[player], *state.cards[2:])), state.bets]).strip()
+        return " ".join([*map(_card, (state.cards[player], *state.cards[2:])), state.bets]).strip()
 
     def observe(self, state: Hand, player: int) -> list[bool]:
         """Ranks only, since suits never matter: own, public, whether they pair, and each round's bets."""
@@ -141,13 +148,6 @@ class LeducPoker(Rules):
         )
 
     def render(self, state: Hand) -> str:
-        words = dict(self._WORDS)
-        rounds = " / ".join(", ".join(words[bet] for bet in bets) for bets in state.bets.split("/"))
-        private, public = (
-            " ".join(map(self._card, cards)) or "-" for cards in (state.cards[:2], state.cards[2:])
-        )
+        rounds = " / ".join(", ".join(_WORDS[bet] for bet in bets) for bets in state.bets.split("/"))
+        private, public = (" ".join(map(_card, cards)) or "-" for cards in (state.cards[:2], state.cards[2:]))
         return f"cards {private}; public {public}; bets: {rounds or '-'}"
-
-    @staticmethod
-    def _card(card: int) -> str:
-        return RANKS[card // 2] + "sh"[card % 2]

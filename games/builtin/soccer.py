@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from games.encoding import Encoding
 from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
+from games.spec import GameSpec
 
 ROWS, COLUMNS = 4, 5
 GOAL_ROWS = (1, 2)
@@ -29,6 +30,7 @@ class Soccer(Rules):
     """
 
     actions = len(STEPS)
+    spec = GameSpec(action_names=["up", "down", "left", "right", "stand"])
 
     def start(self) -> Pitch:
         return Pitch()

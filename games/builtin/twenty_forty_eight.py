@@ -41,6 +41,7 @@ class TwentyFortyEight(Native, FusedGreedyPlay):
         self.spec = GameSpec(
             board=(EXPONENTS, 4, 4),
             symmetries=_symmetries(),
+            action_names=["up", "right", "down", "left"],
             tuples=((0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5), (4, 5, 6, 8, 9)),
             afterstates=True,
             measures=_tiles_made,

@@ -10,6 +10,7 @@ from games.common.numbering import Numbering
 from games.compilation.graph import never_ending, topological_order
 from games.compilation.sequences import sequence_form
 from games.compilation.tree import Tree, path_to
+from games.compilation.tree_size import outnumbers
 from games.errors import RulesError, format_moves
 from games.game import Array, Game, States, endless
 from games.rules import TERMINAL
@@ -41,9 +42,7 @@ def _surely_exceeds(game: Game, root: States, budget: int) -> bool:
         if pairs < 8 * budget:
             return False
         states = game.step(states, game.random_moves(states, rng))
-        counts = np.unique(game.state_hashes(states), return_counts=True)[1]
-        met = (counts * (counts - 1) / 2).sum()
-        if pairs / (met + 4 * math.sqrt(met) + 8) > budget:
+        if outnumbers(game.state_hashes(states), budget):
             return True
     return False
 

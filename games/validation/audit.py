@@ -1,5 +1,6 @@
 """Walks through plain Python rules, looking for the bugs that would make results wrong."""
 
+import logging
 import random
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -13,7 +14,10 @@ from games.plugins.watchdog import QUICK, timed
 from games.rules import CHANCE, TERMINAL
 from games.validation.purity import CopyingRules, changed_answers, find_mutation, plays_alike, varies
 
-_DETERMINISTIC_GAMES = 8
+DETERMINISTIC_GAMES = 8
+_BETWEEN_NOTICES = 100_000  # positions
+
+log = logging.getLogger("selfplay")
 
 Line = tuple[int, ...]
 Choose = Callable[[Position, list[int], list[float] | None], list[int]]
@@ -47,6 +51,8 @@ class Audit:
         self.game, self._twin = Interpreted(rules), twin
         self.complete = False  # every position has been examined
         self.positions = 0  # found by the last survey
+        self.examined = 0  # in all, with repeats
+        self.games = 0  # played
         self._problems: dict[str, RulesError] = {}
         self._known: dict[int, _Known] = {}
         self._futures: dict[str, tuple[Line, int]] = {}
@@ -80,23 +86,25 @@ class Audit:
                         seen.add(key)
                     waiting.append(child)
                     self.positions += 1
+                    if not self.positions % _BETWEEN_NOTICES:
+                        log.info("%s positions found so far", f"{self.positions:,}")
             if game is self.game:  # or else a mutation has spoilt the waiting states
                 self.complete = not waiting
                 return
 
-    def sample(self, moves: int) -> None:
-        """Play random games for about this many moves, then a few between deterministic players."""
+    def sample(self, moves: int, deterministic: int = DETERMINISTIC_GAMES) -> None:
+        """Play random games for about this many moves, then some between deterministic players."""
         rng = random.Random(0)
         while moves > 0:
             if not (played := self._play(lambda _, options, probs: rng.choices(options, probs))):
                 return  # no game can be started
             moves -= max(played, 4)  # starting one costs as much as a few moves
-        for _ in range(_DETERMINISTIC_GAMES):
+        for _ in range(deterministic):
             if "endless play" not in self._problems:
                 self._play(_fixed_preferences(rng, self.game.actions))
 
     def _play(self, choose: Choose) -> int:
-        game, played = self.game, 0
+        game, played, self.games = self.game, 0, self.games + 1
         visits, since_chance = self._start(), set[int]()
         while visits and game is self.game:
             position, played = visits[0].position, played + 1
@@ -138,6 +146,7 @@ class Audit:
     def _examine(self, visit: _Visit, choose: Choose, thorough: bool = False) -> list[_Visit]:
         """Note what is wrong at one position, and return those of the chosen children that can be reached."""
         position, found, children = visit.position, [], []
+        self.examined += 1
         try:
             for result in self._results(visit, choose, thorough):
                 if isinstance(result, RulesError):

@@ -50,15 +50,18 @@ class PlainView(Rules):
         return (payoff, -payoff)[: self.players]
 
 
-def compare_with_python(game: Fast, moves: int) -> RulesError | None:
-    """Play so many random moves both ways. Only Python notices a number that overflows the state."""
+def compare_with_python(game: Fast, moves: int, stride: int = 1) -> RulesError | None:
+    """Play so many random moves both ways. Only Python notices a number that overflows the state.
+
+    The other methods are compared once in every `stride` moves.
+    """
     python, rng = Fast(game.rules, compiled=False), np.random.default_rng(0)
     state, line = game.start(1), list[int]()
     try:
-        for _ in range(moves):
+        for played in range(moves):
             if game.turn(state)[0] == TERMINAL:
                 state, line = game.start(1), []
-            for method in _questions(game, state):
+            for method in () if played % stride else _questions(game, state):
                 ours, theirs = (np.ravel(getattr(each, method)(state)) for each in (game, python))
                 if ours.shape != theirs.shape or not np.allclose(
                     ours, theirs, rtol=1e-5 * (method != "keys")

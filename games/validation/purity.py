@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position
 from games.errors import RulesError
@@ -109,6 +111,8 @@ def _settled(method: str, answer: Any) -> Any:
 
 
 def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, np.ndarray) and first.dtype != object and np.array_equal(first, second):
+        return True
     with suppress(ValueError):  # arrays have no one truth value
         if (first == second) is True:
             return True

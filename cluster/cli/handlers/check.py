@@ -1,5 +1,8 @@
 """`selfplay check`."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 import yaml
 
 from cluster.cli.output.terminal import errors, print_json
@@ -9,6 +12,7 @@ from configs.sizing import plan_run
 from games.builtin import CATALOGUE
 from games.check import Report, check_game
 from games.errors import UserError, format_moves, unknown
+from games.loading import load_rules
 from league.reporting.formatting import percent
 
 
@@ -46,7 +50,7 @@ def _check_game(name: str, node_budget: int | None, json: bool) -> None:
         print_json({**vars(report), "problems": problems})
     elif report.problems:
         for found in report.problems:
-            print(f"- {found.problem}\n  Moves: {format_moves(found.moves)}\n")
+            print(f"- {found.problem}\n  Moves: {format_moves(found.moves)}{_by_name(name, found.moves)}\n")
     else:
         _print_report(report)
     if report.problems:
@@ -55,18 +59,40 @@ def _check_game(name: str, node_budget: int | None, json: bool) -> None:
         )
 
 
-def _print_report(report: Report) -> None:
-    looked = (
-        "any position" if report.exhaustive else "the opening and in random games; the rest was not examined"
+def _by_name(game: str, moves: Sequence[int]) -> str:
+    """Rules with bugs may be unable to name them."""
+    with suppress(UserError):
+        if (names := load_rules(game).format_line(moves)) != format_moves(moves):
+            return f" ({names})"
+    return ""
+
+
+def _coverage(report: Report) -> str:
+    if report.exhaustive:
+        return "No bugs in any position."
+    if not report.examined_positions:
+        return "No bugs in random games; the rest was not examined."
+    return (
+        f"No bugs in {report.examined_positions:,} positions, from the opening and {report.examined_games:,} "
+        "whole games; the rest was not examined."
     )
-    print(f"{report.summary}\nNo bugs in {looked}.")
+
+
+def _print_report(report: Report) -> None:
+    print(f"{report.summary}\n{_coverage(report)}")
+    if report.verified:
+        print(f"Its spec held in random games: {', '.join(report.verified)}")
+    for claim in report.unverified:
+        print(f"Not tested: {claim}.")
     print(f"Speed: {report.games_per_second:,.0f} random games/s on one core")
     margin = "" if report.random_margin is None else f" ± {report.random_margin:.2g}"
     shares = zip(("wins", "draws", "loses"), report.random_outcomes or (), strict=False)
     outcomes = ", ".join(f"{verb} {percent(share)}" for verb, share in shares)
+    if report.random_capped is not None:
+        outcomes += "; " * bool(outcomes) + f"{percent(report.random_capped)} reach the move limit"
+    sample = f"{report.random_games:,} random games" if report.random_games else "random play"
     print(
-        f"{_payoff(report, report.random_payoff or 0, margin)} in random play"
-        + (outcomes and f" ({outcomes})")
+        f"{_payoff(report, report.random_payoff or 0, margin)} in {sample}" + (outcomes and f" ({outcomes})")
     )
     if report.perfect_payoff is not None:
         print(f"{_payoff(report, report.perfect_payoff)} in perfect play")

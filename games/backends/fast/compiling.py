@@ -104,7 +104,8 @@ class CompiledMethods:
         """A function with the method's own parameters, so that they can be given by name."""
         listed = ", ".join(inspect.signature(method).parameters)
         scope = {"__name__": __name__, "_self": self._convert(method.__self__)}
-        scope["_method"] = self._convert(method.__func__)
+        # Pasted into the function below, or else each method would be compiled twice.
+        scope["_method"] = numba.njit(inline="always")(self._convert(method.__func__).py_func)
         exec(f"def bound({listed}): return _method(_self, {listed})", scope)
         scope["bound"].__defaults__ = method.__func__.__defaults__
         return self._jit(scope["bound"])

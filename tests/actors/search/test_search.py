@@ -13,7 +13,7 @@ from actors.players.value_table import ValueTable
 from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordResults
 from actors.search.alpha_beta import search
-from actors.search.evaluation import WIN, evaluate
+from actors.search.evaluation import WIN
 from games import CHANCE, TERMINAL, UserError, load_game
 from games.exact.response import exploitability
 
@@ -75,7 +75,7 @@ def test_alpha_beta_prunes():
 
         def values(self, game, states):
             self.leaves += len(states)
-            return evaluate(game, states)
+            return game.evaluation(states)
 
     game, counting = load_game("connect_four", 0), Counting()
     search(game, game.start(300), 4, counting)
@@ -104,11 +104,11 @@ def test_the_kernel_for_lines_finds_the_same_best_moves(name, depths):
 
 def test_the_default_evaluation_by_hand():
     game = load_game("connect_four", 0)
-    assert evaluate(game, game.replay([3])) == [7 * 4]
+    assert game.evaluation(game.replay([3])) == [7 * 4]
     # The second stone lies in 10 windows, and shares the upright one at the bottom with the first.
-    assert evaluate(game, game.replay([3, 3])) == [6 * 4 - 9 * 4]
+    assert game.evaluation(game.replay([3, 3])) == [6 * 4 - 9 * 4]
     # x x . . in the corner, o above the first: x has a row of two, a row, a column and two diagonals of one.
-    assert evaluate(game, game.replay([0, 0, 1])) == [16 + 4 * 4 - 3 * 4]
+    assert game.evaluation(game.replay([0, 0, 1])) == [16 + 4 * 4 - 3 * 4]
 
 
 @pytest.mark.parametrize("options", ["", "ties=first", "depth=1", "depth=2,ties=first", "depth=4", "depth=9"])
