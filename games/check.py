@@ -73,8 +73,11 @@ def check_game(name: str, budget: int | None = None) -> Report:
         return _with_claims(_measure(game, isinstance(game, Compiled), _MOST_GAMES), claims)
     if isinstance(rules, Fast):
         log.info("%s: loading its rules as machine code; numba compiles them the first time", rules.name)
+        share, length = estimate_effort(Interpreted(PlainView(rules)))
+        effort = Effort(share / 2, length)  # numba may have taken the other half of the time
+    else:
+        effort = estimate_effort(load_rules(name))
     audit = start_audit(rules)
-    effort = estimate_effort(Interpreted(PlainView(rules)) if isinstance(rules, Fast) else load_rules(name))
     _audit(rules, audit, effort)
     report = None
     if not audit.problems:

@@ -103,9 +103,9 @@ class CompiledMethods:
     def _bind(self, method: MethodType) -> Any:
         """A function with the method's own parameters, so that they can be given by name."""
         listed = ", ".join(inspect.signature(method).parameters)
-        scope = {"__name__": __name__, "_self": self._convert(method.__self__)}
-        # Pasted into the function below, or else each method would be compiled twice.
-        scope["_method"] = numba.njit(inline="always")(self._convert(method.__func__).py_func)
+        owner, function = self._convert(method.__self__), self._convert(method.__func__).py_func
+        # The method is pasted in, or it would be compiled twice. Its errors then need its globals here.
+        scope = {**function.__globals__, "_self": owner, "_method": numba.njit(inline="always")(function)}
         exec(f"def bound({listed}): return _method(_self, {listed})", scope)
         scope["bound"].__defaults__ = method.__func__.__defaults__
         return self._jit(scope["bound"])

@@ -19,6 +19,7 @@ _ADVICE = {  # by what numba says
     r"(get|set)item\(array\(.*\), [^,)]*float": (
         "An index must be a whole number. Use // in place of /, and do not mix uint64 with signed integers"
     ),
+    r"re-entrant": "A method cannot call itself. Write a loop, or a plain function, which can",
     r"yield|generator": "Write a plain loop in place of a generator, as in any(...) or sum(...)",
     r"too many|not enough|missing|arguments": "Check the number of parameters against the manual",
 }
