@@ -7,6 +7,7 @@ import numpy as np
 
 from actors.opponents.baselines import load_baseline
 from actors.players.player import Player
+from actors.players.transcripts import Transcripts
 from games.errors import UserError, format_moves
 from games.game import Array, Game
 from games.loading import load_game
@@ -53,7 +54,7 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
         largest = float(np.finfo(np.float32).max)  # rules promise only finite numbers
         self.observation_space = gymnasium.spaces.Box(-largest, largest, (self.game.observation_size,))
         self.action_space = gymnasium.spaces.Discrete(self.game.actions)
-        self._state = self.game.start(1)
+        self._state, self._transcript = self.game.start(1), Transcripts(self.game, [], None)
         self._seat, self._paid, self._refused = 0, 0.0, 0
         self._playing = self._warned = False
 
@@ -64,6 +65,8 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
         drawn = int(self.np_random.integers(self.game.players))
         self._seat = drawn if self._wanted_seat is None else self._wanted_seat
         self._state, self._paid, self._refused, self._playing = self.game.start(1), 0.0, 0, True
+        self._transcript.close()
+        self._transcript = Transcripts(self.game, [self.opponent], [()])
         self._wait_for_turn()
         return self._observation(), self._info()
 
@@ -77,7 +80,7 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
             return self._observation(), 0.0, False, not self._playing, self._info()
         self._refused = 0
         if not self._over():  # a game can end before the agent's first turn, and any action collects it
-            self._state = self.game.step(self._state, np.array([action], np.int64))
+            self._play(np.array([action], np.int64))
             self._wait_for_turn()
         payoff = float(self.game.payoff(self._state)[0]) * (1 - 2 * self._seat)
         reward, self._paid, self._playing = payoff - self._paid + 0.0, payoff, not self._over()
@@ -86,6 +89,9 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
     def render(self) -> Any:
         """The whole state as text, hidden parts included."""
         return self.game.render(self._state)[0] if self.render_mode else None
+
+    def close(self) -> None:
+        self._transcript.close()
 
     def action_masks(self) -> Array:
         """bool [actions]: true where legal, under the name that maskable learners look for."""
@@ -105,8 +111,12 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
             if turn == CHANCE:
                 move = self.game.sample_outcomes(self._state, self.np_random)
             else:
-                move = self.opponent.act(self.game, self._state, self.np_random).actions
-            self._state = self.game.step(self._state, move)
+                move = self._transcript.act(self.opponent, [0], self._state, self.np_random).actions
+            self._play(move)
+
+    def _play(self, move: Array) -> None:
+        self._state = self.game.step(self._state, move)
+        self._transcript.add([0], move)
 
     def _over(self) -> bool:
         return bool(self.game.turn(self._state)[0] == TERMINAL)

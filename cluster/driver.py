@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Protocol
 
+from actors.opponents.gtp.player import GtpEngine
 from actors.rollouts.jobs import LocalPool
 from actors.rollouts.progress import listening
 from cluster.distributed.pools import check_actors, learner_hosts, open_pool
@@ -165,6 +166,9 @@ def _approve_code(plan: Plan) -> None:
     for text, source in {plan.game.name: plan.game.identity.source, **plan.sources}.items():
         if source and UserCode.is_reference(text):
             approve(UserCode.read(text, source).name, source)
+    for player in plan.baselines.values():
+        if isinstance(player, GtpEngine):
+            player.approve()
 
 
 def _log_expected_time(plan: Plan, estimate: Estimate, last: Generation | None) -> None:

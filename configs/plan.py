@@ -124,6 +124,9 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         named = default_baselines(game) if config.league.baselines is None else config.league.baselines
         baselines = references.opponents(named, game, "league.baselines")
         guests = references.opponents(config.league.guests, game, "league.guests")
+        for engine in references.named_engines if here else ():
+            with references.collecting_errors("league.baselines"), engine.session(game):
+                pass  # it starts and takes the board, which is better known now than after a generation
         with references.collecting_errors("league.opening_moves"):
             check_length(game, config.league.opening_moves or 0, f"{config.league.opening_moves}")
     agents = plan_agents(config, game, references, bool(baselines or guests) or not game, here)

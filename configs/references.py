@@ -4,20 +4,19 @@ It keeps a copy of each, so that the run can go on without them.
 """
 
 import re
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 
 from actors.opponents.baselines import is_baseline, load_baseline
-from actors.opponents.gtp.player import is_engine, load_engine
+from actors.opponents.gtp.command import is_engine
+from actors.opponents.gtp.player import GtpEngine, load_engine
 from actors.players.player import Player
 from configs.documents import Document
 from configs.run_config import RunConfig
 from games.errors import UserError
 from games.game import Game
 from games.loading import load_game, restore_game
-from games.plugins.trust import approve, check_approval
 from games.plugins.user_code import UserCode
 from league.players import Entrant, StoredMember, open_league, read_member, to_entrant
 from league.storage.lineage import starts, trace
@@ -40,7 +39,8 @@ def check_self_contained(manifest: Manifest) -> None:
                 check(*item)
         elif isinstance(value, list):
             for each in value:
-                check(key, each)
+                if not (key in ("baselines", "guests") and is_engine(str(each))):  # those are approved apart
+                    check(key, each)
         elif key in _CODE_KEYS and _names_code(str(value)) and not held(key, value):
             raise UserError(f"the run names {value!r}, but does not hold its source")
 
@@ -62,6 +62,7 @@ class References:
         self.problems, self._stored, self._copies = problems, stored, copies
         self.sources: dict[str, str] = {}
         self.borrowed: dict[str, MemberFile] = {}
+        self.named_engines: list[GtpEngine] = []  # by the user, and not by a stored run
         self._leagues = cache(open_league)  # many guests may come from one long run
 
     @contextmanager
@@ -137,13 +138,12 @@ class References:
         return Entrant(name, player)
 
     def _engine(self, text: str, game: Game) -> Entrant:
-        """A command that comes from a stored run may be a stranger's."""
         engine = load_engine(text, game)
-        command = shlex.join(engine.command)
         if self._stored:
-            check_approval("gtp", command, command)
+            engine.check_approval()
         else:
-            approve(command, command)
+            engine.approve()
+            self.named_engines.append(engine)
         return Entrant(engine.name, engine)
 
     def _values(self, game: Game, text: str) -> Player:

@@ -114,6 +114,9 @@ class League:
         if not self._warned_of_repeats and (warning := too_few_distinct(self.game, matches)):
             log.warning("ratings are rough: %s; a new run can raise league.opening_moves", warning)
             self._warned_of_repeats = True
+        for other, match in zip(others, matches, strict=True):
+            if match.sample and (count := len(match.sample.resigned)):
+                log.info("%s resigned %d rating games against %s", other, count, new_member.member.name)
         hash = new_member.member.hash
         return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
 

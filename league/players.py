@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
-from actors.opponents.gtp.player import is_engine
+from actors.opponents.gtp.command import is_engine
 from actors.opponents.user_bot import build_bot
 from actors.players.frozen import Storable
 from actors.players.history import HistoryPlayer

@@ -1,6 +1,7 @@
 """Settings of the league, its storage and its tracking."""
 
 import re
+from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,7 +14,11 @@ from pydantic import (
     model_validator,
 )
 
+from actors.opponents.gtp.command import PREFIX, is_engine
 from actors.settings import Settings
+
+_WITHIN = r"[^,]|,(?=\s*\w+\s*=)"  # a character of a player's name: a comma only before an option
+_PLAYER = re.compile(rf"""\s*{PREFIX}(?:'[^']*'|"[^"]*"|\\.|{_WITHIN})*|(?:{_WITHIN})+""")
 
 Matchmaking = Annotated[
     Literal["latest", "uniform", "prioritised", "balanced", "nash"],
@@ -63,11 +68,19 @@ class LeagueSettings(Settings):
     @classmethod
     def _whole_players(cls, value: Any) -> Any:
         """Commas part players and options too: `random,minimax:noise=0.1,ties=first` is two players."""
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            value = ",".join(value)
-        if not isinstance(value, str):
+        if isinstance(value, str):
+            return _split_players(value)
+        if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
             return value
-        return [player.strip() for player in re.split(r",(?!\s*\w+\s*=)", value) if player.strip()]
+        players: list[str] = []
+        for engines, group in groupby(value, is_engine):  # in a list, a command keeps all its commas
+            items = list(group)
+            players += items if engines else _split_players(",".join(items))
+        return players
+
+
+def _split_players(text: str) -> list[str]:
+    return [player.strip() for player in _PLAYER.findall(text) if player.strip()]
 
 
 class TrackingSettings(Settings):

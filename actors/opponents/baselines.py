@@ -6,7 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from actors.opponents import bots
-from actors.opponents.gtp.player import is_engine, load_engine
+from actors.opponents.gtp.command import is_engine
+from actors.opponents.gtp.player import load_engine
 from actors.opponents.minimax import Perfect, minimax, substitute
 from actors.opponents.user_bot import load_bot
 from actors.players.player import Noisy, Player, Uniform

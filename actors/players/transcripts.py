@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from actors.players.player import Choice, Player
 from games.errors import UserError
@@ -39,7 +40,7 @@ class Transcripts(ExitStack):
         self._lines = list(lines) if needed and lines else []
         self._resigned = np.zeros(len(self._lines), bool)
 
-    def act(self, player: Player, games: Array, states: States, rng: np.random.Generator) -> Choice:
+    def act(self, player: Player, games: ArrayLike, states: States, rng: np.random.Generator) -> Choice:
         """The player's choices in these of the games, which stand at `states`.
 
         After a resignation a session is asked no more about that game, and its moves are random.
@@ -48,6 +49,7 @@ class Transcripts(ExitStack):
             return player.act(self._game, states, rng)
         if id(player) not in self._sessions:
             self._sessions[id(player)] = self.enter_context(player.session(self._game))
+        games = np.asarray(games)
         actions, probs = self._game.random_moves(states, rng), np.full(len(games), np.nan)
         rows = np.flatnonzero(~self._resigned[games])
         answers = self._sessions[id(player)](states[rows], [self._lines[index] for index in games[rows]])
@@ -58,9 +60,9 @@ class Transcripts(ExitStack):
                 actions[row] = action
         return Choice(actions, probs, {RESIGNED: self._resigned[games]})
 
-    def add(self, games: Array, moves: Array) -> None:
+    def add(self, games: ArrayLike, moves: ArrayLike) -> None:
         if self._lines:
-            for index, move in zip(games.tolist(), moves.tolist(), strict=True):
+            for index, move in zip(np.asarray(games), np.asarray(moves).tolist(), strict=True):
                 self._lines[index] += (move,)
 
 
@@ -72,6 +74,6 @@ def act_after(
         return transcripts.act(player, np.arange(len(states)), states, rng)
 
 
-def resigns(choice: Choice) -> bool:
-    """Whether a choice in one state gives up the game."""
-    return bool(np.any(choice.notes.get(RESIGNED, False)))
+def resignations(choice: Choice) -> Array:
+    """bool [batch]"""
+    return choice.notes.get(RESIGNED, np.zeros(len(choice.actions), bool))

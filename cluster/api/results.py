@@ -36,6 +36,8 @@ class MatchResult:
     games: int | None  # None where the result is exact
     seats: tuple[SeatResult, ...]  # as first and as second player; empty in a single-player game
     capped: float = 0.0  # the share of games that the move limit ended; none of them is in `draw`
+    resigned: int = 0  # games that `player` gave up, which count among its losses
+    opponent_resigned: int = 0
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ PlayerArgument = Annotated[
     str,
     typer.Argument(
         metavar="PLAYER",
-        help="RUN, RUN@7, RUN@latest, a member's file, models:/NAME@champion, a baseline, or PATH.py:Class.",
+        help="RUN, RUN@7, RUN@latest, a member's file, models:/NAME@champion, a baseline, "
+        "PATH.py:Class, or gtp:COMMAND.",
         show_default=False,
     ),
 ]

@@ -14,6 +14,7 @@ from typing import Any
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
+from actors.players.transcripts import TranscriptPlayer
 from actors.rollouts.jobs import Batch, Job
 from actors.rollouts.progress import Played, has_listener, report
 from cluster.distributed.actor_class import actor_class
@@ -211,7 +212,10 @@ class RayPool:
 
     def _expire(self, actors: list[_Actor]) -> None:
         for actor in actors:
-            silence = time.monotonic() - actor.last_seen
+            job, silence = actor.running[0][1].job, time.monotonic() - actor.last_seen
+            outside = any(isinstance(each, TranscriptPlayer) for each in (job.player, job.opponent))
+            if outside and not self._settings.job_timeout:
+                continue  # other jobs say nothing of an engine's pace, and each of its moves has a limit
             if silence > self._timeout() * 2 ** actor.running[0][1].failures:
                 self._replace(actor, f"was silent for {silence:.0f} s")
 

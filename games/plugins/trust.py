@@ -28,7 +28,7 @@ def approve(name: str, source: str) -> None:
     _save(f"{key}.approved", "")
 
 
-def check_approval(file: str, name: str, source: str) -> None:
+def check_approval(file: str, name: str, source: str, kind: str = "Python code") -> None:
     """Return if the stored class may run, having asked or given notice. Raise UserError if it may not."""
     policy = os.environ.get(VARIABLE, "").strip().lower() or "ask"
     if policy not in _POLICIES:
@@ -37,9 +37,7 @@ def check_approval(file: str, name: str, source: str) -> None:
     if not (key in _allowed or _preapproved.get() or os.path.exists(_path(f"{key}.approved"))):  # noqa: PTH110
         copy = _save(f"{key}.py.txt", Bundle.unpack(file, source).listing() if is_packed(source) else source)
         # Its name is a stranger's text too, and `repr` disarms a terminal's control codes.
-        what = (
-            f"stored Python code that was neither trained nor approved on this machine: {f'{file}:{name}'!r}"
-        )
+        what = f"stored {kind} that was neither trained nor approved on this machine: {f'{file}:{name}'!r}"
         what += f" (read it in {copy})" if copy else ""
         if policy == "refuse":
             raise UserError(f"{VARIABLE}=refuse forbids running {what}")

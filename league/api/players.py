@@ -10,6 +10,7 @@ import numpy as np
 
 from actors.players.history import unmerge_for
 from actors.players.player import Player, Policy, sample
+from actors.players.transcripts import act_after, resignations
 from games.errors import UserError
 from games.game import Game
 from games.parsing.moves import parse_moves
@@ -22,6 +23,7 @@ from league.players import Lineup, load_players, needs_game
 class Move:
     action: int
     probabilities: tuple[float, ...] | None  # of every action; None if the player cannot say, as in a search
+    resigned: bool = False  # only an outside engine does, and `action` is then a random legal one
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,8 @@ class LoadedPlayer:
         state = decision(self._rules, line)
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(len(line), *line)))
         if not isinstance(self._player, Policy):
-            return Move(int(self._player.act(self._rules, state, rng).actions[0]), None)
+            choice = act_after(self._rules, self._player, state, [tuple(line)], rng)
+            return Move(int(choice.actions[0]), None, bool(resignations(choice)[0]))
         probabilities = self._player.probabilities(self._rules, state)
         return Move(int(sample(probabilities, rng).actions[0]), tuple(probabilities[0].tolist()))
 

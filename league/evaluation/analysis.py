@@ -7,6 +7,7 @@ import numpy as np
 
 from actors.opponents.minimax import action_values, can_solve, substitute
 from actors.players.player import Player, Policy
+from actors.players.transcripts import Line, act_after, resignations
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.subgame import affordable_nodes, compile_subgame
 from games.errors import UserError, format_moves
@@ -123,9 +124,15 @@ def decision(game: Game, moves: Sequence[int]) -> States:
     return state
 
 
-def choices(game: Game, player: Player, states: States, seed: int) -> Array:
-    """[batch, actions]: the player's probabilities or, where it has none, one seeded choice."""
+def choices(
+    game: Game, player: Player, states: States, seed: int, lines: Sequence[Line] | None = None
+) -> Array:
+    """[batch, actions]: the player's probabilities or, where it has none, one seeded choice.
+
+    `lines` lead to the states. A player that resigns has a row of zeros.
+    """
     if isinstance(player, Policy):
         parts = [states[first : first + _AT_ONCE] for first in range(0, len(states), _AT_ONCE)]
         return np.concatenate([player.probabilities(game, part) for part in parts])
-    return np.asarray(np.eye(game.actions)[player.act(game, states, np.random.default_rng(seed)).actions])
+    choice = act_after(game, player, states, lines, np.random.default_rng(seed))
+    return np.asarray(np.eye(game.actions)[choice.actions] * ~resignations(choice)[:, None])

@@ -67,6 +67,7 @@ def match_document(match: Match) -> dict[str, Any]:
     """Intervals are 95%, and null where the result is exact."""
     score_low, score_high = match.score_interval or (None, None)
     payoff_low, payoff_high = match.payoff_interval or (None, None)
+    resigned, opponent_resigned = match.sample.resignations() if match.sample else (0, 0)
     return {
         **match.tally._asdict(),
         "capped": float(np.mean(match.capped)),
@@ -78,6 +79,8 @@ def match_document(match: Match) -> dict[str, Any]:
         "payoff_high": payoff_high,
         "games": match.sample and len(match.sample.lines),
         "distinct_games": match.sample and len(set(match.sample.games())),
+        "resigned": resigned,
+        "opponent_resigned": opponent_resigned,
         "seats": [
             {"seat": seat, **tally._asdict(), "capped": match.capped[seat]}
             for seat, tally in enumerate(match.seats)

@@ -51,6 +51,11 @@ class Sample:
     resigned: tuple[int, ...] = ()  # the games that the loser resigned
     capped: tuple[int, ...] = ()  # the games that the move limit ended
 
+    def resignations(self) -> tuple[int, int]:
+        """How many games the player resigned, and how many the opponent."""
+        own = int((self.payoffs[list(self.resigned)] < 0).sum())
+        return own, len(self.resigned) - own
+
     def games(self) -> list[Hashable]:
         """Equal for games that repeat each other, even if their openings took different routes."""
         played = (line[opening:] for line, opening in zip(self.lines, self.openings, strict=True))

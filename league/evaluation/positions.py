@@ -7,13 +7,14 @@ action's value for the player to move, empty where it is illegal. An optional `s
 import logging
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from actors.players.player import Policy
+from actors.players.transcripts import Line
 from games.errors import UserError, format_moves
 from games.game import Array, Game, States
 from games.parsing.moves import parse_moves
@@ -33,6 +34,7 @@ class GradedPositions(NamedTuple):
     states: States  # [positions]
     values: Array  # [positions, actions] -inf where illegal
     stages: list[str]
+    lines: Sequence[Line] = ()  # the moves that lead to each
 
 
 def read_positions(path: Path, game: Game) -> GradedPositions:
@@ -47,7 +49,7 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
         raise UserError(
             f"{path}: {game.name} needs moves and column_0 to column_{game.actions - 1}, once each"
         )
-    states, values, stages, typed = [], [], [], []
+    states, values, stages, typed, lines = [], [], [], [], []
     spellings: dict[str, str] = {}  # a stage keeps its first
     for line, cells in rows:
         try:
@@ -58,7 +60,8 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
             if _title(stage) in _TOTALS:
                 raise UserError(f"{stage!r} looks like a row of totals; delete it")
             typed.append(re.sub(r'^="(.*)"$', r"\1", cells[header.index("moves")]))
-            states.append(decision(game, _moves(typed[-1], game)))
+            lines.append(tuple(_moves(typed[-1], game)))
+            states.append(decision(game, lines[-1]))
             values.append(
                 _values(
                     [cells[numbered[action]] for action in range(game.actions)], game.legal(states[-1])[0]
@@ -71,7 +74,7 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
         raise UserError(f"{path} has a header but no positions")
     if len(typed) >= 10 * game.actions and all(re.fullmatch(r"[1-9]\d*", text) for text in typed):
         log.warning("%s: no position begins with move 0; did a spreadsheet drop leading zeros?", path)
-    return GradedPositions(np.concatenate(states), np.array(values), stages)
+    return GradedPositions(np.concatenate(states), np.array(values), stages, lines)
 
 
 def score_positions(
@@ -82,9 +85,8 @@ def score_positions(
     wrong = np.empty(len(worse))
     for first in range(0, len(wrong), _AT_ONCE):
         part = slice(first, first + _AT_ONCE)
-        wrong[part] = (choices(game, entrant.player, positions.states[part], seed + first) * worse[part]).sum(
-            axis=1
-        )
+        chosen = choices(game, entrant.player, positions.states[part], seed + first, positions.lines[part])
+        wrong[part] = (chosen * worse[part]).sum(axis=1) + ~chosen.any(axis=1)  # resigning is wrong too
         advance(len(wrong[part]))
     exact, stages = isinstance(entrant.player, Policy), np.array(positions.stages)
     low, high = (None, None) if exact else score_interval(wrong, len(wrong))

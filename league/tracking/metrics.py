@@ -1,9 +1,11 @@
 """A generation as MLflow's metrics, under a bounded number of keys."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from actors.opponents.gtp.command import is_engine
 from league.rating.elo import ANCHOR
 from league.reporting.tables import minimax_first
 from league.storage.records import Generation, Member, Pairing
@@ -75,4 +77,7 @@ def _results(agent: str, against: Mapping[str, Pairing]) -> Iterator[tuple[str, 
 
 def key(name: str) -> str:
     """One bad character in a key would lose the whole batch."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "_", name)[:120]
+    safe = re.sub(r"[^A-Za-z0-9_.-]+", "_", name)[:120]
+    if is_engine(name):  # two commands may differ only in what was just dropped
+        return f"{safe}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return safe

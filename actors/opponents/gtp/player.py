@@ -13,13 +13,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from actors.opponents.gtp.command import PREFIX, parse_command
 from actors.opponents.gtp.protocol import CommandRefused, Connection, EngineError, connect
 from actors.players.transcripts import Line, Session, TranscriptPlayer
 from games.errors import UserError
 from games.game import Game, States
+from games.plugins import trust
 from games.plugins.watchdog import chosen_timeout, watchdog
-
-PREFIX = "gtp:"
 
 _COLOURS = ("black", "white")  # by seat
 _PASS, _RESIGN = "pass", "resign"
@@ -37,6 +37,14 @@ class GtpEngine(TranscriptPlayer):
     def costly(self) -> bool:
         return True
 
+    def approve(self) -> None:
+        """From now on, a stored run may start this command on this machine without a word."""
+        trust.approve(command := shlex.join(self.command), command)
+
+    def check_approval(self) -> None:
+        """For a command that comes from a stored run, which may be a stranger's."""
+        trust.check_approval("gtp", command := shlex.join(self.command), command, kind="engine command")
+
     @contextmanager
     def session(self, game: Game) -> Iterator[Session]:
         program, *arguments = self.command
@@ -48,20 +56,9 @@ class GtpEngine(TranscriptPlayer):
             raise UserError(f"{self.name}, on {socket.gethostname()}, {error}") from None
 
 
-def is_engine(text: str) -> bool:
-    return text.lstrip().startswith(PREFIX)
-
-
 def load_engine(text: str, game: Game) -> GtpEngine:
     """Nothing is run until it plays."""
-    try:
-        command = tuple(shlex.split(text.strip().removeprefix(PREFIX)))
-    except ValueError as error:
-        raise UserError(f"the command in {text!r} cannot be read: {str(error).lower()}") from None
-    if not command or not command[0]:
-        raise UserError("give the engine's command, as in 'gtp:gnugo --mode gtp'")
-    if not "".join(command).isprintable():
-        raise UserError(f"the command in {text!r} holds a character that cannot be printed")
+    command = parse_command(text)
     if game.players != 2 or game.hidden or game.simultaneous or game.stochastic:
         raise UserError(
             f"a GTP engine cannot play {game.name}: it needs two players who take turns, with no chance "

@@ -29,7 +29,8 @@ def list_(
         Kind.PRESETS: presets(),
         Kind.GAMES: {name: entry.summary for name, entry in CATALOGUE.items()},
         Kind.LEARNERS: {name: entry.summary for name, entry in LEARNERS.items()},
-        Kind.BASELINES: {name: entry.summary for name, entry in BASELINES.items()},
+        Kind.BASELINES: {name: entry.summary for name, entry in BASELINES.items()}
+        | {"gtp:COMMAND": "an outside engine that speaks the Go Text Protocol"},
     }
     shown = {kind: everything[kind]} if kind else everything
     if json:

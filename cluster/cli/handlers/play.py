@@ -3,12 +3,13 @@
 import numpy as np
 
 from actors.players.history import unmerge_for
+from actors.players.transcripts import Transcripts, resignations
 from cluster.cli.output.terminal import SEATS
 from games.errors import UserError, format_moves
 from games.game import Game, States
 from games.parsing.moves import parse_move
 from games.rules import CHANCE, TERMINAL
-from league.players import load_players
+from league.players import Entrant, load_players
 
 
 def run_play(player: str, game: str | None, seat: str, seed: int | None, node_budget: int | None) -> None:
@@ -16,14 +17,22 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
     if loaded.players == 1:
         raise UserError(f"{loaded.name} has one player, so there is nobody to play against")
     loaded, [opponent] = unmerge_for(loaded, entrant.player)
-    own, rng, state = SEATS.index(seat), np.random.default_rng(seed), loaded.start(1)
+    with Transcripts(loaded, [opponent], [()]) as transcript:
+        _play(loaded, Entrant(entrant.name, opponent), SEATS.index(seat), transcript, seed)
+
+
+def _play(loaded: Game, entrant: Entrant, own: int, transcript: Transcripts, seed: int | None) -> None:
+    rng, state = np.random.default_rng(seed), loaded.start(1)
     moves: list[int] = []
     news = ""  # of the opponent's move, kept back while the person must not see it
     while (turn := loaded.turn(state)[0]) != TERMINAL:
         if turn == CHANCE:
             move = int(loaded.sample_outcomes(state, rng)[0])
         elif turn != own:
-            move = int(opponent.act(loaded, state, rng).actions[0])
+            choice = transcript.act(entrant.player, [0], state, rng)
+            if resignations(choice)[0]:
+                return print(f"\n{entrant.name} resigns, so you win. Moves: {loaded.format_line(moves)}")
+            move = int(choice.actions[0])
             news = "" if loaded.hidden else f"{entrant.name} plays {loaded.legal_names(state)[move]}\n"
         elif (answer := _ask(loaded, state)) is not None:
             move = answer
@@ -34,6 +43,7 @@ def run_play(player: str, game: str | None, seat: str, seed: int | None, node_bu
             news = ""
         state = loaded.step(state, np.array([move]))
         moves.append(move)
+        transcript.add([0], [move])
     payoff = float(loaded.payoff(state)[0]) * (1 - 2 * own)
     capped = loaded.capped(state)[0]
     verdict = "You win" if payoff > 0 else "You lose" if payoff < 0 else "No winner" if capped else "A draw"

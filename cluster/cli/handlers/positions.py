@@ -65,9 +65,10 @@ def run_analyze(player: str, game: str | None, seed: int, node_budget: int | Non
         except UserError as error:
             raise UserError(f"line {number}: {error}") from None
     batch, exact = np.concatenate(states), isinstance(analysed, Policy)
+    chosen = choices(loaded, analysed, batch, seed, list(map(tuple, lines)))
     policies = [
         {str(action): float(row[action]) for action in np.flatnonzero(legal)}
-        for row, legal in zip(choices(loaded, analysed, batch, seed), loaded.legal(batch), strict=True)
+        for row, legal in zip(chosen, loaded.legal(batch), strict=True)
     ]
     found: list[dict[str, Any]] = [
         {
@@ -85,7 +86,7 @@ def run_analyze(player: str, game: str | None, seed: int, node_budget: int | Non
         shown = (
             f"{names[action]} ({percent(policy[action])})" if exact else names[action] for action in played
         )
-        rows.append([loaded.format_line(moves) if moves else "-", ", ".join(shown)])
+        rows.append([loaded.format_line(moves) if moves else "-", ", ".join(shown) or "resign"])
     return print_table(rows, left=(0, 1))
 
 

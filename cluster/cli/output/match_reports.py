@@ -27,6 +27,8 @@ def print_arena(document: Document) -> None:
     pairs = document["pairs"]
     names = {"Player": [pair["player"] for pair in pairs], "Opponent": [pair["opponent"] for pair in pairs]}
     print_table(rows_of(names | _result_columns(pairs)), left=(0, 1))
+    for pair in pairs:
+        _print_resignations(pair, pair["player"], pair["opponent"])
     print()
     rows = [
         [
@@ -51,6 +53,7 @@ def _print_matches(document: Document, game: Game) -> None:
     }
     print_table(rows_of(names | _result_columns(rows)), left=(0, 1))
     for result in document["opponents"]:
+        _print_resignations(result, document["player"], result["name"])
         if result["moves"]:
             print(
                 f"\nOf its {result['moves']:,} moves against {result['name']}, "
@@ -70,6 +73,12 @@ def _print_matches(document: Document, game: Game) -> None:
             print(indent(line["end"], "  "))
         else:
             print("No opponent can exploit it." if document["exploitability"] < 1e-9 else "It loses no game.")
+
+
+def _print_resignations(result: Document, player: str, opponent: str) -> None:
+    for key, loser, winner in (("resigned", player, opponent), ("opponent_resigned", opponent, player)):
+        if result[key]:
+            print(f"\n{loser} resigned {result[key]:,} of its {result['games']:,} games against {winner}.")
 
 
 def _print_solo(document: Document) -> None:
