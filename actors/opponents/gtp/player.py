@@ -93,8 +93,7 @@ class _Controller:
             try:
                 actions.append(self._choose(states[row : row + 1], line))
             except EngineError as error:
-                moves = ",".join(self._vertices[move] for move in line) or "(none, at the start)"
-                raise UserError(f"{self._name} {error}\nMoves: {moves}") from None
+                raise UserError(f"{self._name} {error}\nMoves: {self._game.format_line(line)}") from None
         return actions
 
     def _choose(self, state: States, line: Line) -> int | None:

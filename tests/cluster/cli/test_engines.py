@@ -62,7 +62,7 @@ def test_an_engine_answers_about_single_positions(cli, tmp_path):
 
 def test_a_person_can_play_an_engine(cli):
     shown = cli("play", fake("resign", 7), "--game", GAME, "--seat", "first", input="1\n4\n").out
-    assert "resigns, so you win" in shown
+    assert "resigns, so you win" in shown and shown.endswith("Moves: b1,a1,a2\n")
 
 
 @pytest.mark.parametrize(
