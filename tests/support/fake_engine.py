@@ -60,6 +60,8 @@ def answer(command, *arguments):
         low, high = size // 2 - 1, size // 2
         board.clear()
         board.update({(low, low): "white", (high, high): "white", (low, high): "black", (high, low): "black"})
+    elif command == "komi":
+        return "? Othello has no komi"
     elif command == "play":
         colour, vertex = arguments
         if vertex == "pass" or not place(colour, (int(vertex[1:]) - 1, ord(vertex[0]) - ord("a"))):

@@ -191,15 +191,21 @@ def test_games_that_gtp_cannot_describe_are_refused(game, monkeypatch):
         load_baseline(fake(), game)
 
 
+def test_an_engine_must_accept_the_komi(game, monkeypatch):
+    monkeypatch.setattr(game, "spec", replace(game.spec, komi=6.5))
+    with pytest.raises(UserError, match=r"refused `komi 6\.5`"):
+        sample(game, "random", fake())
+
+
 def final_score(name, game, line):
-    """The sign of the engine's own count, for the first seat."""
+    """The engine's own count of the first seat's lead."""
     with connect(shlex.split(name.removeprefix("gtp:")), 60) as engine:
         for command in f"boardsize {game.board_shape[1]}", f"komi {game.spec.komi or 0}", "clear_board":
             engine.ask(command)
         for number, move in enumerate(line):
             if (vertex := game.spec.action_names[move]) != "pass":
                 engine.ask(f"play {'bw'[number % 2]} {vertex}")
-        return {"B": 1, "W": -1, "0": 0}[engine.ask("final_score")[0]]
+        return float(engine.ask("final_score").replace("B+", "").replace("W+", "-"))
 
 
 def test_grhino_repeats_itself_and_agrees_on_who_won():
@@ -207,9 +213,8 @@ def test_grhino_repeats_itself_and_agrees_on_who_won():
     played = sample(game, "random", name, 8, 4)
     assert played.lines == sample(game, "random", name, 8, 4).lines
     assert any(64 in line for line in played.lines) and played.payoffs.mean() < -0.5
-    assert [final_score(name, game, line) for line in played.lines] == list(
-        played.payoffs * (1 - 2 * played.seats)
-    )
+    scores = [final_score(name, game, line) for line in played.lines]
+    assert (np.sign(scores) == played.payoffs * (1 - 2 * played.seats)).all()
 
 
 def test_grhino_names_a_board_that_it_cannot_play(game):
@@ -218,16 +223,10 @@ def test_grhino_names_a_board_that_it_cannot_play(game):
 
 
 @pytest.mark.slow
-def test_gnu_go_agrees_on_who_won():
-    name, game = installed("gnugo", FAIR_GO), load_game("go:size=7,komi=9.5", 0)
-    played = sample(game, name, name, 8, 4)
-    results = played.payoffs * (1 - 2 * played.seats)
-    assert [final_score(name, game, line) for line in played.lines] == list(results)
-    assert set(results) == {-1, 1}
-
-
-@pytest.mark.slow
-def test_gnu_go_is_told_the_komi_and_resigns_a_hopeless_game():
-    name = installed("gnugo", "--mode gtp --level 0 --chinese-rules --seed 1")
-    played = sample(load_game("go:size=7,komi=100", 0), name, name, 2, 2)
-    assert played.resigned == (0, 1) and played.payoffs.tolist() == [-1, 1]
+def test_gnu_go_agrees_on_the_score():
+    name, game = installed("gnugo", FAIR_GO), load_game("go:size=9", 0)
+    for opponent, games in (name, 6), ("random", 2):
+        played = sample(game, opponent, name, games, 4)
+        scores = [final_score(name, game, line) for line in played.lines]
+        assert scores == [game.ownership(game.replay(line)).sum() - 7.5 for line in played.lines]
+        assert (np.sign(scores) == played.payoffs * (1 - 2 * played.seats)).all()
