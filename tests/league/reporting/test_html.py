@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from games.loading import load_game
+from games.parsing.moves import parse_moves
 from games.rules import TERMINAL
 from league.rating.standings import Standings
 from league.reporting.html.charts import round_numbers
@@ -53,12 +54,12 @@ def change_member(run, **fields):
 def lost_games(page):
     """The champion's seat, and the moves, of each replay."""
     for replay in section(page, "replay").split('class="replay"')[1:]:
-        moves = re.findall(r"<p[^>]*>[^<]* (?:plays|draws) (\d+)", replay)
-        yield int("As the second player" in replay), list(map(int, moves))
+        moves = re.findall(r"<p[^>]*>[^<]* (?:plays|draws) (\w+)", replay)
+        yield int("As the second player" in replay), ",".join(moves)
 
 
 def assert_lost(game, seat, moves):
-    end = game.replay(moves)
+    end = game.replay(parse_moves(moves, game))
     assert game.turn(end)[0] == TERMINAL and game.payoff(end)[0] * (1 - 2 * seat) < 0
 
 
@@ -189,7 +190,7 @@ def test_a_trained_exploiters_win_is_replayed_where_nothing_is_exact(tmp_path):
     )
     change_member(run, lower_bound=LowerBound(0.5, 0.6, 5000, 400, [0, 3, 1, 4, 2], 1))
     page = page_of(run)
-    assert list(lost_games(page)) == [(1, [0, 3, 1, 4, 2])] and "exploitability lower bound 0.5" in page
+    assert list(lost_games(page)) == [(1, "0,3,1,4,2")] and "exploitability lower bound 0.5" in page
 
 
 def test_the_report_says_why_there_is_no_replay(run):
