@@ -9,6 +9,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -34,9 +35,7 @@ class CompiledMethods:
         self._parts, self._hash = [owner, *parts], hashlib.sha256(Path(__file__).read_bytes())
         self._names = set(methods)  # every name that the code mentions
         self._stand_ins: list[tuple[Any, ModuleType]] = []
-        self._converted: dict[
-            int, tuple[Any, Any]
-        ] = {}  # by id: the original, kept alive, and its conversion
+        self._converted: dict[int, tuple[Any, Any]] = {}  # by id: the original, kept alive, and the result
         self._functions: list[FunctionType] = []
         root = self._convert(owner)
         while self._fill_stand_ins():
@@ -90,7 +89,7 @@ class CompiledMethods:
         names: set[str] = set()
         for part in _nested(code):
             constants = [each for each in part.co_consts if not isinstance(each, CodeType)]
-            self._note((part.co_code, part.co_names, part.co_argcount, describe(constants)))
+            self._note((part.co_code, part.co_names, part.co_varnames, part.co_argcount, describe(constants)))
             names.update(part.co_names)
         self._note(_text(function.__defaults__))
         self._names |= names
@@ -138,6 +137,6 @@ def _text(value: Any) -> str:
         return f"{getattr(value, '_fields', '')}({','.join(map(_text, value))})"
     if isinstance(value, type):
         return f"{value.__qualname__}{getattr(value, '__members__', '')}{getattr(value, '_fields', '')}"
-    if isinstance(value, int | float | complex | str | bytes | np.dtype):
+    if isinstance(value, int | float | complex | str | bytes | slice | Enum | np.dtype | numba.types.Type):
         return repr(value)
     return str(getattr(value, "__name__", type(value).__name__))
