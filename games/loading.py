@@ -35,7 +35,7 @@ from games.rules import FastRules
 from games.validation.audit import Audit
 from games.validation.claims import verify_claims
 from games.validation.effort import Effort
-from games.validation.fast_rules import PlainView
+from games.validation.fast_rules import PlainView, compare_with_python
 from games.validation.probe import probe
 
 PYTHON_BUDGET = 1_000_000
@@ -43,6 +43,7 @@ NATIVE_BUDGET = 20_000_000
 FAST_SURVEY = 50_000  # positions of fast rules that are audited, which is done one at a time
 _MOST_NODES = 2**31 - 1  # they are numbered as int32
 _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
+_QUICK_COMPARISON = 300  # moves of fast rules that Python plays too, since only it sees an overflow
 _QUICK_CLAIMS = Effort(share=0.05, length=25)
 
 log = logging.getLogger("selfplay")
@@ -164,12 +165,12 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         audit.survey(_QUICK_AUDIT)
         audit.sample(3 * _QUICK_AUDIT)
         audit.refuse()
+        if isinstance(game, Fast) and (problem := compare_with_python(game, _QUICK_COMPARISON, stride=25)):
+            raise problem
     game.identity = replace(game.identity, fingerprint=probe(game))
     if audit and UserCode.is_reference(name):
-        for problem in verify_claims(
-            game, _QUICK_CLAIMS
-        ).problems:  # the rules are sound, so they can be played
-            log.warning("%s: %s", name, problem)
+        for claim in verify_claims(game, _QUICK_CLAIMS).problems:  # the rules are sound, and can be played
+            log.warning("%s: %s", name, claim)
     budget = default_budget(game) if budget is None else min(budget, _MOST_NODES)
     if budget < 1:
         return game

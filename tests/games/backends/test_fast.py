@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+from enum import Enum
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -47,6 +49,20 @@ def test_an_option_is_never_served_another_options_cached_code():
         for game in map(Fast, (g.rules for g in games))
     ]
     assert left == [5, 4]
+
+
+Mode = Enum("Mode", "NORMAL MISERE")
+
+
+@pytest.mark.parametrize("options", [tuple(Mode), (slice(0, 1), slice(0, 2)), (numba.int8, numba.int16)])
+def test_every_constant_that_numba_takes_is_part_of_the_cache_key(options):
+    rules = load_rules(f"{FILE}:Nim").rules
+
+    def version(option):
+        rules.takes = option
+        return Fast(rules).version
+
+    assert version(options[0]) == version(options[0]) != version(options[1])
 
 
 def test_code_is_cached_by_what_it_does(tmp_path):
@@ -96,6 +112,11 @@ def test_what_numba_refuses_is_one_line_and_some_advice():
 )
 def test_check_finds(name, found):
     assert any(found in problem.problem for problem in check_game(f"{FILE}:{name}").problems)
+
+
+def test_a_state_that_overflows_is_refused_by_every_command():
+    with pytest.raises(UserError, match="put 200 at index 2, which int8"):
+        load_game(f"{FILE}:Overflowing")
 
 
 def test_a_game_at_its_limit_is_capped_and_worth_a_draw():
