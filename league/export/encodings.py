@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from games.backends.native import Native
 from games.backends.openspiel.rules import OpenSpiel, PerfectRecallWrapper
 from games.compilation.compiled import Compiled, source_of
 from games.encoding import Encoding
+from games.errors import UserError
 from games.game import Game
 from games.plugins.user_code import UserCode
 
@@ -21,6 +23,7 @@ _WRITTEN = (  # what `games.backends.describe` does
     "fields in alphabetical order, State(board=(0, 1), turn=0); an enum as its name; and the items of a set "
     "or a dict sorted as text, {10, 9}"
 )
+_CLOCK = ", then a space and the number of moves so far in brackets"  # under a move limit
 
 
 def describe_actions(game: Game) -> str:
@@ -44,13 +47,22 @@ def describe_hash(game: Game) -> str:
     )
 
 
+def seats_and_keys(game: Compiled) -> list[tuple[int, str]]:
+    """Of each information state. A text form may leave out too much to tell them apart."""
+    nodes = game.tree.node
+    pairs = list(zip(game.turn(nodes).tolist(), game.information_state_strings(nodes), strict=True))
+    for (_, key), count in Counter(pairs).most_common(1):
+        if count > 1:
+            raise UserError(
+                f"{count} different positions of {game.name} are all written {key!r}, so an export could not "
+                "tell them apart; make `to_text` write the whole state, or leave it out of the spec"
+            )
+    return pairs
+
+
 def describe_observation(game: Game) -> dict[str, Any]:
     if isinstance(game, Compiled) and not game.source.observation_size:
-        nodes = game.tree.node
-        states = [
-            list(pair)
-            for pair in zip(game.turn(nodes).tolist(), game.information_state_strings(nodes), strict=True)
-        ]
+        states = list(map(list, seats_and_keys(game)))
         meaning = "1 at the place that the mover's [seat, key] has in `states`"
         fields = [{"start": 0, "size": len(states), "meaning": meaning}]
         return {"size": len(states), "fields": fields, "states": states, **describe_key(game)}
@@ -94,6 +106,8 @@ def _users(game: Game) -> Encoding:
     key = f"{told}: {_WRITTEN}"
     if not hasattr(rules, "information") and hasattr(rules, "describe"):
         key = "describe(state)"
+    if not hasattr(rules, "information") and game.spec.max_moves:
+        key += _CLOCK
     return Encoding(
         f"as the rules of {game.name} number them",
         f"{key}. The tests have examples",
@@ -114,10 +128,12 @@ def _fast(game: Fast) -> Encoding:
         else "3 + the mover's seat" + " + 65536 * moves so far" * bool(limited)
     )
     ours = not UserCode.is_reference(game.name)  # and so its docstring describes its observation
-    seen = " ".join(str(inspect.getdoc(rules)).split()) if ours else "what the rules' observe() gives"
+    seen = " ".join(str(inspect.getdoc(rules)).split()) if ours else "It is what the rules' observe() gives."
+    if board := game.spec.board:
+        seen = f"{board[0]} planes of {board[1]}×{board[2]} cells come first, each row by row. {seen}"
     return Encoding(
         listed or f"as the rules of {game.name} number them",
-        key + ", then the number of moves so far in brackets" * bool(limited and not game.hidden),
+        f"{key}{_CLOCK * bool(limited and not game.hidden)}. The tests have examples",
         [(game.observation_size, seen)],
         f"{array} as little-endian {np.dtype(rules.dtype)}, padded with zeros to whole words; "
         f"then 0; then {status}",

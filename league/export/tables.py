@@ -11,7 +11,7 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.evaluation.matches import measurable, table_of
-from league.export.encodings import describe_hash, describe_key
+from league.export.encodings import describe_hash, describe_key, seats_and_keys
 from league.export.manual import TESTS, header, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
 from league.players import Entrant
@@ -46,7 +46,7 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
 def _by_key(game: Compiled, name: str, player: Policy, by_history: bool) -> dict[str, Any]:
     table, nodes = table_of(game, player)[1], game.tree.node
     policy: list[dict[str, dict[str, float]]] = [{} for _ in range(game.players)]
-    names, seats = game.information_state_strings(nodes), game.turn(nodes)
+    seats, names = zip(*seats_and_keys(game), strict=True)
     for info in np.argsort(nodes):
         policy[seats[info]][names[info]] = _listed(table[info], game.tree.legal[info])
     positions = some_positions(game, TESTS)

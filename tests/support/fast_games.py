@@ -110,3 +110,9 @@ class Limited(Stalling):
 
 class Wide(Nim):
     dtype = np.float32
+
+
+class Vague(Nim):
+    """Its text says only whether an odd number of stones is left."""
+
+    spec = GameSpec(to_text=lambda state: f"{state[0] % 2} {state[1]}", from_text=lambda text: [7, 0])

@@ -3,6 +3,7 @@
 import re
 from collections import namedtuple
 from dataclasses import make_dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from league.export.manual import some_positions
 from tests.support.shipped_product import mix
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
+SUPPORT = Path(__file__).parents[2] / "support"
 
 
 def one_of(value, meaning):
@@ -84,7 +86,59 @@ def matrix(key, seat, meanings):
     return [np.arange(2) == seat]
 
 
+def stones(key, seat):
+    """The mover's and the opponent's, and the empty cells, as sets of (row, column); then all the cells."""
+    marks = {(r, c): m for r, row in enumerate(key.split()[0].split("/")) for c, m in enumerate(row)}
+    return *({cell for cell in marks if marks[cell] == mark} for mark in ("xo.", "ox.")[seat]), list(marks)
+
+
+def planes(sets, cells):
+    return [cell in chosen for chosen in sets for cell in cells]
+
+
+def hex_(key, seat, meanings):
+    own, other, _, cells = stones(key, seat)
+    return [[*planes([own, other], cells), seat]]
+
+
+def othello(key, seat, meanings):
+    own, other, empty, cells = stones(key, seat)
+
+    def moves(own, other):
+        for (r, c), (down, right) in product(empty, product((-1, 0, 1), repeat=2)):
+            ray = [(r + n * down, c + n * right) for n in range(1, 9)]
+            if ray[0] in other and next(cell for cell in ray if cell not in other) in own:
+                yield r, c
+
+    return [planes([own, other, set(moves(own, other)), set(moves(other, own))], cells)]
+
+
+def go(key, seat, meanings):
+    own, other, empty, cells = stones(key, seat)
+    last, ko = ({(r, c) for r, c in cells if name == f"{'abcde'[c]}{r + 1}"} for name in key.split()[2:4])
+
+    def beside(group):
+        return {(r + down, c + right) for r, c in group for down, right in ((0, 1), (1, 0), (0, -1), (-1, 0))}
+
+    def liberties(cell, side, empty):
+        group = {cell}
+        while grown := beside(group) & side - group:
+            group |= grown
+        return min(len(beside(group) & empty), 3)
+
+    counted = [
+        {c for c in side if liberties(c, side, empty) == n} for side in (own, other) for n in (1, 2, 3)
+    ]
+    legal = {
+        cell for cell in empty - ko if liberties(cell, own, empty - {cell}) or beside({cell}) & counted[3]
+    }
+    return [[*planes([*counted, legal, last], cells), seat, key.split()[2] == "pass"]]
+
+
 ENCODERS = {
+    "othello:size=4": othello,
+    "hex:size=3": hex_,
+    "go:size=5": go,
     "tic_tac_toe": board,
     "mnk:rows=9,columns=8,k=4": board,
     "connect_four": board,
@@ -165,6 +219,18 @@ def test_a_game_without_observations_lists_its_one_hot_states(tmp_path):
         [seat, key]
         for seat, key in zip(game.turn(states), game.information_state_strings(states), strict=True)
     ]
+
+
+def test_positions_that_share_a_text_are_never_exported_as_one(cli, tmp_path):
+    game, out = f"{SUPPORT}/fast_games.py:Vague", tmp_path / "player.json"
+    assert "are all written '1 0'" in cli("export", "minimax", "--game", game, "--out", out).error
+    assert not out.exists()
+
+
+def test_a_key_under_a_move_limit_ends_in_the_moves_so_far():
+    game = load_game(f"{SUPPORT}/declared_games.py:Tug:limit=5")
+    assert game.information_state_strings(game.replay([0, 0, 0]))[0].endswith(" (3)")
+    assert "a space and the number of moves so far in brackets" in describe_key(game)["key"]
 
 
 def test_openspiels_input_is_its_tensor_and_the_seat():
