@@ -226,6 +226,8 @@ def _validate_names(names: Sequence[str], actions: int) -> None:
             raise UserError(
                 f"spec: action {action} is named {name!r}; use one line without commas or semicolons"
             )
+        if "  " in name.strip():
+            raise UserError(f"spec: action {action} is named {name!r}; part its words by single spaces")
         if reads_as_numbers(name) and name != str(action):
             raise UserError(f"spec: action {action} is named {name!r}, which reads as other actions' numbers")
         if (first := seen.setdefault(name.strip().casefold(), action)) != action:

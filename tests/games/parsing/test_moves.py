@@ -105,3 +105,17 @@ def test_whatever_moves_are_called_each_line_reads_back():
     assert [parse_move(text, legal) for text in ("0", "BXC3", "same", "11", "1 2", "")] == [0, *[None] * 5]
     for line in (line for length in (1, 2) for line in product(legal, repeat=length)):
         assert parse_moves(game.format_line(line), game) == list(line)
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("go  left", "single spaces"),
+        ("a,b", "without commas"),
+        ("0", "reads as other"),
+        ("STAY", "both named"),
+    ],
+)
+def test_an_action_name_that_could_not_be_typed_back_is_refused(name, complaint):
+    with pytest.raises(UserError, match=complaint):
+        GameSpec(action_names=["stay", name]).validate(2)
