@@ -40,6 +40,8 @@ def cli(monkeypatch, capsys):
         atexit.unregister(process.exit_if_publishing)  # the status of this process is pytest's
         return Output(ended.value.code or 0, *capsys.readouterr())
 
+    # The command would point it at captured output, and a later crash would end pytest without a word.
+    monkeypatch.setattr(process.faulthandler, "enable", lambda *_, **__: None)
     log = logging.getLogger("selfplay")
     for attribute in ("handlers", "propagate", "level"):
         monkeypatch.setattr(log, attribute, getattr(log, attribute))  # so that they are put back

@@ -13,9 +13,7 @@ class StandingsRow:
     """One member of a run. A figure is None where the game has none."""
 
     name: str
-    player: (
-        str | None
-    )  # for `load_player`, with the search that it was rated with; None once the league has thinned it out
+    player: str | None  # for `load_player`, with its rated search; None once the league has thinned it out
     generation: int
     champion: bool
     elo: float | None

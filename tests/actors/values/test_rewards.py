@@ -35,7 +35,10 @@ def test_the_logarithm_is_of_each_score_as_it_is_gained():
     assert shaped.tolist() == [2, 0, 0, 5]
 
 
-@pytest.mark.parametrize("name", sorted(set(CATALOGUE) - {"matrix"}))
+SMALLER = {"go": "go:size=5", "hex": "hex:size=3", "othello": "othello:size=4"}  # each size is compiled anew
+
+
+@pytest.mark.parametrize("name", [SMALLER.get(name, name) for name in sorted(set(CATALOGUE) - {"matrix"})])
 def test_a_game_of_two_players_pays_only_at_its_end(name):
     """`Rewards.shape` takes a result from the last decision's gain."""
     game, rng = load_game(name, 0), np.random.default_rng(0)
