@@ -106,6 +106,10 @@ class Estimate:
                 stages.append(Stage(games, learning.seconds + playing / 2))
         return _total(stages)
 
+    def table_cells(self, games: int) -> float:
+        """In the agents' tables of states and actions, once each has played so many games."""
+        return sum(self._rows(agent, games) for agent in self._plan.agents) * self._game.actions
+
     def _training(self, agent: AgentPlan, generation: int, sizes: Sizes) -> Stage:
         cost, mix, games = self._costs[agent.name], agent.mix, math.prod(sizes)
         if agent.name not in self._playing:
@@ -121,8 +125,8 @@ class Estimate:
             learning = sizes.rounds * self._tabulating(member) * (1 + cost.reuse) + 1e-7 * decisions
             return Stage(games, 1e-7 * games * self.moves / self._actors + learning)
         learning = decisions * (3e-7 + cost.reuse * self._gradient(cost))
-        if not (cost.multiplications or cost.depth):
-            learning += (sizes.rounds + _FINAL_COPIES) * self._copying(games * (generation - 0.5))
+        rows = self._rows(agent, games * (generation - 0.5))
+        learning += (sizes.rounds + _FINAL_COPIES) * rows * (_TABLE_ROW + _TABLE_CELL * self._game.actions)
         return Stage(games, playing / whole / min(self._actors, sizes.jobs) + learning)
 
     def _rating(self, agent: AgentPlan, games: int, panel: int) -> Stage:
@@ -169,11 +173,12 @@ class Estimate:
     def _gradient(self, cost: MoveCost) -> float:
         return self._forward(cost) + 1e-6 + 3 * _MULTIPLICATION * cost.multiplications
 
-    def _copying(self, games: float) -> float:
-        """A table that has seen so many games, whose openings alone repeat."""
+    def _rows(self, agent: AgentPlan, games: float) -> float:
+        """Of its table of actions, if it has one, after so many games. Only their openings repeat."""
+        if self._costs[agent.name] != MoveCost():
+            return 0
         repeated = math.log(max(games, 1), max(self._branching, 2))
-        rows = min(games * max(self.moves - repeated, 1) / 2, self._states)
-        return rows * (_TABLE_ROW + _TABLE_CELL * self._game.actions)
+        return min(games * max(self.moves - repeated, 1) / 2, self._states)
 
     def _tabulating(self, player: _Mover) -> float:
         """Asking a player about every state of a compiled game."""

@@ -1,12 +1,14 @@
 """Chooses the sizes that nobody gave, so that a generation of a costly game takes about a minute."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from configs.documents import Document, override, read_document
 from configs.estimate import Estimate, Sizes
 from configs.plan import DEFAULT_GENERATIONS, Plan, draft_plan, is_run, read_plan
+from games.compilation.compiled import Compiled
 from league.storage.run import Run
 
 log = logging.getLogger("selfplay")
@@ -14,6 +16,7 @@ log = logging.getLogger("selfplay")
 SECONDS = 60.0  # for a generation
 _TOLERANCE = 1.5  # the standard sizes are kept up to this many times that
 _LATE = DEFAULT_GENERATIONS  # the generation that must fit: the panel and tables grow
+_TABLE_CELLS = 5e7  # by then, which is about 0.7 GB, and a third of that for each member
 _ACTORS = 2  # the default, whatever the run has: its members must not depend on that
 
 _RATING_KEYS = ("league.rating_games", "league.rating_members")
@@ -78,5 +81,9 @@ def _choose(plan: Plan) -> dict[str, int]:
         return {}
     rating = next((r for r in _RATING if estimate.rating(_LATE, *r).seconds <= SECONDS / 3), _RATING[-1])
     left = max(SECONDS - estimate.rating(_LATE, *rating).seconds, SECONDS / 2)
-    training = next((s for s in _TRAINING if estimate.training(_LATE, s).seconds <= left), _TRAINING[-1])
+    quick = [sizes for sizes in _TRAINING if estimate.training(_LATE, sizes).seconds <= left]
+    if not isinstance(plan.game, Compiled) and estimate.table_cells(1):  # it grows with every game
+        log.warning("a table learns little in a game this large; try a network, such as learner=ppo")
+        quick = [sizes for sizes in quick if estimate.table_cells(_LATE * math.prod(sizes)) <= _TABLE_CELLS]
+    training = quick[0] if quick else _TRAINING[-1]
     return training._asdict() | dict(zip(_RATING_KEYS, rating, strict=True))

@@ -68,6 +68,14 @@ def test_plain_python_gets_fewer_games_than_the_same_rules_compiled():
     assert math.prod(sizes(plain)) < math.prod(sizes(fast)) / 2
 
 
+def test_a_table_is_kept_small_where_it_would_grow_without_end(cli):
+    checked = cli("check", *COSTLY[:2], "--json")
+    config = checked.json["config"]
+    moves = 20 * config["rounds"] * config["jobs"] * config["games_per_job"] * 32
+    assert moves * 37 * 13 < 2e9  # bytes, if every position of 20 generations were new
+    assert "try a network" in checked.err and "sizes chosen" in checked.err
+
+
 def test_sizes_and_folder_do_not_depend_on_where_or_how_long_it_runs():
     plans = [plan_run(None, COSTLY + extra) for extra in ([], ["actors=64", "generations=1"], ["time=5s"])]
     assert len({(sizes(plan), out) for plan, out in plans}) == 1
