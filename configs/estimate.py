@@ -1,6 +1,6 @@
 """Roughly how long a run takes, by counting its moves and never by a clock, so that all machines agree.
 
-The constants are seconds of one core, fitted to what benchmarks/first_run.py measures.
+The constants are seconds of one core, fitted to single jobs. benchmarks/first_run.py checks them.
 """
 
 import math

@@ -75,7 +75,7 @@ def _unset_sizes(source: str | None, overrides: Sequence[str]) -> list[str]:
 
 
 def _choose(plan: Plan) -> dict[str, int]:
-    """Rating gets up to a third. Sizes that are given play no part, so doubling one doubles the work."""
+    """Rating gets up to a third. No size shrinks to make up for one that is given."""
     estimate = Estimate(plan, _ACTORS)
     if estimate.training(_LATE).plus(estimate.rating(_LATE)).seconds <= _TOLERANCE * SECONDS:
         return {}
