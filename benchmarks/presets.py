@@ -105,7 +105,7 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
     ),
     "connect-four-alphazero": (alphazero, 1200),
     "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
-    "2048-td": (partial(in_2048, aim="at least 95%"), 120),
+    "2048-td": (partial(in_2048, aim="at least 97%"), 180),
 }
 
 

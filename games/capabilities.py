@@ -14,12 +14,13 @@ WIN = 1 << 50  # above every evaluation, yet a float64 still tells it from WIN +
 class TupleWeights(NamedTuple):
     """An n-tuple network: a board is worth the sum of `weights[offsets + board @ strides]`.
 
-    A board is `Game.cells` and then, with two players, the seat to move.
+    A board is `Game.cells`, each cut down to `most`, and then with two players the seat to move.
     """
 
     strides: Array  # int32 [columns, lookups]
     offsets: Array  # int32 [lookups]
     weights: Array  # float32
+    most: int
 
 
 class FusedSearch(ABC):
@@ -32,7 +33,7 @@ class FusedSearch(ABC):
         """float64 [batch, actions] for the mover; -inf if illegal, and an upper bound if not among the best.
 
         A win is worth `WIN` plus the moves to spare. An unfinished game is worth its evaluation, or else
-        a fixed multiple of the tuples' sum.
+        a fixed multiple of the sum of the tuples, which must tell all kinds of cell apart.
         """
 
 
@@ -41,9 +42,9 @@ class FusedGreedyPlay(ABC):
 
     @abstractmethod
     def play_greedily(
-        self, starts: States, tuples: TupleWeights, rng: np.random.Generator
+        self, starts: States, tuples: TupleWeights, first: bool, rng: np.random.Generator
     ) -> tuple[States, Array, States, Array, Array, Array]:
-        """Whole games, each move drawn uniformly among those of the most payoff plus value.
+        """Whole games, each move drawn uniformly among those of the most payoff plus value, or the `first`.
 
         Returns the final states, where each game's steps begin, and every step's state, turn, move and
         the move's probability.

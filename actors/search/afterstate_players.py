@@ -1,12 +1,12 @@
 """Players that move to the afterstate of highest value: the position that a move makes, before any reply."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from actors.players.frozen import Frozen, Storable
-from actors.players.player import Greedy, Player
+from actors.players.player import Greedy, Player, normalise
 from actors.rollouts.episodes import Episodes, FusedRollout
 from actors.search.alpha_beta import search
 from actors.search.evaluation import AfterstateEvaluator
@@ -26,6 +26,11 @@ _FUNCTIONS: dict[str, type[ValueFunction]] = {cls.kind: cls for cls in (TableVal
 class AfterstatePlayer(Greedy, Storable):
     function: ValueFunction
     rewards: Rewards  # that it learned, by which it weighs a move that pays at once
+    first: bool = field(default=False, kw_only=True)  # it takes the first of the best moves; not stored
+
+    def probabilities(self, game: Game, states: States) -> Array:
+        policy = super().probabilities(game, states)
+        return normalise(np.arange(game.actions) == policy.argmax(axis=1)[:, None]) if self.first else policy
 
     def action_values(self, game: Game, states: States) -> Array:
         values = np.zeros((len(states), game.actions))
@@ -101,7 +106,7 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, FusedRollout):
         tuples = self.function
         if self.costly or not (isinstance(game, FusedGreedyPlay) and isinstance(tuples, NTuples)):
             return None
-        played = game.play_greedily(starts, tuples.arrays, rng)
+        played = game.play_greedily(starts, tuples.arrays, self.first, rng)
         return Episodes(np.zeros(len(starts), np.int8), *played)
 
     def with_options(self, game: Game, depth: int | None = None) -> Player:

@@ -50,7 +50,7 @@ class DepthLimited(Policy):
 
 def _tuples(evaluator: Evaluator | None) -> TupleWeights | None:
     function = evaluator.function if isinstance(evaluator, AfterstateEvaluator) else None
-    return function.arrays if isinstance(function, NTuples) else None
+    return function.arrays if isinstance(function, NTuples) and not function.cell_kinds else None
 
 
 def depth_limited(game: Game, depth: int, first: bool, evaluator: Evaluator | None) -> DepthLimited:

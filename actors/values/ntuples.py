@@ -36,11 +36,16 @@ class NTuples(ValueFunction):
     offsets: Array  # int32 [lookups]
     weights: Array  # float32
     squash: bool  # the sum goes through tanh, for payoffs from -1 to 1
+    cell_kinds: int | None = None  # if fewer than the game's, a cell of a later kind counts as the last
 
     @classmethod
-    def blank(cls, game: Game, tuples: Tuples | None, squash: bool) -> Self:
+    def blank(cls, game: Game, tuples: Tuples | None, squash: bool, cell_kinds: int | None = None) -> Self:
         """With the game's usual tuples, unless others are given. All must have passed `refusal`."""
-        tuples, images, radix = tuples or _usual_tuples(game), _symmetries(game), game.cell_kinds
+        tuples, images, radix = (
+            tuples or _usual_tuples(game),
+            _symmetries(game),
+            cell_kinds or game.cell_kinds,
+        )
         strides = np.zeros((len(tuples), len(images), images.shape[1] + game.players - 1), np.int32)
         for own, cells in zip(strides, tuples, strict=True):
             np.put_along_axis(own, images[:, cells], radix ** np.arange(len(cells)), axis=1)
@@ -48,7 +53,7 @@ class NTuples(ValueFunction):
         sizes = np.array([game.players * radix ** len(cells) for cells in tuples])
         offsets = np.repeat(sizes.cumsum() - sizes, len(images)).astype(np.int32)
         by_column = np.ascontiguousarray(strides.reshape(len(offsets), -1).T)
-        return cls(by_column, offsets, np.zeros(sizes.sum(), np.float32), squash)
+        return cls(by_column, offsets, np.zeros(sizes.sum(), np.float32), squash, cell_kinds)
 
     @staticmethod
     def features(game: Game, states: States) -> Array:
@@ -58,36 +63,45 @@ class NTuples(ValueFunction):
 
     @property
     def arrays(self) -> TupleWeights:
-        return TupleWeights(self.strides, self.offsets, self.weights)
+        return TupleWeights(self.strides, self.offsets, self.weights, (self.cell_kinds or _MOST_KINDS) - 1)
 
     def __call__(self, inputs: Array) -> Array:
-        sums = _sums(self.strides, self.offsets, self.weights, inputs)
+        sums = _sums(self.strides, self.offsets, self.weights, self._merged(inputs))
         return np.tanh(sums) if self.squash else sums
 
     def lookups(self, inputs: Array) -> Array:
         """int32 [batch, lookups]: which weights each board picks."""
-        return _lookups(self.strides, self.offsets, inputs)
+        return _lookups(self.strides, self.offsets, self._merged(inputs))
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         tensors = {"strides": self.strides, "offsets": self.offsets, "weights": self.weights}
-        return {"squash": self.squash}, tensors
+        return {"squash": self.squash} | ({"cell_kinds": self.cell_kinds} if self.cell_kinds else {}), tensors
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        return cls(**tensors, squash=settings["squash"])
+        return cls(**tensors, squash=settings["squash"], cell_kinds=settings.get("cell_kinds"))
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """numpy gives an array of its own huge pages, which make lookups in an actor a quarter quicker."""
+        vars(self).update(fields, weights=fields["weights"].copy())
+
+    def _merged(self, inputs: Array) -> Array:
+        return np.minimum(inputs, self.cell_kinds - 1) if self.cell_kinds else inputs
 
 
-def refusal(game: Game, tuples: Tuples | None = None) -> str | None:
+def refusal(game: Game, tuples: Tuples | None = None, cell_kinds: int | None = None) -> str | None:
     """Why these tuples, or the usual ones, cannot be laid over the game."""
     if not (game.board_shape and source_of(game).observation_size and game.cell_kinds <= _MOST_KINDS):
         return (
             f"n-tuples need the board of a game whose spec declares one, of under {_MOST_KINDS} planes; "
             "use function=table or function=network"
         )
+    if cell_kinds and cell_kinds > game.cell_kinds:
+        return f"its cells are of {game.cell_kinds} kinds, so cell_kinds cannot be {cell_kinds}"
     tuples = _usual_tuples(game) if tuples is None else tuples
     if problem := bad_tuples(tuples, game.board_shape):
         return problem
-    if sum(game.players * game.cell_kinds ** len(cells) for cells in tuples) > _MOST_WEIGHTS:
+    if sum(game.players * (cell_kinds or game.cell_kinds) ** len(cells) for cells in tuples) > _MOST_WEIGHTS:
         return f"these tuples need more than {_MOST_WEIGHTS:,} weights; use fewer or shorter ones"
     return None
 

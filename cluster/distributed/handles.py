@@ -54,7 +54,8 @@ class PolicyCache:
                 new.append(handle.packed)
             self._sizes[handle.version] = handle.size
             self._sizes.move_to_end(handle.version)
-        while new and len(self._sizes) > len(handles) and self._overfull():
+        needed = len({handle.version for handle in handles})
+        while new and len(self._sizes) > needed and self._overfull():
             dropped.append(self._sizes.popitem(last=False)[0])
         return new, dropped
 

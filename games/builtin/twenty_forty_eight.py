@@ -11,7 +11,7 @@ import numpy as np
 
 from games.backends.native import Native, hash_rows
 from games.capabilities import FusedGreedyPlay, TupleWeights
-from games.common.jit import kernel
+from games.common.jit import kernel, prefetch
 from games.encoding import CELLS, Encoding
 from games.game import Array, Moves, States
 from games.rules import CHANCE, TERMINAL
@@ -87,13 +87,13 @@ class TwentyFortyEight(Native, FusedGreedyPlay):
         return self.payoff(_play_out(*_views(states), rng))
 
     def play_greedily(
-        self, starts: States, tuples: TupleWeights, rng: np.random.Generator
+        self, starts: States, tuples: TupleWeights, first: bool, rng: np.random.Generator
     ) -> tuple[States, Array, States, Array, Array, Array]:
-        finals, tiles = _views(starts)
+        (finals, tiles), most = _views(starts), min(tuples.most, _KINDS - 1)
         room = np.empty((_LONGEST, 4), np.uint64), np.empty(_LONGEST, np.int8), np.empty(_LONGEST)
         games = [tuple(column[:0] for column in room)]
         for i in range(len(starts)):
-            steps = _play_greedily(finals, tiles, i, *tuples, rng, *room)
+            steps = _play_greedily(finals, tiles, i, *tuples[:3], most, first, rng, *room)
             games.append(tuple(column[:steps].copy() for column in room))
         states, moves, probs = map(np.concatenate, zip(*games, strict=True))
         turns = np.where(states[:, _DUE], np.int8(CHANCE), np.int8(0))
@@ -260,6 +260,8 @@ def _play_greedily(
     strides: Array,
     offsets: Array,
     weights: Array,
+    most: int,
+    first: bool,
     rng: np.random.Generator,
     states: States,
     moves: Array,
@@ -267,7 +269,7 @@ def _play_greedily(
 ) -> int:
     """Play game i to its end, noting its steps in the last three arrays, and return how many it took."""
     after, lookups = np.empty((4, 4), np.uint64), np.empty((4, len(offsets)), np.int32)
-    slid, fetched = after.view(np.uint8), np.empty(lookups.shape, np.float32)
+    slid, kinds = after.view(np.uint8), np.empty(16, np.int32)
     points, actions, best = np.empty(4, np.int64), np.empty(4, np.int64), np.empty(4, np.int64)
     for step in range(len(moves)):
         for word in range(4):
@@ -282,24 +284,25 @@ def _play_greedily(
             after[count, 0], after[count, 1] = games[i, 0], games[i, 1]
             points[count], actions[count] = _slide(slid, count, action), action
             count += (after[count, 0] != games[i, 0]) | (after[count, 1] != games[i, 1])
-        # Every lookup is known before any is fetched, so that the processor can wait for many at once.
+        # Every weight is asked for before any is read, so that the processor can wait for many at once.
         for board in range(count):
+            for cell in range(16):
+                kinds[cell] = min(slid[board, cell], most)
             for lookup in range(len(offsets)):
                 picked = offsets[lookup]
                 for cell in range(16):
-                    picked += np.int32(min(slid[board, cell], 15)) * strides[cell, lookup]
+                    picked += kinds[cell] * strides[cell, lookup]
                 lookups[board, lookup] = picked
-        for board in range(count):
             for lookup in range(len(offsets)):
-                fetched[board, lookup] = weights[np.uint32(lookups[board, lookup])]
+                prefetch(weights, lookups[board, lookup])
         top, ties = -np.inf, 0
         for board in range(count):
             value = 0.0
             for lookup in range(len(offsets)):
-                value += fetched[board, lookup]
+                value += weights[np.uint32(lookups[board, lookup])]
             if (value := value + points[board]) > top:
                 top, ties = value, 0
-            if value == top:
+            if value == top and not (first and ties):
                 best[ties] = board
                 ties += 1
         if not ties:

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from llvmlite import ir
+from numba.core import caching, cgutils, event
+from numba.extending import intrinsic
 
 from games.common.cache import cache_directory
 
@@ -96,6 +98,25 @@ def kernel(function: F) -> F:
 def keyed_kernel(function: Any) -> Any:
     """A `kernel` with no file of its own, whose `__qualname__` holds a hash of all that it depends on."""
     return _cached(function, _KeyedCache)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """In a kernel, `prefetch(array, index)` starts to load that element into the processor's cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        held = context.make_array(array)(context, builder, values[0])
+        at = context.cast(builder, values[1], index, numba.intp)
+        address = builder.bitcast(
+            cgutils.get_item_pointer(context, builder, array, held, [at]), cgutils.voidptr_t
+        )
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to be written, kept close, and not code
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *hints]
+        )
+
+    return numba.void(array, index), generate
 
 
 def _cached(function: F, cache: type[_Cache]) -> F:

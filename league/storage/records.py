@@ -9,7 +9,7 @@ from games.identity import Identity
 CHANGEABLE = frozenset({"generations", "time", "actors", "keep_states", "mlflow", "cluster"})
 """Settings that decide when to stop and where to run, and so leave the members as they are."""
 
-_ADDED = frozenset({"league.opening_moves", "league.simulations"})
+_ADDED = frozenset({"league.opening_moves", "league.simulations", "learner.cell_kinds", "learner.ties"})
 """Settings that 0.1.0 lacked. Unset, they are left out, so that its runs keep their default folders."""
 
 
@@ -37,7 +37,7 @@ class Manifest:
     def fixed_settings(self) -> dict[str, Any]:
         """By dotted key: the settings that change the result."""
         fixed = ((key, value) for key, value in _flatten(self.config) if not _changeable(key))
-        return {key: value for key, value in fixed if value is not None or key not in _ADDED}
+        return {key: value for key, value in fixed if value is not None or not _added(key)}
 
     def changeable_settings(self) -> dict[str, Any]:
         return {key: value for key, value in _flatten(self.config) if _changeable(key)}
@@ -105,6 +105,11 @@ class Generation:
     trials: dict[str, dict[str, float]] = field(default_factory=dict)  # by exploiter, then hash: its score
     cpu_seconds: float | None = None  # the driver's so far, in playing and learning; 0.1.0 kept none
     comparable_elo: bool = False  # 0.1.0 recorded each generation's own fit instead
+
+
+def _added(key: str) -> bool:
+    """A learner's settings may also be an agent's, or the lower bound's."""
+    return any(f".{key}".endswith(f".{added}") for added in _ADDED)
 
 
 def _changeable(key: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from actors.networks.weights import write_weights
 from actors.players.frozen import Storable
@@ -15,7 +15,7 @@ from actors.values import ntuples
 from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
-from games.common.jit import kernel
+from games.common.jit import kernel, prefetch
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
@@ -31,6 +31,7 @@ from learners.learner import Round
 from learners.values.value_settings import ValueSettings
 
 _STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache
+_AHEAD = 3  # steps, by which weights are asked for before they are needed
 
 
 class FunctionSettings(ValueSettings):
@@ -39,6 +40,7 @@ class FunctionSettings(ValueSettings):
     step_size: Schedule = Schedule(start=0.5, end=0.5)  # shared among the weights that a state picks
     coherence: bool = True  # each weight scales its step by how much its errors have agreed
     tuples: tuple[tuple[int, ...], ...] | None = None
+    cell_kinds: int | None = Field(None, ge=2)  # that tuples tell apart; by default all
     # For a network:
     network: NetworkSettings = NetworkSettings()
     learning_rate: Schedule = Schedule(start=1e-3, end=1e-3)
@@ -66,11 +68,11 @@ class FunctionSettings(ValueSettings):
         if secret := imperfect_information(game):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
         if self.kind(game) == "ntuples":
-            return super().refusal(game) or ntuples.refusal(game, self.tuples)
+            return super().refusal(game) or ntuples.refusal(game, self.tuples, self.cell_kinds)
         if self.kind(game) == "table" and max(self.step_size.start, self.step_size.end) > 1:
             return "a table's step_size should stay between 0 and 1"
-        if self.tuples is not None:
-            return f"tuples are for function=ntuples, and this function is a {self.function}"
+        if self.tuples is not None or self.cell_kinds:
+            return f"tuples and cell_kinds are for function=ntuples, and this is a {self.kind(game)}"
         return super().refusal(game) or (unobservable(game) if self.kind(game) == "network" else None)
 
 
@@ -183,8 +185,10 @@ class _Tuples(_Linear):
     def __init__(self, game: Game, settings: FunctionSettings) -> None:
         super().__init__(settings)
         self.squash = settings.rewards == Rewards() and _pays_at_most_one(game)
-        self._own = NTuples.blank(game, settings.tuples, self.squash)
-        self._history = np.zeros((len(self._own.weights), 2), np.float32)
+        blank = NTuples.blank(game, settings.tuples, self.squash, settings.cell_kinds)
+        # Each weight lies beside its history, since learning mostly waits for memory.
+        rows = np.zeros((len(blank.weights), 3), np.float32)
+        self._own, self._history = replace(blank, weights=rows[:, 0]), rows[:, 1:]
 
     def function(self) -> NTuples:
         return replace(self._own, weights=self._own.weights.copy())
@@ -200,8 +204,9 @@ class _Tuples(_Linear):
 
     def _adopt(self, function: ValueFunction) -> None:
         assert isinstance(function, NTuples)
-        if not np.array_equal(function.strides, self._own.strides):
-            raise UserError("that member has other tuples; set learner.tuples as it was in its run")
+        own = self._own
+        if len(function.weights) != len(own.weights) or not np.array_equal(function.strides, own.strides):
+            raise UserError("that member has other tuples; set learner.tuples and cell_kinds as in its run")
         if function.squash != self.squash:
             raise UserError(
                 "only one of that member and this learner has shaped rewards; set learner.rewards"
@@ -278,6 +283,8 @@ def _learn(
     squared, share = 0.0, np.float32(rule.step_size / lookups.shape[1])
     for step in range(len(signs) - 1, -1, -1):
         target = rewards[step] + (0.0 if last[step] else rule.discount * later)
+        for lookup in range(lookups.shape[1] if step >= _AHEAD else 0):
+            prefetch(weights, lookups[step - _AHEAD, lookup])
         if not signs[step]:
             later = target
             continue

@@ -5,8 +5,11 @@ from the paper in using λ-returns of finished games in place of eligibility tra
 by temporal coherence (Beal and Smith 1999).
 """
 
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, field_serializer
 
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
@@ -14,6 +17,7 @@ from actors.search.afterstate_players import AfterstatePlayer, ValuePlayer
 from actors.values.afterstates import Afterstates, RecordAfterstates
 from actors.values.rewards import Rewards
 from games.game import Array, Game
+from learners.common.schedules import Schedule, probability
 from learners.common.state import nest, part
 from learners.footprint import Footprint, MoveCost, trajectory_bytes
 from learners.learner import Learner, Round
@@ -22,8 +26,14 @@ from learners.values.exploration import Explorer
 
 
 class TdSettings(FunctionSettings):
-    td_lambda: float = Field(0.5, ge=0, le=1)
+    td_lambda: Annotated[Schedule, AfterValidator(probability)] = Schedule(start=0.5, end=0.5)
     off_policy: bool = False  # no value is backed up through a seat's own exploratory move
+    ties: Literal["random", "first"] | None = None  # among equal moves in training; by default random
+
+    @field_serializer("td_lambda")
+    def _bare_if_constant(self, schedule: Schedule) -> float | dict[str, Any]:
+        """As 0.1.0's runs have it, which must still resume."""
+        return schedule.start if schedule.start == schedule.end else schedule.model_dump()
 
 
 class TemporalDifference(Learner):
@@ -52,16 +62,17 @@ class TemporalDifference(Learner):
         self.values.start_from(member)
 
     def requests(self, round: Round) -> list[Request]:
-        explorer = self.explorer.player(self.policy(), round.played)
+        greedy = replace(self.policy(), first=self.settings.ties == "first")
+        explorer = self.explorer.player(greedy, round.played)
         recorder = RecordAfterstates(self.values.reads)
         return [Request(explorer, None, round.games, recorder, self.settings.seated)]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
-        squared, steps = 0.0, 0
+        squared, steps, lambda_ = 0.0, 0, self.settings.td_lambda.at(round.played)
         for batch in batches[0]:
             after: Afterstates = batch.record
             self.explorer.count(after.seen.keys, after.seen.actions)
-            squared += self.values.learn(self._steps(after), self.settings.td_lambda, round)
+            squared += self.values.learn(self._steps(after), lambda_, round)
             steps += len(after.signs)
         return {"td_loss": squared / max(steps, 1)}
 

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +28,8 @@ GAMES = Path(__file__).parents[2] / "support/search_games.py"
 BLANK = TableValues(np.zeros(0, np.uint64), np.zeros(0, np.float32))
 
 
-def random_tuples(game, scale=0.05, tuples=None):
-    blank = NTuples.blank(game, tuples, squash=game.players == 2)
+def random_tuples(game, scale=0.05, tuples=None, cell_kinds=None):
+    blank = NTuples.blank(game, tuples, squash=game.players == 2, cell_kinds=cell_kinds)
     weights = np.random.default_rng(0).normal(0, scale, len(blank.weights))
     return replace(blank, weights=weights.astype(np.float32))
 
@@ -39,13 +40,15 @@ def decisions(game, count):
     return rng.permutation(played.states[played.turns >= 0])[:count]
 
 
-def test_a_tuple_is_read_in_all_eight_symmetries_of_2048():
-    game = load_game("2048")
-    function, states = random_tuples(game, tuples=[(0, 1, 5)]), decisions(game, 20)
+@pytest.mark.parametrize("cell_kinds", [None, 4])
+def test_a_tuple_is_read_in_all_eight_symmetries_of_2048(cell_kinds):
+    game, kinds = load_game("2048"), cell_kinds or 16
+    player = ValuePlayer(random_tuples(game, tuples=[(0, 1, 5)], cell_kinds=cell_kinds))
+    function, states = pickle.loads(pickle.dumps(player.freeze().to_player())).function, decisions(game, 20)
     for tiles, value in zip(game.tiles(states), function(function.features(game, states)), strict=True):
-        board = tiles.reshape(4, 4).astype(int)
+        board = np.minimum(tiles.reshape(4, 4).astype(int), kinds - 1)
         images = [np.rot90(side, turns) for side in (board, board.T) for turns in range(4)]
-        picked = [image[0, 0] + 16 * image[0, 1] + 256 * image[1, 1] for image in images]
+        picked = [image[0, 0] + kinds * image[0, 1] + kinds**2 * image[1, 1] for image in images]
         assert value == pytest.approx(function.weights[picked].sum(dtype=float))
 
 
@@ -81,6 +84,15 @@ def test_the_incremental_search_of_tuples_equals_the_general_one(name, depth):
     np.testing.assert_allclose(general[chosen], quick[chosen], rtol=0, atol=1e-5)
 
 
+def test_tuples_that_merge_kinds_of_cell_get_the_general_search():
+    game = load_game("connect_four")
+    player, states = ValuePlayer(random_tuples(game, cell_kinds=3), depth=2), decisions(game, 20)
+    values = search(game, states, 2, player)
+    np.testing.assert_array_equal(
+        player.probabilities(game, states) > 0, values == values.max(1, keepdims=True)
+    )
+
+
 def test_tuples_play_a_compiled_board_as_they_play_a_native_one():
     native, compiled = load_game("mnk", 0), load_game("mnk")
     nodes = decisions(compiled, 50)
@@ -90,10 +102,12 @@ def test_tuples_play_a_compiled_board_as_they_play_a_native_one():
         np.testing.assert_array_equal(player.probabilities(compiled, nodes), expected)
 
 
-@pytest.mark.parametrize("scale", [0, 3], ids=["many ties", "few ties"])
-def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale):
+@pytest.mark.parametrize(
+    ("scale", "kinds"), [(0, None), (3, None), (3, 5)], ids=["many ties", "few", "merged"]
+)
+def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale, kinds):
     game = load_game("2048")
-    player, starts = ValuePlayer(random_tuples(game, scale)), game.start(60)
+    player, starts = ValuePlayer(random_tuples(game, scale, cell_kinds=kinds)), game.start(60)
     starts[0] = game.replay([0, 2])
     starts[0, 0] |= np.uint64(16 << 32)  # a tile beyond those that tuples tell apart
     played = player.rollout(game, starts, np.random.default_rng(0))
@@ -109,6 +123,18 @@ def test_whole_games_of_2048_follow_the_rules_and_the_general_policy(scale):
     np.testing.assert_allclose(played.behaviour_probs[own], expected[np.arange(own.sum()), played.moves[own]])
     assert (abs(np.bincount(played.moves[own]) - expected.sum(axis=0)) < 2 * own.sum() ** 0.5).all()
     assert (played.moves[~own] % 2).mean() == pytest.approx(0.1, abs=0.015)
+
+
+def test_a_player_may_take_the_first_of_equal_moves():
+    game = load_game("2048")
+    uniform = ValuePlayer(random_tuples(game, 0))
+    player = replace(uniform, first=True)
+    played = player.rollout(game, game.start(5), np.random.default_rng(0))
+    states, moves = played.states[played.turns == 0], played.moves[played.turns == 0]
+    equal = uniform.probabilities(game, states) > 0
+    assert (equal.sum(axis=1) > 1).any() and (played.behaviour_probs == 1).all()
+    np.testing.assert_array_equal(moves, equal.argmax(axis=1))
+    np.testing.assert_array_equal(player.probabilities(game, states), np.eye(4)[moves])
 
 
 def test_the_rollout_takes_the_quick_way_only_for_greedy_play():

@@ -41,6 +41,17 @@ def test_a_game_teaches_the_lambda_returns_worked_by_hand(at_once, monkeypatch):
     assert learned(1.0, skipped=(False, True, False)) == [1 / 2, 0, 4 / 2]
 
 
+def test_lambda_follows_its_schedule_and_a_constant_is_stored_as_a_number():
+    game, falling = load_game("tic_tac_toe"), {"start": 1, "end": 0, "games": 200}
+    sparring, hashes = Sparring(game, 100), []
+    for td_lambda in (falling, 0.5, 1):
+        learner = build(TemporalDifference, game, td_lambda=td_lambda)
+        sparring.train(learner, 1, start=1)
+        hashes.append(learner.policy().freeze().hash())
+    assert hashes[0] == hashes[1] != hashes[2]
+    assert TemporalDifference.Settings(td_lambda=0.25).model_dump(mode="json")["td_lambda"] == 0.25
+
+
 def test_coherence_shrinks_steps_when_errors_disagree():
     game = load_game("tic_tac_toe")
     values = build(TemporalDifference, game, step_size=1).values
@@ -136,6 +147,7 @@ def test_either_learner_starts_from_a_member_of_the_other(function):
     [
         ({}, {"function": "ntuples"}, "function=table, not ntuples"),
         ({"tuples": [[0, 1]]}, {"function": "ntuples"}, "other tuples"),
+        ({"tuples": [[0]], "cell_kinds": 2}, {"tuples": [[0]]}, "cell_kinds"),
         ({"function": "ntuples"}, {"function": "ntuples", "rewards": {"win": 5}}, "shaped rewards"),
         ({"function": "network"}, {"function": "network", "network": {"hidden": 8}}, r"hidden \[64, 64\]"),
         (None, {}, "afterstate values.*is a table"),
@@ -162,6 +174,8 @@ def test_a_member_that_does_not_fit_is_named(theirs, ours, message):
         (TemporalDifference, "mnk", {"function": "table", "tuples": [[0]]}, "function=ntuples"),
         (TemporalDifference, "2048", {"tuples": [[0, 16]]}, "cells from 0 to 15"),
         (TemporalDifference, "2048", {"tuples": [[1, 1]]}, "distinct"),
+        (TemporalDifference, "2048", {"cell_kinds": 17}, "of 16 kinds"),
+        (TemporalDifference, "mnk", {"cell_kinds": 2}, "function=ntuples"),
         (TemporalDifference, "2048", {"tuples": []}, "from 1 to"),
         (TemporalDifference, "2048", {"tuples": [list(range(7))]}, "fewer or shorter"),
         (TemporalDifference, "2048", {"rewards": {"win": 1}}, "one player"),

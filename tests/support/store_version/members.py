@@ -34,6 +34,7 @@ MEMBERS = {
     "td-table": f"{BOARD} learner=td learner.function=table",
     "td-network": f"{BOARD} learner=td learner.function=network {NETWORK}",
     "td-ntuples": "game=2048 games_per_job=4 learner=td learner.tuples=[[0,1],[1,5]]",
+    "td-cell-kinds": "game=2048 games_per_job=4 learner=td learner.tuples=[[0,1],[1,5]] learner.cell_kinds=3",
     "td-shaped": f"{BOARD} learner=td learner.function=table learner.rewards.draw=0.5",
     "alphazero-lines": f"{ALPHAZERO} learner.network.lines=3 learner.network.gravity=true",
     "alphazero-convolutions": f"{ALPHAZERO} learner.network.channels=2 learner.network.conv_blocks=1",
