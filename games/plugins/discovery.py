@@ -22,7 +22,9 @@ _NEVER_OWN = sys.stdlib_module_names | {*PACKAGES, "__main__"}
 def source_of_file(path: Path) -> str:
     """Its text, or a packed bundle if it imports any other file of the user's."""
     source, entry = _read(path), Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its name)
-    search = _Search(entry, [entry.parent, *(package.parent for package in _packages(entry)[-1:])])
+    search = _Search(
+        entry, [entry.parent, *(package.parent for package in _packages(entry)[-1:])], by_path=True
+    )
     search.follow(entry, source)
     return search.bundle().pack() if search.files.keys() - {entry} or search.extensions else source
 
@@ -45,8 +47,9 @@ def source_of_module(name: str) -> str:
 class _Search:
     """A module's place is its folder, or its file without the suffix."""
 
-    def __init__(self, entry: Path, folders: list[Path]) -> None:
+    def __init__(self, entry: Path, folders: list[Path], by_path: bool = False) -> None:
         """`folders` are where `import name` is looked up."""
+        self._by_path = by_path
         self.entry, self._folders = entry, [folder for folder in folders if not _is_site_packages(folder)]
         self.files: dict[Path, str] = {}
         self.aliases: dict[str, Path] = {}
@@ -123,8 +126,11 @@ class _Search:
             return False
         if spec.origin and not _file(place):  # any module comes before a folder without __init__.py
             return True
-        within = os.path.relpath(self.entry, place.parent)  # an installed copy of the same project has it too
         homes = [found.parent for found in _places(spec)]
+        if self._by_path:  # a file has always been able to use an installed package, data files and all
+            script, *rest = (Path(folder).absolute() for folder in sys.path)
+            return bool(spec.origin) and any(home != script or home in rest for home in homes)
+        within = os.path.relpath(self.entry, place.parent)  # an installed copy of the same project has it too
         return any(_is_site_packages(home) and not (home / within).is_file() for home in homes)
 
 

@@ -111,10 +111,17 @@ def test_two_versions_and_the_hosts_own_stay_apart(monkeypatch):
     assert not {name.partition(".")[0] for name in sys.modules.keys() - before} & {"race", "track", "game"}
 
 
-def test_the_named_copy_comes_before_an_installed_one(tmp_path, monkeypatch):
-    install(tmp_path / "site", RACE, monkeypatch)
-    assert value(load_game(f"{write('new', RACE, SHORTER)}/race/game.py:Race")) == -1
-    assert value(load_game("race.game:Race")) == 1
+def test_a_file_of_an_installed_package_is_stored_alone_and_finds_the_packages_data(tmp_path, monkeypatch):
+    files = {
+        "shop/__init__.py": "",
+        "shop/stock.txt": "7",
+        "shop/stock.py": "from pathlib import Path\nCOUNT = Path(__file__).with_suffix('.txt').read_text()",
+        "shop/game.py": "from shop.stock import COUNT\nclass A:\n    found = COUNT",
+    }
+    monkeypatch.syspath_prepend(write(tmp_path / "editable", files))
+    monkeypatch.syspath_prepend(tmp_path / "bin")
+    code = UserCode.read(f"{tmp_path}/editable/shop/game.py:A")
+    assert code.source == files["shop/game.py"] and code.load().found == "7"
 
 
 def test_an_edit_to_any_file_that_is_imported_changes_the_identity():
