@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 
 class Settings(BaseModel):
@@ -16,3 +16,8 @@ class Settings(BaseModel):
         if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
             raise ValueError("should not be true or false")
         return value
+
+
+def added(default: Any, **constraints: Any) -> Any:
+    """A setting that 0.1.0 lacked. At its default it is not stored, so earlier runs still match commands."""
+    return Field(default, exclude_if=lambda value: value == default, **constraints)

@@ -1,7 +1,7 @@
 """A network's shape as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
 from typing import Any, Self
 
@@ -17,6 +17,35 @@ class Board:
     columns: int
     channels: int
     blocks: int
+    scalars: int = 0  # inputs after the planes, each of which is spread over a plane of its own
+    pooling: bool = False  # in each block, the channels' means over the board shift every cell
+    cell_outputs: tuple[int, ...] | None = None
+    """Where each run of outputs starts that has one for each cell, made from that cell's channels alone.
+
+    The dense layers then see only the channels' means. With None, they see every cell and make every output.
+    """
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def features(self) -> int:
+        """How many numbers the dense layers are given."""
+        return self.channels * (self.cells if self.cell_outputs is None else 1)
+
+    @property
+    def outputs(self) -> int:
+        return self.cells * len(self.cell_outputs or ())
+
+    def to_json(self) -> dict[str, Any]:
+        """Without parts that it lacks, so that members keep their hashes."""
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        starts = stored.get("cell_outputs")
+        return cls(**{**stored, "cell_outputs": None if starts is None else tuple(starts)})
 
 
 @dataclass(frozen=True)
@@ -49,21 +78,22 @@ class Architecture:
     @property
     def multiplications(self) -> int:
         """For one observation, leaving out a user's module and the counts of lines."""
-        count, inputs = 0, self.inputs
+        count, inputs, outputs = 0, self.inputs, self.outputs
         if board := self.board:
-            inputs = board.channels * board.rows * board.columns
-            count = 9 * inputs * (board.planes + 2 * board.blocks * board.channels)
-        widths = (inputs, *self.hidden, *self.hidden[-1:] * 2 * self.blocks, self.outputs)
+            inputs, outputs = board.features, outputs - board.outputs
+            planes = board.planes + board.scalars + 2 * board.blocks * board.channels
+            count = board.channels * (9 * board.cells * planes + board.outputs)
+        widths = (inputs, *self.hidden, *self.hidden[-1:] * 2 * self.blocks, outputs)
         return count + sum(before * after for before, after in pairwise(widths))
 
     def to_json(self) -> dict[str, Any]:
-        fields = {**asdict(self), "hidden": list(self.hidden)}
-        return {name: value for name, value in fields.items() if value or name in ("hidden", "layer_norm")}
+        parts = {**asdict(self), "hidden": list(self.hidden), "board": self.board and self.board.to_json()}
+        return {name: value for name, value in parts.items() if value or name in ("hidden", "layer_norm")}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         module = UserCode(**fields["module"]).checked() if "module" in fields else None
-        board = Board(**fields["board"]) if "board" in fields else None
+        board = Board.from_json(fields["board"]) if "board" in fields else None
         lines = InARow(**fields["lines"]) if "lines" in fields else None
         parts = {"hidden": tuple(fields["hidden"]), "module": module, "board": board, "lines": lines}
         return cls(**{**fields, **parts})

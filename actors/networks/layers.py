@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from actors.networks.architecture import Architecture, Board
+from actors.networks.convolutions import CellHeads, Cells, GlobalPooling, Planes
 from actors.networks.line_features import LineFeatures
 from actors.networks.user_module import UserModule
 
@@ -16,27 +17,6 @@ class Residual(nn.Sequential):
     def forward(self, inputs: Tensor) -> Tensor:
         change: Tensor = super().forward(inputs)  # type: ignore[no-untyped-call]
         return change.add_(inputs)
-
-
-class Planes(nn.Module):
-    """[batch, inputs] as [batch, planes, rows, columns], with a cell's planes together in memory.
-
-    The convolutions that follow keep that layout, in which they are fastest.
-    """
-
-    def __init__(self, board: Board) -> None:
-        super().__init__()
-        self.shape = board.planes, board.rows, board.columns
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return inputs.reshape(-1, *self.shape).permute(0, 2, 3, 1).contiguous().permute(0, 3, 1, 2)
-
-
-class Cells(nn.Module):
-    """[batch, channels, rows, columns] flattened cell by cell, which after `Planes` copies nothing."""
-
-    def forward(self, planes: Tensor) -> Tensor:
-        return planes.permute(0, 2, 3, 1).flatten(1)
 
 
 def build_module(architecture: Architecture, seed: int = 0) -> nn.Module:
@@ -50,16 +30,22 @@ def build_module(architecture: Architecture, seed: int = 0) -> nn.Module:
 
 
 def _stack(architecture: Architecture) -> nn.Sequential:
+    if board := architecture.board:
+        trunk, dense = _convolutions(board), _dense(architecture, board.features, board.outputs)
+        if board.cell_outputs is None:
+            return nn.Sequential(*trunk, Cells(), *dense)
+        return nn.Sequential(*trunk, CellHeads(board, nn.Sequential(*dense)))
+    if architecture.lines:
+        features = LineFeatures(architecture.lines)
+        return nn.Sequential(features, *_dense(architecture, features.outputs))
+    return nn.Sequential(*_dense(architecture, architecture.inputs))
+
+
+def _dense(architecture: Architecture, inputs: int, other_outputs: int = 0) -> list[nn.Module]:
     def norm(width: int) -> list[nn.Module]:
         return [nn.LayerNorm(width)] if architecture.layer_norm else []
 
     layers: list[nn.Module] = []
-    inputs = architecture.inputs
-    if board := architecture.board:
-        layers, inputs = _convolutions(board), board.channels * board.rows * board.columns
-    elif architecture.lines:
-        features = LineFeatures(architecture.lines)
-        layers, inputs = [features], features.outputs
     widths = (inputs, *architecture.hidden)
     for before, after in pairwise(widths):
         layers += [nn.Linear(before, after), *norm(after), nn.ReLU(inplace=True)]
@@ -68,13 +54,17 @@ def _stack(architecture: Architecture) -> nn.Sequential:
         layers.append(
             Residual(nn.Linear(width, width), *norm(width), nn.ReLU(inplace=True), nn.Linear(width, width))
         )
-    return nn.Sequential(*layers, nn.Linear(width, architecture.outputs))
+    outputs = architecture.outputs - other_outputs  # none, if every output is a cell's
+    return [*layers, nn.Linear(width, outputs)] if outputs else []
 
 
 def _convolutions(board: Board) -> list[nn.Module]:
     def convolution(planes: int = board.channels) -> nn.Module:
         return nn.Conv2d(planes, board.channels, 3, padding=1)
 
-    first = convolution(board.planes)
-    blocks = [Residual(convolution(), nn.ReLU(inplace=True), convolution()) for _ in range(board.blocks)]
-    return [Planes(board), first, nn.ReLU(inplace=True), *blocks, Cells()]
+    def block() -> nn.Module:
+        pooling = [GlobalPooling(board.channels)] if board.pooling else []
+        return Residual(convolution(), nn.ReLU(inplace=True), *pooling, convolution())
+
+    first = convolution(board.planes + board.scalars)
+    return [Planes(board), first, nn.ReLU(inplace=True), *(block() for _ in range(board.blocks))]

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
+import numpy as np
 from pydantic import (
     Field,
     PositiveInt,
@@ -14,6 +15,7 @@ from pydantic import (
 )
 
 from actors.networks.architecture import Architecture, Board, InARow
+from actors.settings import added
 from games.errors import UserError
 from games.game import Game
 from games.plugins.user_code import UserCode
@@ -26,9 +28,9 @@ class NetworkSettings(Settings):
     blocks: int = Field(default=0, ge=0, le=100)  # residual, after those layers and as wide as the last
     channels: int = Field(default=0, ge=0, le=1024)  # of 3×3 convolutions before those layers; 0 for none
     conv_blocks: int = Field(default=2, ge=0, le=100)  # residual, after the first convolution
-    lines: int = Field(
-        default=0, ge=0
-    )  # in place of convolutions, count each cell's open lines of this length
+    pooling: bool = added(False)  # global, in each of those blocks
+    cell_heads: bool = added(False)  # a cell's outputs come from its own channels, and the rest from means
+    lines: int = Field(default=0, ge=0)  # in place of convolutions, count open lines of this length
     gravity: bool = False  # stones fall, so single out the counts at the cells that are filled next
     layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
@@ -59,14 +61,17 @@ class NetworkSettings(Settings):
             raise ValueError(
                 "takes convolutions or counts of lines, not both; set `channels` or `lines` to 0"
             )
+        if (self.pooling or self.cell_heads) and not self.channels:
+            raise ValueError("`pooling` and `cell_heads` are parts of convolutions, so set `channels` too")
         return self
 
-    def architecture(self, inputs: int | tuple[int, ...], outputs: int) -> Architecture:
-        """`inputs` is a count, or a game's `observation_shape`, which convolutions need."""
-        shape = inputs if isinstance(inputs, tuple) else (inputs,)
+    def architecture(self, inputs: Game | int | tuple[int, ...], outputs: int) -> Architecture:
+        """`inputs` is the game whose observations it is given, or else their count or their shape."""
+        game = inputs if isinstance(inputs, Game) else None
+        shape = inputs.observation_shape if isinstance(inputs, Game) else tuple(np.ravel(inputs).tolist())
         inputs = math.prod(shape)
         if self.module is None:
-            board = self._board(shape) if self.channels else None
+            board = self._board(game, shape, outputs) if self.channels else None
             lines = self._in_a_row(shape) if self.lines else None
             return Architecture(
                 inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board, lines
@@ -80,7 +85,7 @@ class NetworkSettings(Settings):
 
     def multiplications(self, game: Game) -> int:
         """For a `MoveCost`: of a network with an output for each action."""
-        return self.architecture(game.observation_shape, game.actions).multiplications
+        return self.architecture(game, game.actions).multiplications
 
     def training_bytes(self, game: Game, copies: int = 3) -> dict[str, int]:
         """For a `Footprint`. A learner's state has `copies` of the weights, counting Adam's two moments.
@@ -97,7 +102,7 @@ class NetworkSettings(Settings):
     def batch_bytes(self, game: Game, batch_size: int, device: Device) -> int:
         """A batch's rows, and on the CPU its activations, which may be bfloat16."""
         rows = batch_size * 4 * game.observation_size
-        cells = math.prod(game.observation_shape[1:])
+        cells = _cells(game)
         activations = (
             batch_size * 2 * (sum(self._widths(game)[1:]) + 2 * self.conv_blocks * self.channels * cells)
         )
@@ -107,17 +112,20 @@ class NetworkSettings(Settings):
 
     def _widths(self, game: Game) -> tuple[int, ...]:
         """Of the dense layers, from their input to a single output."""
-        inputs = self.channels * math.prod(game.observation_shape[1:]) or game.observation_size
+        inputs = self.channels * (1 if self.cell_heads else _cells(game)) or game.observation_size
         return inputs, *self.hidden, *self.hidden[-1:] * 2 * self.blocks, 1
 
-    def _board(self, shape: tuple[int, ...]) -> Board:
+    def _board(self, game: Game | None, observed: tuple[int, ...], outputs: int) -> Board:
+        shape = (game and game.board_shape) or observed
         if len(shape) != 3:
             raise UserError(
-                "convolutions need a board of planes, rows and columns, as in connect_four, mnk and 2048, "
-                f"and here the network is given a flat list of {shape[0]} numbers; set network.channels=0"
+                "convolutions need a board of planes, rows and columns, and here the network is given a flat "
+                f"list of {shape[0]} numbers; declare one in the game's spec, or set network.channels=0"
             )
         planes, rows, columns = shape
-        return Board(planes, rows, columns, self.channels, self.conv_blocks)
+        scalars = math.prod(observed) - math.prod(shape)
+        starts = _cell_outputs(game, outputs) if self.cell_heads else None
+        return Board(planes, rows, columns, self.channels, self.conv_blocks, scalars, self.pooling, starts)
 
     def _in_a_row(self, shape: tuple[int, ...]) -> InARow:
         if len(shape) != 3 or shape[0] != 2 or self.lines > max(shape[1:]):
@@ -127,6 +135,19 @@ class NetworkSettings(Settings):
                 "set network.lines=0"
             )
         return InARow(shape[1], shape[2], self.lines, self.gravity)
+
+
+def _cells(game: Game) -> int:
+    return math.prod((game.board_shape or ())[1:])
+
+
+def _cell_outputs(game: Game | None, outputs: int) -> tuple[int, ...]:
+    """The actions start with the cells, and whatever else is about cells follows the actions."""
+    if game is None or game.actions < _cells(game):
+        raise UserError(
+            "cell heads need a game whose first actions are its cells; set network.cell_heads=false"
+        )
+    return tuple(start for start in (0, game.actions) if start + _cells(game) <= outputs)
 
 
 def module_name(code: UserCode) -> str:

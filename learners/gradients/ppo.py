@@ -101,7 +101,7 @@ class Ppo(Learner):
     def __init__(self, game: Game, settings: PpoSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         self.lag = settings.lag
-        actor, critic = (settings.network.architecture(game.observation_shape, n) for n in (game.actions, 1))
+        actor, critic = (settings.network.architecture(game, n) for n in (game.actions, 1))
         self.actor = Network(actor, settings.device, rng, betas=(settings.momentum, 0.999))
         self.critic = Network(critic, settings.device, rng)
         self.anchor = deepcopy(self.actor)

@@ -191,7 +191,7 @@ class NetworkModel:
 
     def __init__(self, game: Game, settings: ReinforceSettings, rng: np.random.Generator) -> None:
         assert settings.network
-        actor, critic = (settings.network.architecture(game.observation_shape, n) for n in (game.actions, 1))
+        actor, critic = (settings.network.architecture(game, n) for n in (game.actions, 1))
         self.actor, self.critic = Network(actor, settings.device, rng), Network(critic, settings.device, rng)
         self._baseline_rate = settings.baseline_rate
         self._parameters = [weight for weight in self.actor.module.parameters() if weight.requires_grad]

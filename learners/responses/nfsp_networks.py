@@ -14,7 +14,7 @@ class NetworkPair:
     def __init__(
         self, game: Game, network: NetworkSettings, device: Device, rng: np.random.Generator
     ) -> None:
-        architecture = network.architecture(game.observation_shape, game.actions)
+        architecture = network.architecture(game, game.actions)
         # The response chases a moving target, which the usual momentum would make it overshoot.
         self.response = Network(architecture, device, rng, betas=(0.5, 0.999))
         self.average = Network(architecture, device, rng)

@@ -228,9 +228,7 @@ class _Network(Approximator):
 
     def __init__(self, game: Game, settings: FunctionSettings, rng: np.random.Generator) -> None:
         super().__init__(settings)
-        self._network = Network(
-            settings.network.architecture(game.observation_shape, 1), settings.device, rng
-        )
+        self._network = Network(settings.network.architecture(game, 1), settings.device, rng)
         self._symmetries = game.symmetries().observations
 
     def function(self) -> NetworkValues:

@@ -99,7 +99,7 @@ class Dqn(Learner):
 
     def __init__(self, game: Game, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        architecture = settings.network.architecture(game.observation_shape, game.actions)
+        architecture = settings.network.architecture(game, game.actions)
         self.network = Network(architecture, settings.device, rng)
         self.target = deepcopy(self.network)
         self.explorer = Explorer(game, settings.exploration, by_state=False)

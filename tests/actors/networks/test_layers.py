@@ -33,25 +33,24 @@ def boards(count=5):
     return game.observe(states)
 
 
+def convolve(weights, name, planes):
+    padded = np.pad(planes, [(0, 0), (1, 1), (1, 1)])
+    sums = [signal.correlate(padded, kernel, "valid") for kernel in weights[f"{name}.weight"]]
+    return np.concatenate(sums) + weights[f"{name}.bias"][:, None, None]
+
+
+def dense(weights, name, x):
+    return weights[f"{name}.weight"] @ x + weights[f"{name}.bias"]
+
+
 def test_convolutions_and_residual_blocks_agree_with_scipy():
     network = policy(channels=3, conv_blocks=1, blocks=1)
     w, board = network.weights, boards()[0]
-
-    def convolve(name, planes):
-        sums = [
-            signal.correlate(np.pad(planes, [(0, 0), (1, 1), (1, 1)]), k, "valid")
-            for k in w[f"{name}.weight"]
-        ]
-        return np.concatenate(sums) + w[f"{name}.bias"][:, None, None]
-
-    def dense(name, x):
-        return w[f"{name}.weight"] @ x + w[f"{name}.bias"]
-
-    x = convolve("1", board.reshape(2, 6, 7)).clip(0)
-    x = x + convolve("3.2", convolve("3.0", x).clip(0))
-    x = dense("5", x.transpose(1, 2, 0).ravel()).clip(0)
-    x = x + dense("7.2", dense("7.0", x).clip(0))
-    np.testing.assert_allclose(network.outputs(board[None])[0], dense("8", x), atol=1e-5)
+    x = convolve(w, "1", board.reshape(2, 6, 7)).clip(0)
+    x = x + convolve(w, "3.2", convolve(w, "3.0", x).clip(0))
+    x = dense(w, "5", x.transpose(1, 2, 0).ravel()).clip(0)
+    x = x + dense(w, "7.2", dense(w, "7.0", x).clip(0))
+    np.testing.assert_allclose(network.outputs(board[None])[0], dense(w, "8", x), atol=1e-5)
     assert network.architecture.multiplications == sum(
         array.size * (42 if array.ndim == 4 else 1) for array in w.values() if array.ndim > 1
     )
@@ -127,3 +126,37 @@ def test_a_game_without_a_suitable_board_is_refused(name, settings, fix):
 def test_layers_that_do_not_fit_together_are_refused(settings):
     with pytest.raises(ValidationError):
         NetworkSettings(**settings)
+
+
+def test_pooling_cell_heads_and_scalars_agree_with_scipy():
+    game = load_game("go:size=3", 0)
+    settings = NetworkSettings(
+        hidden=5, layer_norm=False, channels=4, conv_blocks=1, pooling=True, cell_heads=True
+    )
+    architecture = settings.architecture(game, game.actions + 9 + 1)
+    frozen = NetworkPolicy(architecture, read_weights(build_module(architecture))).freeze()
+    network = frozen._replace(settings=json.loads(json.dumps(frozen.settings))).to_player()
+    assert network.architecture == architecture
+    w, observed = network.weights, np.random.default_rng(0).normal(size=game.observation_size)
+
+    x = convolve(w, "1", np.append(observed[:-2], observed[-2:].repeat(9)).reshape(-1, 3, 3)).clip(0)
+    inner = convolve(w, "3.0", x).clip(0)
+    x = x + convolve(w, "3.3", inner + (w["3.2.weight"] @ inner.mean(axis=(1, 2)))[:, None, None])
+    x = x.clip(0).reshape(4, 9)
+    moves, owners = w["4.per_cell.weight"] @ x + w["4.per_cell.bias"][:, None]
+    passing, value = dense(w, "4.dense.2", dense(w, "4.dense.0", x.mean(axis=1)).clip(0))
+    np.testing.assert_allclose(
+        network.outputs(observed[None])[0], [*moves, passing, *owners, value], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("outputs", [1, 9, 10])
+def test_cell_heads_give_as_many_outputs_as_a_learner_asks_for(outputs):
+    game = load_game("mnk", 0)
+    architecture = NetworkSettings(channels=4, cell_heads=True).architecture(game, outputs)
+    assert build_module(architecture)(torch.zeros(2, game.observation_size)).shape == (2, outputs)
+
+
+def test_cell_heads_need_actions_that_are_cells():
+    with pytest.raises(UserError, match="first actions are its cells"):
+        NetworkSettings(channels=4, cell_heads=True).architecture(load_game("connect_four"), 7)
