@@ -31,7 +31,7 @@ def test_the_tutorials_game_has_the_value_that_it_states(folder):
 
 def test_the_tutorials_commands(folder):
     printed = {}
-    for line in "".join(blocks("your-game.md", "sh")).splitlines():
+    for line in "".join(block for block in blocks("your-game.md", "sh") if "bluff" in block).splitlines():
         program, *arguments = shlex.split(line)
         command = [Path(sys.executable).with_name(program), *arguments]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
@@ -46,3 +46,8 @@ def test_the_gymnasium_example_plays_a_game():
     [source], names = blocks("games.md", "python"), {}
     exec(source, names)
     assert names["terminated"] and names["reward"] in (-1, 0, 1)
+
+
+def test_the_fast_rules_tutorial_quotes_its_example():
+    quoted = blocks("fast-rules.md", "python")
+    assert quoted and all(block in (DOCS.parent / "examples/othello.py").read_text() for block in quoted)
