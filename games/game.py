@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -72,7 +73,7 @@ class Game(ABC):
             tuple(board) if board and math.prod(board) == self.observation_size else (self.observation_size,)
         )
 
-    @property
+    @cached_property
     def board_shape(self) -> tuple[int, ...] | None:
         """(planes, rows, columns) of the board that an observation starts with, if it does."""
         shape = tuple(self.spec.board or self.observation_shape)

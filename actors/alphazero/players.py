@@ -21,7 +21,7 @@ _VALUE_SCALE = 0.3
 
 @dataclass(frozen=True, eq=False)
 class PolicyValue(NetworkPolicy):
-    """Plays its best-scored move. After the scores comes one output whose tanh is the mover's value."""
+    """Plays its best-scored move. The tanh of its last output is what the mover has yet to win."""
 
     greedy: bool = True
     unit: float = 1.0  # the payoff that a value of 1 stands for
@@ -29,7 +29,7 @@ class PolicyValue(NetworkPolicy):
     def values(self, game: Game, states: States) -> Array:
         """float64 [batch]: the first seat's expected final payoff."""
         own = self._evaluate(game, False, states)[:, -1].astype(np.float64)
-        return np.asarray(self.unit * own * (1 - 2 * game.turn(states)))
+        return np.asarray(game.payoff(states) + self.unit * own * (1 - 2 * game.turn(states)))
 
     def search(
         self,
@@ -61,7 +61,7 @@ class PolicyValue(NetworkPolicy):
 
     def _evaluate(self, game: Game, bfloat16: bool, states: States) -> Array:
         if not len(states):
-            return np.empty((0, game.actions + 1), np.float32)
+            return np.empty((0, self.architecture.outputs), np.float32)
         outputs = self.outputs(game.observe(states), bfloat16)
         if not np.isfinite(outputs).all():  # the tree's kernels would index by them
             raise UserError("the network's outputs are not finite; train it again with a smaller step size")
@@ -89,11 +89,8 @@ class SearchPolicy(Policy):
 
 def unsearchable(game: Game) -> str | None:
     """Why the tree search cannot play this game, if it cannot."""
-    if secret := imperfect_information(game):
-        return f"tree search would reveal the {secret} of {game.name}"
-    if game.stochastic:
-        return f"this tree search has no chance nodes, and {game.name} has chance moves"
-    return None
+    secret = imperfect_information(game)
+    return secret and f"tree search would reveal the {secret} of {game.name}"
 
 
 def too_costly(game: Game, architecture: Architecture, simulations: int) -> str | None:

@@ -12,7 +12,7 @@ from actors.players.player import Choice, Player
 from actors.rollouts.episodes import Episodes
 from games.common.jit import kernel
 from games.game import Array, Game, States
-from games.rules import TERMINAL
+from games.rules import CHANCE, TERMINAL
 
 _SEARCH = -1  # in place of a move, where a line ends
 _TRIES = 8  # for each move of a line
@@ -45,6 +45,10 @@ def _book(game: Game, openings: OpeningBook) -> tuple[Array, Array]:
     states, left = game.start(openings.lines), rng.integers(openings.longest + 1, size=openings.lines)
     plies = []
     while len(states):
+        while (rolling := game.turn(states) == CHANCE).any():
+            states[rolling] = game.step(states[rolling], game.sample_outcomes(states[rolling], rng))
+        going = game.turn(states) != TERMINAL
+        states, left = states[going], left[going]
         moves = np.full(len(states), _SEARCH)
         moves[left > 0] = _random_moves(game, states[left > 0], openings.quiet, rng)
         plies.append((game.state_hashes(states), moves))
@@ -63,9 +67,9 @@ def _random_moves(game: Game, states: States, quiet: bool, rng: np.random.Genera
         tried = (untried[rows] * (1 + rng.random((len(rows), game.actions)))).argmax(axis=1)
         untried[rows, tried] = False
         after = game.step(states[rows], tried)
-        fit = game.turn(after) != TERMINAL
+        fit, deciding = game.turn(after) != TERMINAL, game.turn(after) >= 0
         if quiet:
-            fit[fit] = ~wins_at_once(game, after[fit], game.legal(after[fit]))
+            fit[deciding] = ~wins_at_once(game, after[deciding], game.legal(after[deciding]))
         moves[rows[fit]], rows = tried[fit], rows[~fit]
     return moves
 
@@ -99,8 +103,9 @@ class SelfPlayPlayer(Player):
 class SearchTargets(NamedTuple):
     states: States  # [searches]
     policies: Array  # float32 [searches, actions]
-    values: Array  # [searches] for the mover, in the game's payoffs
+    values: Array  # [searches] what the mover had yet to win, in the game's payoffs
     largest: float  # payoff of any of the games, in size
+    owners: Array | None = None  # float16 [searches, cells] at the end of the game: 1 for the mover's
 
 
 @dataclass(frozen=True)
@@ -108,19 +113,21 @@ class RecordSearches:
     """The searches of a `SelfPlayPlayer`. A value target is the λ-return of its later searches' values."""
 
     value_lambda: float  # 1 for the result of the game; 0 for the search's own value
+    ownership: bool = False
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> SearchTargets:
         turns, payoffs = episodes.turns, game.payoff(episodes.finals)
         policies = episodes.notes.get("policy", np.zeros((len(turns), game.actions), np.float32))
-        own = recorded[np.repeat(np.arange(len(payoffs)), np.diff(episodes.first)), turns]
+        games = np.repeat(np.arange(len(payoffs)), np.diff(episodes.first))
+        own = recorded[games, turns] & (turns != CHANCE)
         searched, signs = own & policies.any(axis=1), 1.0 - 2 * turns
         values = signs * episodes.notes.get("value", 0)
-        returns = signs * _returns(
-            episodes.first, values, searched, own & ~searched, payoffs, self.value_lambda
-        )
-        return SearchTargets(
-            episodes.states[searched], policies[searched], returns[searched], np.abs(payoffs).max()
-        )
+        returns = _returns(episodes.first, values, searched, own & ~searched, payoffs, self.value_lambda)
+        states, signs, owners = episodes.states[searched], signs[searched], None
+        if self.ownership:
+            owners = (game.ownership(episodes.finals)[games[searched]] * signs[:, None]).astype(np.float16)
+        to_win = signs * (returns[searched] - game.payoff(states))
+        return SearchTargets(states, policies[searched], to_win, np.abs(payoffs).max(), owners)
 
 
 @kernel

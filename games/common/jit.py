@@ -95,6 +95,11 @@ def kernel(function: F) -> F:
     return _cached(function, _Cache)
 
 
+def inlined(function: F) -> F:
+    """A part of a kernel that allocates nothing, and so need not count references to its arrays."""
+    return cast(F, numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True)(function))
+
+
 def keyed_kernel(function: Any) -> Any:
     """A `kernel` with no file of its own, whose `__qualname__` holds a hash of all that it depends on."""
     return _cached(function, _KeyedCache)

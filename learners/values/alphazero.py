@@ -4,6 +4,7 @@ It departs from the papers in these ways:
 
 - Games open with random moves, which are not searched and not learned from.
 - The value target is a λ-return of the later searches' values and the result, which is far less noisy.
+- Where a game says who ends with each cell, the network predicts that too (Wu 2019).
 - The optimiser is Muon, and actors and members get a moving average of the weights.
 """
 
@@ -14,9 +15,11 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from actors.alphazero.players import PolicyValue, too_costly, unsearchable
 from actors.alphazero.self_play import OpeningBook, RecordSearches, SearchTargets, SelfPlayPlayer
+from actors.networks.architecture import Architecture
 from actors.networks.weights import read_weights, write_weights
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
+from actors.settings import added
 from games.game import Array, Game
 from learners.common.buffers import ReplayBuffer
 from learners.common.losses import cross_entropy
@@ -42,11 +45,21 @@ class AlphaZeroSettings(Settings):
     quiet_opening: bool = False  # none of them leaves a win in one
     value_lambda: float = Field(default=0.8, ge=0, le=1)
     value_weight: PositiveFloat = 2.0  # of the value's loss, beside the policy's
+    ownership_weight: float = added(1.0, ge=0)  # of the loss on who ends with each cell, where a game says
     window: PositiveInt = 200_000  # the latest positions, to learn from
     reuse: float = Field(default=4.0, gt=0, le=1000)  # how often each is drawn, on average
     batch_size: int = Field(default=512, ge=1, le=1 << 20)
     learning_rate: Schedule = Schedule(start=4e-3, end=4e-3)
     average_rate: float = Field(default=0.05, gt=0, le=1)  # how far a step moves the average of the weights
+
+    def owned_cells(self, game: Game) -> int:
+        """How many cells the network predicts the owner of."""
+        board = game.spec.board
+        return board[1] * board[2] if board and game.spec.ownership and self.ownership_weight else 0
+
+    def architecture(self, game: Game) -> Architecture:
+        """Its outputs are the actions' logits, the owners of the cells and the value."""
+        return self.network.architecture(game, game.actions + self.owned_cells(game) + 1)
 
 
 class AlphaZero(Learner):
@@ -56,25 +69,25 @@ class AlphaZero(Learner):
 
     def __init__(self, game: Game, settings: AlphaZeroSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
+        architecture, self._cells = settings.architecture(game), settings.owned_cells(game)
         self.network = Network(architecture, settings.device, rng, bfloat16=settings.bfloat16, muon=True)
         self.average = deepcopy(self.network.module)
         self.unit = 0.0  # the largest payoff so far
-        # A row of the window is an observation, the legal moves, the search's policy and the value.
-        cells, actions = game.symmetries()
-        self._ends = np.cumsum([game.observation_size, game.actions, game.actions]).tolist()
-        last = np.full((len(cells), 1), self._ends[2])
-        self._symmetries = np.hstack([cells, self._ends[0] + actions, self._ends[1] + actions, last])
+        # A row of the window is an observation, the legal moves, the search's policy, the value, the cells
+        # that the mover ended with, and the opponent's. The last two take a bit for each cell.
+        observed, actions = game.symmetries()
+        cells = observed[:, : self._cells] % max(self._cells, 1)
+        parts = [observed, actions, actions, np.zeros((len(actions), 1), int), cells, cells]
+        self._ends = np.cumsum([each.shape[1] for each in parts[:-1]]).tolist()
+        self._symmetries = np.hstack(
+            [start + each for start, each in zip([0, *self._ends], parts, strict=True)]
+        )
         self.window = ReplayBuffer(settings.window, self._symmetries.shape[1])
 
     @classmethod
     def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
-        if game.players != 2:
-            return "it needs two players"
-        if reason := unsearchable(game) or unobservable(game):
-            return reason
-        architecture = settings.network.architecture(game.observation_shape, game.actions + 1)
-        return too_costly(game, architecture, settings.simulations)
+        reason = unsearchable(game) or unobservable(game)
+        return reason or too_costly(game, settings.architecture(game), settings.simulations)
 
     @classmethod
     def footprint(cls, game: Game, settings: AlphaZeroSettings) -> Footprint:
@@ -107,7 +120,7 @@ class AlphaZero(Learner):
         player = SelfPlayPlayer(
             self.policy(), settings.simulations, settings.value_scale, openings, settings.bfloat16
         )
-        return [Request(player, None, round.games, RecordSearches(settings.value_lambda))]
+        return [Request(player, None, round.games, RecordSearches(settings.value_lambda, bool(self._cells)))]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         settings, before = self.settings, self.window.seen
@@ -118,9 +131,8 @@ class AlphaZero(Learner):
             return {}
         rate = settings.learning_rate.at(round.played)
         losses = [self._step(self._draw(round.rng), rate) for _ in range(steps)]
-        policy_loss, value_loss = np.mean(losses, axis=0).tolist()
-        searches = (self.window.seen - before) / round.games
-        return {"policy_loss": policy_loss, "value_loss": value_loss, "searches_per_game": searches}
+        means = {name: float(np.mean([each[name] for each in losses])) for name in losses[0]}
+        return means | {"searches_per_game": (self.window.seen - before) / round.games}
 
     def policy(self) -> PolicyValue:
         return PolicyValue(self.network.architecture, read_weights(self.average), unit=self.unit or 1.0)
@@ -141,7 +153,8 @@ class AlphaZero(Learner):
         self.unit = max(self.unit, float(found.largest))
         if len(found.states):
             columns = self.game.observe(found.states), self.game.legal(found.states), found.policies
-            self.window.add(np.hstack([*columns, found.values[:, None]], dtype=np.float32))
+            owned = () if found.owners is None else (found.owners.clip(0), (-found.owners).clip(0))
+            self.window.add(np.hstack([*columns, found.values[:, None], *owned], dtype=np.float32))
 
     def _draw(self, rng: np.random.Generator) -> Array:
         """A batch of rows, each under one of the board's symmetries."""
@@ -152,12 +165,21 @@ class AlphaZero(Learner):
             some[:] = some[:, image]
         return rows
 
-    def _step(self, rows: Array, learning_rate: float) -> tuple[float, float]:
-        observations, legal, policies, values = self.network.tensor(rows).tensor_split(self._ends, dim=1)
+    def _step(self, rows: Array, learning_rate: float) -> dict[str, float]:
+        settings, actions = self.settings, self.game.actions
+        observations, legal, policies, values, own, other = self.network.tensor(rows).tensor_split(
+            self._ends, 1
+        )
         outputs = self.network(observations)
-        policy_loss = cross_entropy(outputs[:, :-1], policies, legal > 0) / len(rows)
-        value_loss = (outputs[:, -1:].tanh() - values / (self.unit or 1.0)).square().mean()
-        self.network.optimizer_step(policy_loss + self.settings.value_weight * value_loss, learning_rate)
+        losses = {
+            "policy_loss": cross_entropy(outputs[:, :actions], policies, legal > 0) / len(rows),
+            "value_loss": (outputs[:, -1:].tanh() - values / (self.unit or 1.0)).square().mean(),
+        }
+        loss = losses["policy_loss"] + settings.value_weight * losses["value_loss"]
+        if self._cells:
+            losses["ownership_loss"] = (outputs[:, actions:-1].tanh() - (own - other)).square().mean()
+            loss = loss + settings.ownership_weight * losses["ownership_loss"]
+        self.network.optimizer_step(loss, learning_rate)
         for old, new in zip(self.average.parameters(), self.network.module.parameters(), strict=True):
             old.detach().lerp_(new.detach(), self.settings.average_rate)
-        return policy_loss.item(), value_loss.item()
+        return {name: each.item() for name, each in losses.items()}

@@ -87,3 +87,27 @@ class Gamble:
 
     def payoffs(self, state):
         return (state,)
+
+
+class TwoDice:
+    """One player has a single action before two dice are rolled, and again after."""
+
+    actions, players = 1, 1
+
+    def start(self):
+        return ()
+
+    def turn(self, state):
+        return (0, CHANCE, CHANCE, 0, TERMINAL)[len(state)]
+
+    def legal(self, state, player):
+        return [0]
+
+    def chance_outcomes(self, state):
+        return [(face, 1 / 6) for face in range(6)]
+
+    def play(self, state, action):
+        return (*state, action)
+
+    def payoffs(self, state):
+        return (sum(state),)

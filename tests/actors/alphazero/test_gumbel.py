@@ -17,7 +17,7 @@ from actors.search.alpha_beta import search as alpha_beta
 from actors.search.evaluation import Evaluator
 from games import load_game
 from games.errors import UserError
-from games.rules import TERMINAL
+from games.rules import CHANCE, TERMINAL
 
 DOTS = "examples/dots_and_boxes.py:DotsAndBoxes:rows=2,columns=2"
 TANGLE = "tests/support/search_games.py:Tangle"
@@ -43,11 +43,13 @@ def after_random_moves(game, moves, count=24):
 def solved(game, states):
     """[batch]: the first seat's payoff under perfect play, by plain recursion over whole levels."""
     turns, values = game.turn(states), game.payoff(states).astype(float)
-    if (turns >= 0).any():
-        rows, moves, _ = game.moves(states)
+    if (turns != TERMINAL).any():
+        rows, moves, probs = game.moves(states)
         signs, best = 1.0 - 2 * turns, np.full(len(states), -np.inf)
-        np.maximum.at(best, rows, signs[rows] * solved(game, game.step(states[rows], moves)))
+        below = solved(game, game.step(states[rows], moves))
+        np.maximum.at(best, rows, signs[rows] * below)
         values[turns >= 0] = (signs * best)[turns >= 0]
+        values[turns == CHANCE] = np.bincount(rows, probs * below, len(states))[turns == CHANCE]
     return values
 
 
@@ -58,17 +60,54 @@ def solved(game, states):
         (DOTS, 0, 7, 1),
         (TANGLE, None, 5, 1),
         (f"{TANGLE}:graded=true", None, 5, 20),
+        (f"{TANGLE}:luck=true", None, 5, 1),
+        (f"{TANGLE}:luck=true,graded=true", 0, 5, 20),
+        (f"{TANGLE}:luck=true,graded=true,players=1", None, 5, 20),
         ("mnk", 0, 4, 1),
     ],
 )
 def test_enough_simulations_find_the_exact_value_and_a_best_move(name, budget, moves, unit):
     game = load_game(name, budget)
     states = after_random_moves(game, moves)
+    states = states[game.turn(states) >= 0]
     found = search(game, states, blank(game), SearchConfig(400, 0.3, unit))
     expected = solved(game, states)
     assert len(set(expected)) > 1
     np.testing.assert_allclose(found.values * unit * (1 - 2 * game.turn(states)), expected, atol=1e-5)
-    np.testing.assert_array_equal(solved(game, game.step(states, found.actions)), expected)
+    np.testing.assert_allclose(solved(game, game.step(states, found.actions)), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("chance", [0.05, 0.3])
+def test_one_simulation_draws_an_outcome_by_its_probability(chance):
+    game, count = load_game(f"tests/support/search_games.py:Gamble:chance={chance}"), 4000
+    noise = np.random.default_rng(0).gumbel(size=(count, 2)) + np.array([0, 100])
+    found = search(game, game.start(count), blank(game), SearchConfig(1, 100, 10), noise)
+    assert (found.actions == 1).all()
+    assert (found.values > 0.1).mean() == pytest.approx(chance, abs=0.02)
+
+
+def test_dice_in_a_row_are_drawn_independently():
+    game, count, reached = load_game("tests/support/search_games.py:TwoDice", 0), 7200, []
+
+    def guide(states):
+        reached.extend(game.map_states(tuple, states))
+        return blank(game)(states)
+
+    search(
+        game, game.start(count), guide, SearchConfig(1, 0.3), np.random.default_rng(0).gumbel(size=(count, 1))
+    )
+    pairs = np.bincount([6 * state[1] + state[2] for state in reached if state], minlength=36)
+    assert pairs.sum() == count and ((pairs - 200) ** 2 / 200).sum() < 67  # χ² at 0.001
+
+
+def test_a_single_players_value_counts_the_score_so_far():
+    game = load_game("2048")
+    states = after_random_moves(game, 40)
+    assert game.payoff(states).min() > 0
+    member = untrained(game, unit=1e3)
+    member.weights["2.weight"][:] = member.weights["2.bias"][:] = 0
+    np.testing.assert_allclose(member.values(game, states), game.payoff(states))
+    assert (member.search(game, states, 8).values * 1e3 >= game.payoff(states) - 1e-3).all()
 
 
 def test_the_guides_values_keep_their_sign_over_an_extra_turn():
@@ -156,7 +195,6 @@ def test_a_members_values_are_the_first_seats_in_payoffs_and_serve_minimax():
         ("connect_four", 10**12, "would run for hours in connect_four; use simulations="),
         ("connect_four", -1, "0, for no search"),
         ("kuhn_poker", 8, "hidden information"),
-        ("2048", 8, "chance"),
     ],
 )
 def test_impossible_searches_are_refused(name, simulations, message):

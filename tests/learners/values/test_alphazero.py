@@ -21,8 +21,6 @@ QUICK = {"simulations": 16, "window": 1500, "batch_size": 128, "learning_rate": 
     [
         ("kuhn_poker", {}, "hidden information"),
         ("soccer", {}, "simultaneous moves"),
-        ("2048", {}, "two players"),
-        ("tests/support/search_games.py:Tangle:luck=true", {}, "chance"),
         ("connect_four", {"simulations": 10**9}, "for hours"),
     ],
 )
@@ -61,6 +59,36 @@ def test_rows_are_drawn_under_every_symmetry_with_their_moves_turned_alike():
     assert len(rows) == 8 and (rows[:, -1] == 0.5).all() and (own + other + legal == 1).all()
     corner, move = (np.array(np.divmod(plane.argmax(axis=1), 3)) for plane in (own, policy))
     assert (np.abs(corner - move).sum(axis=0) == 1).all() and (policy <= legal).all()
+
+
+def test_it_takes_a_gamble_that_pays_and_declines_one_that_does_not():
+    for chance, best in ((0.3, 1), (0.03, 0)):
+        game = load_game(f"tests/support/search_games.py:Gamble:chance={chance}")
+        learner = build(AlphaZero, game, network={"hidden": 8}, opening=0, **QUICK | {"batch_size": 32})
+        Sparring(game, 64).train(learner, 8)
+        member = learner.policy()
+        assert member.probabilities(game, game.start(1))[0, best] == 1
+        assert member.values(game, game.start(1))[0] == pytest.approx(max(1, 10 * chance), abs=0.5)
+
+
+def test_owners_are_the_movers_and_turn_with_the_board():
+    """In Hex a stone never moves, so each cell that is taken keeps its owner."""
+    game = load_game("hex:size=3", 0)
+    learner = build(AlphaZero, game, **SMALL)
+    assert "ownership_loss" in Sparring(game, 16).train(learner, 1)
+    rows = learner._draw(np.random.default_rng(0))
+    stones, owned = rows[:, :18], rows[:, -18:]
+    assert stones.any() and (owned >= stones).all() and (owned.sum(axis=1) > stones.sum(axis=1)).all()
+    assert build(AlphaZero, game, ownership_weight=0).policy().architecture.outputs == 10
+
+
+@pytest.mark.slow
+def test_it_comes_near_the_equilibrium_of_a_dice_game():
+    game = load_game("examples/pig.py:Pig")
+    rate = {"start": 4e-3, "end": 2e-4, "games": 20_000}
+    learner = build(AlphaZero, game, seed=11, network={"hidden": 64, "blocks": 1}, learning_rate=rate)
+    Sparring(game, 2048).train(learner, 10)
+    assert exploitability(*table_of(game, learner.policy())) < 0.02
 
 
 def test_it_starts_from_a_member_with_the_same_network_only():
