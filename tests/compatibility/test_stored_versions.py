@@ -71,6 +71,13 @@ def test_a_run_resumes_from_what_its_learners_knew(stored, cli):
         assert gap[f"{agent}-{last + 1}"] < (gap[f"{agent}-1"] + gap[f"{agent}-{last}"]) / 2
 
 
+def test_a_run_that_rates_with_search_resumes_so(cli, tmp_path):
+    run = shutil.copytree(STORED / "format-2/searching", tmp_path / "run")
+    ended = cli("train", run, "generations=2")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    assert [member.simulations for member in members(run).values()] == [3, 3]
+
+
 @pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 def test_a_member_plays_as_it_did(file):
     player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())

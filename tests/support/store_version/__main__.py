@@ -18,6 +18,7 @@ PARTS = {
     "members": members.store_members,
     "game-file": members.store_game_file,
     "bundle": members.store_bundle,
+    "searching": members.store_searching,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,
     "runs": runs.store_runs,

@@ -84,6 +84,17 @@ def store_bundle(folder):
     write(file.with_suffix(".json"), answers(file))
 
 
+def store_searching(folder):
+    """A run that rates with search, whose network has pooling, cell heads and an ownership target."""
+    network = "channels=2 conv_blocks=1 hidden=4 blocks=0 pooling=true cell_heads=true"
+    settings = "game=hex:size=3 learner=alphazero learner.simulations=4 league.simulations=3 generations=1"
+    sizes = "rounds=2 games_per_job=16 learner.batch_size=32 learner.average_rate=1 league.baselines=[]"
+    train("searching", *settings.split(), *sizes.split(), *(f"learner.network.{s}" for s in network.split()))
+    keep("searching", folder / "searching")
+    file = shutil.copyfile("searching/members/main-1.safetensors", folder / "members/cell-heads.safetensors")
+    write(file.with_suffix(".json"), answers(file))
+
+
 def answers(file):
     """By moves: probabilities that no rounding could tip, and that differ from uniform play's."""
     rng, member = np.random.default_rng(0), MemberFile.unpack(file.read_bytes(), str(file))
