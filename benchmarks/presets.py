@@ -58,10 +58,16 @@ def exploitability(run: Path, aim: float | None = None) -> str:
 
 
 def against(
-    run: Path, opponent: str, figure: str, games: int, aim: float | None = None, flags: tuple = ()
+    run: Path,
+    opponent: str,
+    figure: str,
+    games: int,
+    aim: float | None = None,
+    flags: tuple = (),
+    search: str = "",
 ) -> str:
     options = "--against", opponent, "--games", games, "--actors", 0, *flags
-    [result] = document("evaluate", f"{run}@latest", *options)["opponents"]
+    [result] = document("evaluate", f"{run}@latest{search}", *options)["opponents"]
     interval = f"from {result[f'{figure}_low']:.3f} to {result[f'{figure}_high']:.3f}"
     return f"{figure} {result[figure]:.3f}, {interval}, against {opponent}" + f" (at least {aim})" * bool(aim)
 
@@ -70,6 +76,16 @@ def in_2048(run: Path, aim: str) -> str:
     last = last_member(run)
     times, tile = last["score"] / last["measures"]["score_random"], last["measures"]["tile_2048"]
     return f"score {last['score']:,.0f}, {times:.1f} times random's, the 2048 tile in {tile:.1%} ({aim})"
+
+
+def against_grhino(run: Path) -> str:
+    """It takes about ten minutes of CPU, nearly all of them the engine's at level 4."""
+    lines = []
+    for simulations, level, games, aim in (400, 3, 200, 0.9), (1600, 4, 40, 0.85):
+        engine, flags = f"gtp:/usr/games/gtp-rhino -l {level} -b 0", ("--opening-moves", 4)
+        score = against(run, engine, "score", games, aim, flags, f":simulations={simulations}")
+        lines.append(f"with {simulations} simulations, {score}")
+    return "; ".join(lines)
 
 
 def alphazero(run: Path) -> str:
@@ -104,6 +120,7 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
         None,
     ),
     "connect-four-alphazero": (alphazero, 1200),
+    "othello-alphazero": (against_grhino, 1200),
     "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
     "2048-td": (partial(in_2048, aim="at least 97%"), 180),
 }
