@@ -2,8 +2,8 @@
 
 Run `python -m benchmarks.presets [PRESET ...] [--seeds 11 12 13] [--timed 1] [--out DIR]`. Times are wall
 clock for the whole command, with Ray and a fresh MLflow store, after one generation has filled the caches.
-Memory is the peak proportional set size of all its processes. Seeds that are not timed run side by side
-with actors=0, which gives the same members.
+Memory is the peak proportional set size of all its processes, and single processes' resident size. Seeds
+that are not timed run side by side with actors=0, which gives the same members.
 """
 
 import argparse
@@ -32,9 +32,9 @@ def document(*arguments: object) -> dict:
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def timed(*arguments: object) -> tuple[float, float]:
-    """Seconds, and gigabytes at the peak."""
-    began, peak = time.perf_counter(), 0
+def timed(*arguments: object) -> tuple[float, list[float]]:
+    """Seconds, and the peak gigabytes of all processes, of the driver, and of the largest other one."""
+    began, peaks = time.perf_counter(), [0, 0, 0]
     process = psutil.Popen(
         [*SELFPLAY, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -42,9 +42,12 @@ def timed(*arguments: object) -> tuple[float, float]:
         with contextlib.suppress(psutil.TimeoutExpired):
             if code := process.wait(2):
                 raise SystemExit(f"selfplay {arguments} exited with {code}")
-            return time.perf_counter() - began, peak / 1e9
+            return time.perf_counter() - began, [peak / 1e9 for peak in peaks]
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(True)]))
+            driver, *others = (each.memory_full_info() for each in [process, *process.children(True)])
+            largest = max((each.rss for each in others), default=0)
+            now = driver.pss + sum(each.pss for each in others), driver.rss, largest
+            peaks = list(map(max, peaks, now))
 
 
 def last_member(run: Path) -> dict:
@@ -66,7 +69,7 @@ def against(
     flags: tuple = (),
     search: str = "",
 ) -> str:
-    options = "--against", opponent, "--games", games, "--actors", 0, *flags
+    options = "--against", opponent, "--games", games, "--actors", 2 if search else 0, *flags
     [result] = document("evaluate", f"{run}@latest{search}", *options)["opponents"]
     interval = f"from {result[f'{figure}_low']:.3f} to {result[f'{figure}_high']:.3f}"
     return f"{figure} {result[figure]:.3f}, {interval}, against {opponent}" + f" (at least {aim})" * bool(aim)
@@ -136,8 +139,9 @@ def report(preset: str, seed: int, run: Path, cost: str = "") -> None:
 def time_whole(preset: str, seed: int, run: Path) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         document("train", preset, *WARM_UP, "--out", scratch)
-    seconds, memory = timed("train", preset, f"seed={seed}", f"mlflow.uri=sqlite:///{run}.db", "--out", run)
-    return f"{seconds:.1f} s (within {TARGETS[preset][1]})  {memory:.2f} GB"
+    seconds, peaks = timed("train", preset, f"seed={seed}", f"mlflow.uri=sqlite:///{run}.db", "--out", run)
+    memory = "{:.2f} GB, driver {:.2f} (under 3), actor {:.2f} (under 1)".format(*peaks)
+    return f"{seconds:.1f} s (within {TARGETS[preset][1]})  {memory}"
 
 
 def finish(preset: str, seed: int, run: Path, cost: str = "") -> None:
