@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from actors.alphazero.players import too_costly
 from actors.opponents.baselines import BASELINES, is_baseline
 from actors.players.frozen import Storable
 from actors.settings import Settings
@@ -18,7 +19,6 @@ from games.errors import UserError
 from games.game import Game
 from games.plugins.guard import guard
 from games.plugins.user_code import UserCode
-from league.players import can_search, with_search
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner
 from learners.learner import Learner
@@ -108,11 +108,9 @@ def plan_search(agents: list[AgentPlan], game: Game, simulations: int) -> list[A
     """The agents, with these `simulations` for each one whose members can search."""
     planned = []
     for agent in agents:
-        if can_search(member := _build(agent, game).policy()):
-            try:
-                with_search(game, member, simulations)
-            except ValueError as error:
-                raise UserError(str(error)) from None
+        if (cost := agent.learner.move_cost(game, agent.settings)).simulations:
+            if reason := too_costly(game, cost.multiplications, simulations):
+                raise UserError(reason)
             agent = replace(agent, simulations=simulations)
         planned.append(agent)
     if not any(agent.simulations for agent in planned):

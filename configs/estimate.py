@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from actors.alphazero.gumbel import tries_wins
 from actors.alphazero.players import SearchPolicy
 from actors.opponents.baselines import seconds_a_game
 from actors.players.player import Player
@@ -24,6 +25,7 @@ from learners.footprint import MoveCost
 # Python's overhead for one move of all the games in a job, however many they are.
 _TABLE_CALL, _NETWORK_CALL, _SIMULATION_CALL = 1e-4, 3.5e-4, 6.5e-4
 _MULTIPLICATION, _NUMBER = 4e-11, 1.5e-8  # in a network; and to handle one of its inputs or outputs
+_EDGE = 1.5e-7  # a search tree's work for each legal move of a new node
 _TABLE_ROW, _TABLE_CELL = 2.5e-7, 3e-8  # to sort a table, copy it and send it
 _FINAL_COPIES = 5  # of a table at a generation's end: it is frozen, hashed, saved and loaded
 
@@ -158,8 +160,9 @@ class Estimate:
     def _mover(self, cost: MoveCost, simulations: int = 0) -> _Mover:
         rules, call = self._rules, _NETWORK_CALL if cost.multiplications else _TABLE_CALL
         evaluation = rules.read + self._forward(cost)
-        if simulations:  # each new node's moves are tried, to find wins in one
-            node = rules.move + self._branching * rules.child + self._forward(cost)
+        if simulations:
+            child = rules.child if tries_wins(self._game) or isinstance(self._game, Interpreted) else _EDGE
+            node = rules.move + self._branching * child + self._forward(cost)
             return _Mover((simulations + 1) * node, (simulations + 1) * _SIMULATION_CALL)
         if cost.depth:
             leaves = self._branching ** (1 + 0.7 * (cost.depth - 1))  # with alpha-beta's pruning

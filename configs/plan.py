@@ -130,7 +130,7 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         with references.collecting_errors("league.opening_moves"):
             check_length(game, config.league.opening_moves or 0, f"{config.league.opening_moves}")
     agents = plan_agents(config, game, references, bool(baselines or guests) or not game, here)
-    if game and config.league.simulations and not problems:  # it builds the learners
+    if game and config.league.simulations and not problems:
         with references.collecting_errors("league.simulations"):
             agents = plan_search(agents, game, config.league.simulations)
     exploiter = plan_exploiter(config, game, references, here)

@@ -1,6 +1,5 @@
 """Players as the command line names them: baselines, users' bots, members' files, runs and models."""
 
-import inspect
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -110,12 +109,8 @@ def with_noise(player: Player, noise: float = 0.0) -> Player:
     return Noisy(player, noise)
 
 
-def can_search(player: Storable) -> bool:
-    return "simulations" in inspect.signature(player.with_options).parameters
-
-
 def with_search(game: Game, player: Player, simulations: int | None) -> Player:
-    """A member as `MEMBER:simulations=N` plays it. With any simulations, it must be one that `can_search`."""
+    """A member as `MEMBER:simulations=N` plays it. With any simulations, it must be one that can search."""
     if not simulations:
         return player
     assert isinstance(player, Storable)

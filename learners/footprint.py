@@ -21,7 +21,7 @@ class MoveCost:
 
     multiplications: int = 0  # of its network, for one position
     reuse: float = 0.0  # how often a move passes through such a network's gradient step
-    simulations: int = 0  # of its tree search in training, on average
+    simulations: int = 0  # of its tree search in training. With any, its members must be able to search too
     depth: int = 0  # how many moves it and its members look ahead by their values
 
 

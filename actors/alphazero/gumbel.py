@@ -84,7 +84,7 @@ class _Search:
             self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32
 
     def run(self, evaluate: Evaluate) -> SearchOutput:
-        looks_ahead = _looks_ahead(self.game)
+        looks_ahead = tries_wins(self.game)
         evaluated = self._expand(np.arange(len(self.roots)), self.roots, evaluate, False).astype(np.int64)
         for simulation in range(self.config.simulations):
             self._reserve(len(self.roots), 0)
@@ -135,7 +135,7 @@ class _Search:
             self.edges = _grown(self.edges, needed)
 
 
-def _looks_ahead(game: Game) -> bool:
+def tries_wins(game: Game) -> bool:
     """Whether trying every move for a win is likely to cost less than the simulations that it saves."""
     if game.graded or isinstance(game, Interpreted):
         return False

@@ -46,7 +46,8 @@ class PolicyValue(NetworkPolicy):
     def with_options(self, game: Game, simulations: int = 0) -> Player:
         if simulations < 0:
             raise ValueError(f"simulations must be 0, for no search, or more, not {simulations}")
-        if simulations and (reason := unsearchable(game) or too_costly(game, self.architecture, simulations)):
+        work = self.architecture.multiplications
+        if simulations and (reason := unsearchable(game) or too_costly(game, work, simulations)):
             raise ValueError(reason)
         return SearchPolicy(self, simulations) if simulations else self
 
@@ -93,9 +94,9 @@ def unsearchable(game: Game) -> str | None:
     return secret and f"tree search would reveal the {secret} of {game.name}"
 
 
-def too_costly(game: Game, architecture: Architecture, simulations: int) -> str | None:
-    """Why a search of this size is refused, if it is."""
-    most = min(cost.most_guided(game, architecture.multiplications), EDGES_AT_ONCE // game.actions - 1)
+def too_costly(game: Game, multiplications: int, simulations: int) -> str | None:
+    """Why a search of this size, by a network of that cost, is refused, if it is."""
+    most = min(cost.most_guided(game, multiplications), EDGES_AT_ONCE // game.actions - 1)
     if simulations <= most:
         return None
     return f"simulations={simulations} would run for hours in {game.name}; use simulations={most} or fewer"

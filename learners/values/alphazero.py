@@ -87,7 +87,7 @@ class AlphaZero(Learner):
     @classmethod
     def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
         reason = unsearchable(game) or unobservable(game)
-        return reason or too_costly(game, settings.architecture(game), settings.simulations)
+        return reason or too_costly(game, settings.architecture(game).multiplications, settings.simulations)
 
     @classmethod
     def footprint(cls, game: Game, settings: AlphaZeroSettings) -> Footprint:
@@ -103,7 +103,7 @@ class AlphaZero(Learner):
 
     @classmethod
     def move_cost(cls, game: Game, settings: AlphaZeroSettings) -> MoveCost:
-        return MoveCost(settings.network.multiplications(game), settings.reuse, settings.simulations)
+        return MoveCost(settings.architecture(game).multiplications, settings.reuse, settings.simulations)
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, PolicyValue):

@@ -16,7 +16,7 @@ from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
 from actors.values.rewards import Rewards
 from games.common.jit import kernel, prefetch
-from games.compilation.compiled import Compiled
+from games.compilation.compiled import Compiled, source_of
 from games.errors import UserError
 from games.game import Array, Game
 from learners.common.network import Device, Network
@@ -194,7 +194,7 @@ class _Tuples(_Linear):
         return replace(self._own, weights=self._own.weights.copy())
 
     def state(self) -> dict[str, Array]:
-        return {"weights": self._own.weights, "history": self._history}
+        return {"weights": self._own.weights.copy(), "history": self._history.copy()}  # without the gaps
 
     def restore(self, state: dict[str, Array]) -> None:
         self._own.weights[:], self._history[:] = state["weights"], state["history"]
@@ -218,7 +218,8 @@ def _pays_at_most_one(game: Game) -> bool:
     """Whether it is only won, drawn or lost, for a stake within the range of tanh."""
     if game.players == 1 or game.graded:
         return False
-    return bool(np.abs(game.playouts(game.start(16), np.random.default_rng(0))).max() <= 1)
+    rules = source_of(game)
+    return bool(np.abs(rules.playouts(rules.start(16), np.random.default_rng(0))).max() <= 1)
 
 
 class _Network(Approximator):

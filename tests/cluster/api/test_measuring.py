@@ -54,7 +54,7 @@ def test_a_sample_has_the_commands_figures_with_any_number_of_actors(cli):
     ).json
     for match, expected in zip(found.matches, document["opponents"], strict=True):
         shared = vars(match).keys() & expected.keys() - {"seats"}
-        assert len(shared) == 11 and all(getattr(match, name) == expected[name] for name in shared)
+        assert len(shared) == 14 and all(getattr(match, name) == expected[name] for name in shared)
     assert not found.exact and found.exploitability is None and found.matches[0].score > 0.8
     assert evaluate("minimax:depth=1", ["random", "minimax:depth=2"], **options, actors=1) == found
 
