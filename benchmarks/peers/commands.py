@@ -62,7 +62,7 @@ def ppo(bench: Bench) -> Iterator[Line]:
         epochs = f"{shape.epochs} epoch" + "s" * (shape.epochs > 1)
         work = f"PPO self-play on Connect Four, {'×'.join(map(str, shape.hidden))}, {epochs}"
         yield Line(
-            work, "RLlib", "moves/s", Figure(theirs), _moves_per_second(bench, shape, moves, rounds), 50
+            work, "RLlib", "moves/s", Figure(theirs), _moves_per_second(bench, shape, moves, rounds), 40
         )
 
 
