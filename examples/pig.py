@@ -1,6 +1,6 @@
 """The dice game Pig, as fast rules with chance.
 
-selfplay train game=examples/pig.py:Pig learner=alphazero
+selfplay train examples/pig.yaml
 
 A player rolls a die as often as they dare, and then holds to bank what they rolled. A 1 ends the turn and
 loses those rolls. Here it still banks one point, so that every game ends. The first to reach the goal wins.

@@ -83,12 +83,12 @@ def test_owners_are_the_movers_and_turn_with_the_board():
 
 
 @pytest.mark.slow
-def test_it_comes_near_the_equilibrium_of_a_dice_game():
-    game = load_game("examples/pig.py:Pig")
-    rate = {"start": 4e-3, "end": 2e-4, "games": 20_000}
-    learner = build(AlphaZero, game, seed=11, network={"hidden": 64, "blocks": 1}, learning_rate=rate)
-    Sparring(game, 2048).train(learner, 10)
-    assert exploitability(*table_of(game, learner.policy())) < 0.02
+def test_it_comes_near_the_equilibrium_of_a_dice_game(cli, tmp_path):
+    """Always rolling is exploitable by 0.13, and holding at 25 by 0.05."""
+    cli(
+        "train", "examples/pig.yaml", "seed=11", "actors=0", "mlflow.enabled=false", "--out", tmp_path / "run"
+    )
+    assert cli("status", tmp_path / "run", "--json").json["generations"][-1]["exploitability"] < 0.02
 
 
 def test_it_starts_from_a_member_with_the_same_network_only():
