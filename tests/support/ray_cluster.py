@@ -107,6 +107,8 @@ class RayCluster:
 
     def __enter__(self):
         self.home = Path(tempfile.mkdtemp(prefix="ray", dir="/tmp"))  # socket paths must be short
+        # An earlier test's embedded Ray leaves its token here, which would come before this cluster's.
+        self._hidden = {name: environ.pop(name) for name in ["RAY_AUTH_TOKEN"] if name in environ}
         # A head posts one usage report even when told not to. This port refuses it.
         self._nowhere = socket.socket()
         try:
@@ -121,6 +123,7 @@ class RayCluster:
         for node in reversed(self.nodes):
             node.kill()
         self._nowhere.close()
+        environ.update(self._hidden)
         shutil.rmtree(self.home, ignore_errors=True)
 
     @property
@@ -151,13 +154,6 @@ class RayCluster:
             "RAY_worker_niceness": "0",
             "no_proxy": "127.0.0.1,localhost",
         }
-        try:
-            self._launch_head()
-        except AssertionError:  # on a busy machine, its dashboard sometimes never starts
-            self.nodes.pop().kill()
-            self._launch_head()
-
-    def _launch_head(self):
         port, dashboard_port = free_port(), free_port()
         self.address, self.url = f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard_port}"
         options = [
