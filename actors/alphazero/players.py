@@ -16,7 +16,7 @@ from actors.search.players import deduplicated, imperfect_information
 from games.errors import UserError
 from games.game import Array, Game, States
 
-_VALUE_SCALE = 0.3
+VALUE_SCALE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class PolicyValue(NetworkPolicy):
 
     greedy: bool = True
     unit: float = 1.0  # the payoff that a value of 1 stands for
+    value_scale: float = VALUE_SCALE  # of its searches, unless they are given another
 
     def values(self, game: Game, states: States) -> Array:
         """float64 [batch]: the first seat's expected final payoff."""
@@ -36,12 +37,14 @@ class PolicyValue(NetworkPolicy):
         game: Game,
         states: States,
         simulations: int,
-        value_scale: float = _VALUE_SCALE,
+        value_scale: float | None = None,
         noise: Array | None = None,
         bfloat16: bool = False,
     ) -> SearchOutput:
-        evaluate = partial(self._evaluate, game, bfloat16)
-        return search(game, states, evaluate, SearchConfig(simulations, value_scale, self.unit), noise)
+        config = SearchConfig(
+            simulations, self.value_scale if value_scale is None else value_scale, self.unit
+        )
+        return search(game, states, partial(self._evaluate, game, bfloat16), config, noise)
 
     def with_options(self, game: Game, simulations: int = 0) -> Player:
         if simulations < 0:
@@ -53,12 +56,15 @@ class PolicyValue(NetworkPolicy):
 
     def freeze(self) -> Frozen:
         settings = {"architecture": self.architecture.to_json(), "unit": self.unit}
+        if self.value_scale != VALUE_SCALE:  # otherwise left out, so that members keep their hashes
+            settings["value_scale"] = self.value_scale
         return Frozen("policy-value", settings, self.weights)
 
     @classmethod
     def from_frozen(cls, frozen: Frozen) -> Self:
         architecture = Architecture.from_json(frozen.settings["architecture"])
-        return cls(architecture, frozen.tensors, unit=frozen.settings["unit"])
+        value_scale = frozen.settings.get("value_scale", VALUE_SCALE)
+        return cls(architecture, frozen.tensors, unit=frozen.settings["unit"], value_scale=value_scale)
 
     def _evaluate(self, game: Game, bfloat16: bool, states: States) -> Array:
         if not len(states):

@@ -59,11 +59,44 @@ class InARow:
 
 
 @dataclass(frozen=True)
+class Tuples:
+    """The n-tuples of a board's cells whose contents each pick a learned vector."""
+
+    planes: int  # the first so many tell what a cell holds
+    rows: int
+    columns: int
+    gravity: bool  # an empty cell that can be played now is of a kind of its own
+    width: int  # of a vector
+    images: tuple[tuple[tuple[int, ...], ...], ...]  # of each tuple under the symmetries. They share a table
+
+    @property
+    def kinds(self) -> int:
+        return 1 + self.planes + self.gravity
+
+    @property
+    def patterns(self) -> list[int]:
+        """How many rows each table has."""
+        return [self.kinds ** len(images[0]) for images in self.images]
+
+    @property
+    def weights(self) -> int:
+        return self.width * sum(self.patterns)
+
+    @property
+    def outputs(self) -> int:
+        return self.width * sum(map(len, self.images))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "images": tuple(tuple(map(tuple, each)) for each in stored["images"])})
+
+
+@dataclass(frozen=True)
 class Architecture:
     """From float32 [batch, inputs] to [batch, outputs].
 
-    In order: convolutions of a `board` or counts of its `lines`, if either is given; the `hidden` layers;
-    residual `blocks`; and a linear output. A user's `module` replaces them all.
+    In order: convolutions of a `board`, or else counts of its `lines` and vectors of its `tuples`, where
+    given; the `hidden` layers; residual `blocks`; and a linear output. A user's `module` replaces them all.
     """
 
     inputs: int
@@ -74,11 +107,14 @@ class Architecture:
     blocks: int = 0  # of two layers each, as wide as the last hidden one
     board: Board | None = None
     lines: InARow | None = None
+    tuples: Tuples | None = None
 
     @property
     def multiplications(self) -> int:
         """For one observation, leaving out a user's module and the counts of lines."""
         count, inputs, outputs = 0, self.inputs, self.outputs
+        if self.tuples:
+            inputs += self.tuples.outputs
         if board := self.board:
             inputs, outputs = board.features, outputs - board.outputs
             planes = board.planes + board.scalars + 2 * board.blocks * board.channels
@@ -95,5 +131,6 @@ class Architecture:
         module = UserCode(**fields["module"]).checked() if "module" in fields else None
         board = Board.from_json(fields["board"]) if "board" in fields else None
         lines = InARow(**fields["lines"]) if "lines" in fields else None
-        parts = {"hidden": tuple(fields["hidden"]), "module": module, "board": board, "lines": lines}
-        return cls(**{**fields, **parts})
+        tuples = Tuples.from_json(fields["tuples"]) if "tuples" in fields else None
+        parts = {"module": module, "board": board, "lines": lines, "tuples": tuples}
+        return cls(**{**fields, **parts, "hidden": tuple(fields["hidden"])})

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from actors.networks.architecture import Architecture, Board
 from actors.networks.convolutions import CellHeads, Cells, GlobalPooling, Planes
 from actors.networks.line_features import LineFeatures
+from actors.networks.tuple_embeddings import TupleEmbeddings
 from actors.networks.user_module import UserModule
 
 
@@ -35,10 +36,14 @@ def _stack(architecture: Architecture) -> nn.Sequential:
         if board.cell_outputs is None:
             return nn.Sequential(*trunk, Cells(), *dense)
         return nn.Sequential(*trunk, CellHeads(board, nn.Sequential(*dense)))
+    first: list[nn.Module] = []
+    inputs = architecture.inputs
     if architecture.lines:
         features = LineFeatures(architecture.lines)
-        return nn.Sequential(features, *_dense(architecture, features.outputs))
-    return nn.Sequential(*_dense(architecture, architecture.inputs))
+        first, inputs = [features], features.outputs
+    if tuples := architecture.tuples:
+        first, inputs = [TupleEmbeddings(tuples, nn.Sequential(*first))], inputs + tuples.outputs
+    return nn.Sequential(*first, *_dense(architecture, inputs))
 
 
 def _dense(architecture: Architecture, inputs: int, other_outputs: int = 0) -> list[nn.Module]:

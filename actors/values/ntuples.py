@@ -23,7 +23,7 @@ Tuples = Sequence[Sequence[int]]
 
 _LINE = 4  # cells of the usual lines, where the game is not one of k in a row
 _MOST_KINDS = 256
-_MOST_WEIGHTS = 1 << 26
+MOST_WEIGHTS = 1 << 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,8 @@ class NTuples(ValueFunction):
     def blank(cls, game: Game, tuples: Tuples | None, squash: bool, cell_kinds: int | None = None) -> Self:
         """With the game's usual tuples, unless others are given. All must have passed `refusal`."""
         tuples, images, radix = (
-            tuples or _usual_tuples(game),
-            _symmetries(game),
+            tuples or usual_tuples(game),
+            cell_symmetries(game),
             cell_kinds or game.cell_kinds,
         )
         strides = np.zeros((len(tuples), len(images), images.shape[1] + game.players - 1), np.int32)
@@ -98,24 +98,24 @@ def refusal(game: Game, tuples: Tuples | None = None, cell_kinds: int | None = N
         )
     if cell_kinds and cell_kinds > game.cell_kinds:
         return f"its cells are of {game.cell_kinds} kinds, so cell_kinds cannot be {cell_kinds}"
-    tuples = _usual_tuples(game) if tuples is None else tuples
+    tuples = usual_tuples(game) if tuples is None else tuples
     if problem := bad_tuples(tuples, game.board_shape):
         return problem
-    if sum(game.players * (cell_kinds or game.cell_kinds) ** len(cells) for cells in tuples) > _MOST_WEIGHTS:
-        return f"these tuples need more than {_MOST_WEIGHTS:,} weights; use fewer or shorter ones"
+    if sum(game.players * (cell_kinds or game.cell_kinds) ** len(cells) for cells in tuples) > MOST_WEIGHTS:
+        return f"these tuples need more than {MOST_WEIGHTS:,} weights; use fewer or shorter ones"
     return None
 
 
-def _usual_tuples(game: Game) -> Tuples:
+def usual_tuples(game: Game) -> Tuples:
     if game.spec.tuples is not None:
         return game.spec.tuples
     assert game.board_shape
     _, rows, columns = game.board_shape
     k = game.spec.in_a_row or min(_LINE, max(rows, columns))
-    return geometry.covering_tuples(rows, columns, k, game.cell_kinds, _symmetries(game))
+    return geometry.covering_tuples(rows, columns, k, game.cell_kinds, cell_symmetries(game))
 
 
-def _symmetries(game: Game) -> Array:
+def cell_symmetries(game: Game) -> Array:
     """[symmetries, cells]: those that move the cells of every plane alike, and leave the planes in place."""
     assert game.board_shape
     planes, rows, columns = game.board_shape

@@ -14,11 +14,13 @@ from pydantic import (
     model_validator,
 )
 
-from actors.networks.architecture import Architecture, Board, InARow
+from actors.networks.architecture import Architecture, Board, InARow, Tuples
 from actors.settings import added
+from actors.values.ntuples import MOST_WEIGHTS, cell_symmetries, usual_tuples
 from games.errors import UserError
 from games.game import Game
 from games.plugins.user_code import UserCode
+from games.spec import bad_tuples
 from learners.common.network import Device, choose_device
 from learners.learner import Settings
 
@@ -31,7 +33,10 @@ class NetworkSettings(Settings):
     pooling: bool = added(False)  # global, in each of those blocks
     cell_heads: bool = added(False)  # a cell's outputs come from its own channels, and the rest from means
     lines: int = Field(default=0, ge=0)  # in place of convolutions, count open lines of this length
-    gravity: bool = False  # stones fall, so single out the counts at the cells that are filled next
+    embedding: int = added(0, ge=0, le=256)  # the width of a vector for each n-tuple's contents; 0 for none
+    tuples: tuple[tuple[int, ...], ...] | None = added(None)  # their cells; by default the game's usual ones
+    tuple_planes: int = added(2, ge=1, le=255)  # the board's first planes, which tell what a cell holds
+    gravity: bool = False  # stones fall, so lines and tuples single out the cells that are filled next
     layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
 
@@ -61,6 +66,10 @@ class NetworkSettings(Settings):
             raise ValueError(
                 "takes convolutions or counts of lines, not both; set `channels` or `lines` to 0"
             )
+        if self.channels and self.embedding:
+            raise ValueError("takes convolutions or n-tuples, not both; set `channels` or `embedding` to 0")
+        if self.tuples is not None and not self.embedding:
+            raise ValueError("`tuples` pick vectors whose width is `embedding`, so set that too")
         if (self.pooling or self.cell_heads) and not self.channels:
             raise ValueError("`pooling` and `cell_heads` are parts of convolutions, so set `channels` too")
         return self
@@ -73,8 +82,9 @@ class NetworkSettings(Settings):
         if self.module is None:
             board = self._board(game, shape, outputs) if self.channels else None
             lines = self._in_a_row(shape) if self.lines else None
+            tuples = self._tuples(game) if self.embedding else None
             return Architecture(
-                inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board, lines
+                inputs, outputs, self.hidden, self.layer_norm, None, self.blocks, board, lines, tuples
             )
         from actors.networks.layers import build_module
         from actors.networks.user_module import check_module
@@ -96,8 +106,9 @@ class NetworkSettings(Settings):
             return {}
         layers = sum(before * after for before, after in pairwise(self._widths(game)))
         convolutions = 18 * self.conv_blocks * self.channels**2
-        larger = "network.channels" if convolutions > layers else "network.hidden"
-        return {larger: 2 * copies * 4 * (layers + convolutions)}
+        tables = self._tuples(game).weights if self.embedding else 0
+        parts = {"network.hidden": layers, "network.channels": convolutions, "network.embedding": tables}
+        return {max(parts, key=parts.__getitem__): 2 * copies * 4 * sum(parts.values())}
 
     def batch_bytes(self, game: Game, batch_size: int, device: Device) -> int:
         """A batch's rows, and on the CPU its activations, which may be bfloat16."""
@@ -113,6 +124,7 @@ class NetworkSettings(Settings):
     def _widths(self, game: Game) -> tuple[int, ...]:
         """Of the dense layers, from their input to a single output."""
         inputs = self.channels * (1 if self.cell_heads else _cells(game)) or game.observation_size
+        inputs += self._tuples(game).outputs if self.embedding else 0
         return inputs, *self.hidden, *self.hidden[-1:] * 2 * self.blocks, 1
 
     def _board(self, game: Game | None, observed: tuple[int, ...], outputs: int) -> Board:
@@ -135,6 +147,32 @@ class NetworkSettings(Settings):
                 "set network.lines=0"
             )
         return InARow(shape[1], shape[2], self.lines, self.gravity)
+
+    def _tuples(self, game: Game | None) -> Tuples:
+        if not (game and game.board_shape):
+            raise UserError(
+                "n-tuples need a board; declare one in the game's spec, or set network.embedding=0"
+            )
+        planes, rows, columns = game.board_shape
+        if self.tuple_planes > planes:
+            raise UserError(f"network.tuple_planes is {self.tuple_planes}, but the board has {planes}")
+        chosen = usual_tuples(game) if self.tuples is None else self.tuples
+        if problem := bad_tuples(chosen, game.board_shape):
+            raise UserError(f"network.tuples: {problem}")
+        symmetries = cell_symmetries(game)
+        images = tuple(_distinct(symmetries[:, list(cells)].tolist()) for cells in chosen)
+        tuples = Tuples(self.tuple_planes, rows, columns, self.gravity, self.embedding, images)
+        if tuples.weights > MOST_WEIGHTS:
+            raise UserError(
+                f"network.tuples need more than {MOST_WEIGHTS:,} weights; use fewer or shorter ones, "
+                "or a smaller network.embedding"
+            )
+        return tuples
+
+
+def _distinct(images: list[list[int]]) -> tuple[tuple[int, ...], ...]:
+    """One order of each set of cells, since another would tell the network nothing more."""
+    return tuple({frozenset(cells): tuple(cells) for cells in images}.values())
 
 
 def _cells(game: Game) -> int:

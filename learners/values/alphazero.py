@@ -13,7 +13,7 @@ from copy import deepcopy
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from actors.alphazero.players import PolicyValue, too_costly, unsearchable
+from actors.alphazero.players import VALUE_SCALE, PolicyValue, too_costly, unsearchable
 from actors.alphazero.self_play import OpeningBook, RecordSearches, SearchTargets, SelfPlayPlayer
 from actors.networks.architecture import Architecture
 from actors.networks.weights import read_weights, write_weights
@@ -41,6 +41,7 @@ class AlphaZeroSettings(Settings):
     bfloat16: bool = True  # in self-play and training, where the hardware has it
     simulations: PositiveInt = 24
     value_scale: PositiveFloat = 0.3  # how far the search's values outweigh the network's logits
+    member_value_scale: float = added(VALUE_SCALE, gt=0)  # the same when a member searches
     opening: int = Field(default=4, ge=0, le=1000)  # the most random moves that start a game
     quiet_opening: bool = False  # none of them leaves a win in one
     value_lambda: float = Field(default=0.8, ge=0, le=1)
@@ -135,7 +136,8 @@ class AlphaZero(Learner):
         return means | {"searches_per_game": (self.window.seen - before) / round.games}
 
     def policy(self) -> PolicyValue:
-        return PolicyValue(self.network.architecture, read_weights(self.average), unit=self.unit or 1.0)
+        weights, scale = read_weights(self.average), self.settings.member_value_scale
+        return PolicyValue(self.network.architecture, weights, unit=self.unit or 1.0, value_scale=scale)
 
     def state(self) -> dict[str, Array]:
         parts = nest(

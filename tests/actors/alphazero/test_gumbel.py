@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -176,6 +177,16 @@ def test_a_member_blocks_a_line_only_with_search():
     assert member.probabilities(game, threats).argmax(axis=1).tolist() != list(range(6))
     searching = pickle.loads(pickle.dumps(member.with_options(game, simulations=16)))
     np.testing.assert_array_equal(searching.probabilities(game, threats), np.eye(7)[:6])
+
+
+def test_a_stored_member_searches_with_its_own_scale_of_values():
+    game = load_game("connect_four")
+    usual, states = untrained(game), game.replay([3, 3])
+    own = replace(usual, value_scale=3.0).freeze().to_player()
+    found = own.search(game, states, 16).policies
+    np.testing.assert_array_equal(found, usual.search(game, states, 16, value_scale=3.0).policies)
+    assert not np.allclose(found, usual.search(game, states, 16).policies)
+    assert "value_scale" not in usual.freeze().settings
 
 
 def test_a_members_values_are_the_first_seats_in_payoffs_and_serve_minimax():

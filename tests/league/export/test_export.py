@@ -11,7 +11,7 @@ import onnx
 import pytest
 
 from actors.alphazero.players import PolicyValue
-from actors.networks.architecture import Architecture, Board
+from actors.networks.architecture import Architecture, Board, Tuples
 from actors.networks.layers import build_module
 from actors.networks.policy import NetworkPolicy
 from actors.networks.weights import read_weights
@@ -100,6 +100,7 @@ def test_connect_four_is_played_alike_from_the_description_alone(cli, member, tm
         (tied, "", "onnx"),
         (network(game, module=own), ":noise=0.5", "onnx"),
         (network(game, PolicyValue, blocks=1, board=Board(2, 6, 7, 4, 1)), "", "onnx"),
+        (network(game, tuples=Tuples(2, 6, 7, True, 3, (((35, 36, 28), (41, 40, 34)),))), "", "onnx"),
         (table(game, states[::2]), ":noise=0.2", "json"),
     ]
     names = [member(game, player, 0) + options for player, options, _ in players]

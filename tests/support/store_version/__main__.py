@@ -19,6 +19,7 @@ PARTS = {
     "game-file": members.store_game_file,
     "bundle": members.store_bundle,
     "searching": members.store_searching,
+    "tuples": members.store_tuples,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,
     "runs": runs.store_runs,

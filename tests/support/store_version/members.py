@@ -95,6 +95,14 @@ def store_searching(folder):
     write(file.with_suffix(".json"), answers(file))
 
 
+def store_tuples(folder):
+    """A member whose network embeds n-tuples, and which searches with its own scale of values."""
+    tuples = "learner.network.embedding=2 learner.network.gravity=true learner.network.tuples=[[0,3,6],[6,7]]"
+    train("tuples", *f"{ALPHAZERO} {tuples} learner.member_value_scale=2 generations=1".split())
+    file = shutil.copyfile("tuples/members/main-1.safetensors", folder / "members/tuples.safetensors")
+    write(file.with_suffix(".json"), answers(file))
+
+
 def answers(file):
     """By moves: probabilities that no rounding could tip, and that differ from uniform play's."""
     rng, member = np.random.default_rng(0), MemberFile.unpack(file.read_bytes(), str(file))
