@@ -25,6 +25,7 @@ from learners.footprint import MoveCost
 # Python's overhead for one move of all the games in a job, however many they are.
 _TABLE_CALL, _NETWORK_CALL, _SIMULATION_CALL = 1e-4, 3.5e-4, 6.5e-4
 _MULTIPLICATION, _NUMBER = 4e-11, 1.5e-8  # in a network; and to handle one of its inputs or outputs
+_WEIGHT = 4e-9  # for Adam to update one of a large table's
 _EDGE = 1.5e-7  # a search tree's work for each legal move of a new node
 _TABLE_ROW, _TABLE_CELL = 2.5e-7, 3e-8  # to sort a table, copy it and send it
 _FINAL_COPIES = 5  # of a table at a generation's end: it is frozen, hashed, saved and loaded
@@ -174,7 +175,8 @@ class Estimate:
         return cost.multiplications and 1e-6 + _NUMBER * numbers + _MULTIPLICATION * cost.multiplications
 
     def _gradient(self, cost: MoveCost) -> float:
-        return self._forward(cost) + 1e-6 + 3 * _MULTIPLICATION * cost.multiplications
+        backward = 3 * _MULTIPLICATION * cost.multiplications + _WEIGHT * cost.table_updates
+        return self._forward(cost) + 1e-6 + backward
 
     def _rows(self, agent: AgentPlan, games: float) -> float:
         """Of its table of actions, if it has one, after so many games. Only their openings repeat."""

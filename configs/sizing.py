@@ -18,6 +18,7 @@ _TOLERANCE = 1.5  # the standard sizes are kept up to this many times that
 _LATE = DEFAULT_GENERATIONS  # the generation that must fit: the panel and tables grow
 _TABLE_CELLS = 5e7  # by then, which is about 0.7 GB, and a third of that for each member
 _ACTORS = 2  # the default, whatever the run has: its members must not depend on that
+_FEW_GAMES = 50  # of a match, whose score is then known to ±14 points
 
 _RATING_KEYS = ("league.rating_games", "league.rating_members")
 # Largest first. Few jobs cost less than small ones, and few rounds would leave few steps of improvement.
@@ -52,9 +53,11 @@ def plan_run(
     sizes = {key: found[key] for key in unset if found.get(key, before[key]) != before[key]}
     plan = draft_plan(source, overrides, here, sizes) if sizes else standard
     if sizes:
-        why = "as the run has them" if stored else "so that a generation takes about a minute"
+        why = "as the run has them" if stored else _aim(plan)
         chosen = " ".join(f"{key}={value}" for key, value in sizes.items())
         log.info("sizes chosen %s: %s; give any of these settings to override it", why, chosen)
+    if sizes.get("league.rating_games", _FEW_GAMES) < _FEW_GAMES:
+        log.warning("ratings from so few games are mostly noise; raise league.rating_games if you need them")
     after = plan.manifest().fixed_settings()
     following = (key for key in after if key in unset or after[key] != before.get(key))
     return replace(plan, chosen=tuple(following)).checked(here), stored or folders[0 if sizes else -1]
@@ -74,10 +77,19 @@ def _unset_sizes(source: str | None, overrides: Sequence[str]) -> list[str]:
     return unset and unset + rating
 
 
+def _fits(estimate: Estimate) -> bool:
+    return estimate.training(_LATE).plus(estimate.rating(_LATE)).seconds <= _TOLERANCE * SECONDS
+
+
+def _aim(plan: Plan) -> str:
+    if _fits(Estimate(plan, _ACTORS)):
+        return "so that a generation takes about a minute"
+    return "to shorten a generation, which will still take over a minute"
+
+
 def _choose(plan: Plan) -> dict[str, int]:
     """Rating gets up to a third. No size shrinks to make up for one that is given."""
-    estimate = Estimate(plan, _ACTORS)
-    if estimate.training(_LATE).plus(estimate.rating(_LATE)).seconds <= _TOLERANCE * SECONDS:
+    if _fits(estimate := Estimate(plan, _ACTORS)):
         return {}
     rating = next((r for r in _RATING if estimate.rating(_LATE, *r).seconds <= SECONDS / 3), _RATING[-1])
     left = max(SECONDS - estimate.rating(_LATE, *rating).seconds, SECONDS / 2)

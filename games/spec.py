@@ -70,6 +70,9 @@ class GameSpec:
     ownership: Callable[[Any], Any] | None = None
     """For each cell of a finished game: 1 if it is the first player's, -1 if the second's, or else 0."""
 
+    graded: bool = False
+    """Wins differ in size. Say so if the larger ones are too rare for a few random games to show."""
+
     komi: float | None = None
     """The points that the second player is given. It is only passed on, to outside engines."""
 

@@ -23,6 +23,7 @@ class MoveCost:
     reuse: float = 0.0  # how often a move passes through such a network's gradient step
     simulations: int = 0  # of its tree search in training. With any, its members must be able to search too
     depth: int = 0  # how many moves it and its members look ahead by their values
+    table_updates: float = 0.0  # the embeddings' weights that a gradient step updates, for each of its moves
 
 
 def trajectory_bytes(game: Game, observations: bool = False) -> int:

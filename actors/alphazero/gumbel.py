@@ -79,9 +79,8 @@ class _Search:
         self.nodes, self.edges = np.empty(size, tree.NODE), np.empty(size * game.actions, tree.EDGE)
         self.states, self.used = np.empty((size, *roots.shape[1:]), roots.dtype), np.array([len(roots), 0])
         self.nodes["parent"][: len(roots)] = -1
-        if game.stochastic:  # without noise, the draws depend on the position alone
-            sources = np.column_stack([game.state_hashes(roots), noise[:, 0].view(np.uint32)])
-            self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32
+        sources = np.column_stack([game.state_hashes(roots), noise[:, 0].view(np.uint32)])
+        self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32  # without noise, of the position alone
 
     def run(self, evaluate: Evaluate) -> SearchOutput:
         looks_ahead = tries_wins(self.game)
@@ -93,8 +92,7 @@ class _Search:
             if not len(owners):
                 break
             states = self.game.step(self.states.take(parents, axis=0), moves)
-            if self.game.stochastic:
-                self._follow_chance(leaves, states)
+            self._follow_chance(leaves, states)  # even unless `stochastic`, which random games can miss
             evaluated[owners] += self._expand(leaves, states, evaluate, looks_ahead)
         return SearchOutput(*tree.conclude(self.nodes, self.edges, self.noise, self.scoring), evaluated)
 

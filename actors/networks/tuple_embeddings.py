@@ -15,7 +15,7 @@ _GAIN = 2  # on the vectors, and so on the size of Adam's steps for them
 class TupleEmbeddings(nn.Module):
     """From observations to what `beside` makes of them, followed by one vector for each image of a tuple."""
 
-    ranks: Tensor  # [planes, 1] the kind of cell that each plane marks
+    ranks: Tensor  # [planes, 1] from the number of planes down to 1
     strides: Tensor  # [cells, lookups]
     offsets: Tensor  # [lookups] where each one's table starts
 
@@ -28,7 +28,7 @@ class TupleEmbeddings(nn.Module):
             own[list(cells)] = tuples.kinds ** np.arange(len(cells))
         starts = np.cumsum(tuples.patterns) - tuples.patterns
         constants = {
-            "ranks": np.arange(1, tuples.planes + 1, dtype=np.float32)[:, None],
+            "ranks": np.arange(tuples.planes, 0, -1, dtype=np.float32)[:, None],
             "strides": strides.T,
             "offsets": starts.repeat([len(images) for images in tuples.images]),
         }
@@ -43,7 +43,7 @@ class TupleEmbeddings(nn.Module):
         return torch.cat([self.beside(observations), _GAIN * vectors.view(-1, self.tuples.outputs)], dim=1)
 
     def _kinds(self, observations: Tensor) -> Tensor:
-        """[batch, cells]: 1 + the last plane that marks each cell, or 0. The last kind is gravity's."""
+        """[batch, cells]: the rank of the first plane that marks each cell, or 0. Above those, gravity's."""
         planes, columns = self.tuples.planes, self.tuples.columns
         cells = self.tuples.rows * columns
         marked = observations[:, : planes * cells].reshape(-1, planes, cells).sign().abs()

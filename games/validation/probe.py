@@ -41,7 +41,8 @@ def probe(game: Game) -> str:
         counts = np.bincount(rows)
         picks = np.cumsum(counts) - counts + [int(rng.random() * count) for count in counts]
         states = _step_unchanged(game, states, moves[picks])
-    game.graded |= len(stakes - {0.0}) > 1
+    # Random games can miss a rare size of payoff. A single player's best ones are nearly always rare.
+    game.graded |= len(stakes - {0.0}) > 1 or game.spec.graded or game.players == 1
     return seen.hexdigest()[:32]
 
 

@@ -22,6 +22,7 @@ from games.game import Game
 from games.plugins.user_code import UserCode
 from games.spec import bad_tuples
 from learners.common.network import Device, choose_device
+from learners.footprint import MoveCost
 from learners.learner import Settings
 
 
@@ -35,7 +36,7 @@ class NetworkSettings(Settings):
     lines: int = Field(default=0, ge=0)  # in place of convolutions, count open lines of this length
     embedding: int = added(0, ge=0, le=256)  # the width of a vector for each n-tuple's contents; 0 for none
     tuples: tuple[tuple[int, ...], ...] | None = added(None)  # their cells; by default the game's usual ones
-    tuple_planes: int = added(2, ge=1, le=255)  # the board's first planes, which tell what a cell holds
+    tuple_planes: int | None = added(None, ge=1)  # they read only so many of the board's planes
     gravity: bool = False  # stones fall, so lines and tuples single out the cells that are filled next
     layer_norm: bool = True  # in all but the convolutions
     module: UserCode | None = None  # `PATH.py:Class[:key=value,...]`, in place of those layers
@@ -68,8 +69,8 @@ class NetworkSettings(Settings):
             )
         if self.channels and self.embedding:
             raise ValueError("takes convolutions or n-tuples, not both; set `channels` or `embedding` to 0")
-        if self.tuples is not None and not self.embedding:
-            raise ValueError("`tuples` pick vectors whose width is `embedding`, so set that too")
+        if (self.tuples is not None or self.tuple_planes) and not self.embedding:
+            raise ValueError("n-tuples pick vectors whose width is `embedding`, so set that too")
         if (self.pooling or self.cell_heads) and not self.channels:
             raise ValueError("`pooling` and `cell_heads` are parts of convolutions, so set `channels` too")
         return self
@@ -97,6 +98,10 @@ class NetworkSettings(Settings):
         """For a `MoveCost`: of a network with an output for each action."""
         return self.architecture(game, game.actions).multiplications
 
+    def move_cost(self, game: Game, reuse: float, batch_size: int) -> MoveCost:
+        updates = self._table_weights(game) / batch_size  # a step updates every row, read or not
+        return MoveCost(self.multiplications(game), reuse, table_updates=updates)
+
     def training_bytes(self, game: Game, copies: int = 3) -> dict[str, int]:
         """For a `Footprint`. A learner's state has `copies` of the weights, counting Adam's two moments.
 
@@ -106,7 +111,7 @@ class NetworkSettings(Settings):
             return {}
         layers = sum(before * after for before, after in pairwise(self._widths(game)))
         convolutions = 18 * self.conv_blocks * self.channels**2
-        tables = self._tuples(game).weights if self.embedding else 0
+        tables = self._table_weights(game)
         parts = {"network.hidden": layers, "network.channels": convolutions, "network.embedding": tables}
         return {max(parts, key=parts.__getitem__): 2 * copies * 4 * sum(parts.values())}
 
@@ -120,6 +125,9 @@ class NetworkSettings(Settings):
         if self.module or activations < 1 << 30:  # too few to be worth importing torch for
             return rows
         return rows + activations * (choose_device(device).type == "cpu")
+
+    def _table_weights(self, game: Game) -> int:
+        return self._tuples(game).weights if self.embedding else 0
 
     def _widths(self, game: Game) -> tuple[int, ...]:
         """Of the dense layers, from their input to a single output."""
@@ -149,23 +157,25 @@ class NetworkSettings(Settings):
         return InARow(shape[1], shape[2], self.lines, self.gravity)
 
     def _tuples(self, game: Game | None) -> Tuples:
-        if not (game and game.board_shape):
+        if game is None:
+            raise UserError("for network.embedding, the learner must pass the game itself to `architecture`")
+        if not game.board_shape:
             raise UserError(
                 "n-tuples need a board; declare one in the game's spec, or set network.embedding=0"
             )
         planes, rows, columns = game.board_shape
-        if self.tuple_planes > planes:
+        if (self.tuple_planes or 0) > planes:
             raise UserError(f"network.tuple_planes is {self.tuple_planes}, but the board has {planes}")
         chosen = usual_tuples(game) if self.tuples is None else self.tuples
         if problem := bad_tuples(chosen, game.board_shape):
             raise UserError(f"network.tuples: {problem}")
         symmetries = cell_symmetries(game)
         images = tuple(_distinct(symmetries[:, list(cells)].tolist()) for cells in chosen)
-        tuples = Tuples(self.tuple_planes, rows, columns, self.gravity, self.embedding, images)
+        tuples = Tuples(self.tuple_planes or planes, rows, columns, self.gravity, self.embedding, images)
         if tuples.weights > MOST_WEIGHTS:
             raise UserError(
                 f"network.tuples need more than {MOST_WEIGHTS:,} weights; use fewer or shorter ones, "
-                "or a smaller network.embedding"
+                "or lower network.embedding or network.tuple_planes"
             )
         return tuples
 

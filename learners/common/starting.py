@@ -6,6 +6,8 @@ from actors.players.frozen import Storable
 from games.errors import UserError
 from games.game import Array
 
+_LONG = {"module": "another module", "tuples": "another embedding of n-tuples"}  # to spell out
+
 
 def wrong_kind(member: Storable, wanted: str) -> UserError:
     return UserError(f"this learner starts from {wanted}, and that member is a {member.freeze().kind}")
@@ -27,7 +29,7 @@ def weights_of(member: Storable, own: NetworkPolicy) -> dict[str, Array]:
 def check_architecture(member: Architecture, own: Architecture) -> None:
     theirs, ours = member.to_json(), own.to_json()
     differences = [
-        "another module" if name == "module" else f"{name} {theirs.get(name)}, not {ours.get(name)}"
+        _LONG.get(name) or f"{name} {theirs.get(name)}, not {ours.get(name)}"
         for name in theirs | ours
         if theirs.get(name) != ours.get(name)
     ]

@@ -117,7 +117,7 @@ class Ppo(Learner):
 
     @classmethod
     def move_cost(cls, game: Game, settings: PpoSettings) -> MoveCost:
-        return MoveCost(settings.network.multiplications(game), 2 * settings.epochs)  # with the critic
+        return settings.network.move_cost(game, 2 * settings.epochs, settings.batch_size)  # with the critic
 
     def start_from(self, member: Storable) -> None:
         """A member holds no values, so those are learned afresh."""

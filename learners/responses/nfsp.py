@@ -79,7 +79,7 @@ class NeuralFictitiousSelfPlay(Learner):
 
     @classmethod
     def move_cost(cls, game: Game, settings: NfspSettings) -> MoveCost:
-        return MoveCost(settings.network.multiplications(game), 4 * settings.buffered(game))
+        return settings.network.move_cost(game, 4 * settings.buffered(game), settings.buffers.batch_size)
 
     def requests(self, round: Round) -> list[Request]:
         return self.form.requests(round)

@@ -8,7 +8,9 @@ It departs from the papers in these ways:
 - The optimiser is Muon, and actors and members get a moving average of the weights.
 """
 
+import logging
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -31,6 +33,8 @@ from learners.common.starting import check_architecture, wrong_kind
 from learners.common.state import nest, part
 from learners.footprint import Footprint, MoveCost, buffer_row_bytes
 from learners.learner import Learner, Round, Settings
+
+log = logging.getLogger("selfplay")
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
 
@@ -84,6 +88,8 @@ class AlphaZero(Learner):
             [start + each for start, each in zip([0, *self._ends], parts, strict=True)]
         )
         self.window = ReplayBuffer(settings.window, self._symmetries.shape[1])
+        if game.stochastic and settings.value_lambda < 1:
+            log.warning("with chance, alphazero learns to take too many risks; set learner.value_lambda=1")
 
     @classmethod
     def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
@@ -104,7 +110,9 @@ class AlphaZero(Learner):
 
     @classmethod
     def move_cost(cls, game: Game, settings: AlphaZeroSettings) -> MoveCost:
-        return MoveCost(settings.architecture(game).multiplications, settings.reuse, settings.simulations)
+        cost = settings.network.move_cost(game, settings.reuse, settings.batch_size)
+        work = settings.architecture(game).multiplications  # with the value and the owners
+        return replace(cost, multiplications=work, simulations=settings.simulations)
 
     def start_from(self, member: Storable) -> None:
         if not isinstance(member, PolicyValue):

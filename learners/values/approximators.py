@@ -51,6 +51,8 @@ class FunctionSettings(ValueSettings):
         """`function`, with `auto` decided."""
         if self.function != "auto":
             return self.function
+        if self.network.embedding:
+            return "network"
         if self.tuples is not None or (game.spec.tuples is not None and not isinstance(game, Compiled)):
             return "ntuples"
         return "table" if isinstance(game, Compiled) or unobservable(game) else "network"
@@ -58,7 +60,7 @@ class FunctionSettings(ValueSettings):
     def move_cost(self, game: Game, depth: int) -> MoveCost:
         if self.kind(game) != "network":
             return MoveCost(depth=depth)
-        return MoveCost(self.network.multiplications(game), reuse=1, depth=depth)
+        return replace(self.network.move_cost(game, 1, self.batch_size), depth=depth)
 
     def network_bytes(self, game: Game) -> dict[str, int]:
         """For a `Footprint`. N-tuples have a limit of their own."""

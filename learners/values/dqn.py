@@ -121,7 +121,7 @@ class Dqn(Learner):
 
     @classmethod
     def move_cost(cls, game: Game, settings: DqnSettings) -> MoveCost:
-        return MoveCost(settings.network.multiplications(game), settings.reuse)
+        return settings.network.move_cost(game, settings.reuse, settings.batch_size)
 
     def start_from(self, member: Storable) -> None:
         """The target network follows at the first step."""

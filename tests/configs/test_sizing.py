@@ -62,6 +62,20 @@ def test_rating_with_search_means_fewer_rating_games():
     assert searching.league.rating_games < plain.league.rating_games == 400
 
 
+def test_large_tables_of_embeddings_mean_fewer_games():
+    dqn, tables = [*COSTLY[:2], "learner=dqn"], "learner.network.tuples=[[0,1,2,3,4,5,6,7,8,9]]"
+    plain, embedding = (
+        plan_run(None, dqn + more)[0] for more in ([], [tables, "learner.network.embedding=2"])
+    )
+    assert math.prod(sizes(embedding)) < math.prod(sizes(plain)) / 10
+
+
+def test_it_says_when_sizes_leave_a_long_generation_or_noisy_ratings(caplog):
+    with caplog.at_level("INFO", "selfplay"):
+        plan_run(None, [*COSTLY, "games_per_job=9000", "league.simulations=2000"])
+    assert "still take over a minute" in caplog.text and "mostly noise" in caplog.text
+
+
 def test_plain_python_gets_fewer_games_than_the_same_rules_compiled():
     game = f"game={Path(__file__).parents[2]}/examples/othello.py:PlainOthello:size=6"
     plain, fast = (plan_run(None, [name, *COSTLY[1:]])[0] for name in (game, COSTLY[0]))

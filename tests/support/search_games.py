@@ -1,6 +1,7 @@
 """Small games for testing search, loaded as a user's file is."""
 
 from games.rules import CHANCE, TERMINAL
+from games.spec import GameSpec
 
 
 class Tangle:
@@ -111,3 +112,35 @@ class TwoDice:
 
     def payoffs(self, state):
         return (sum(state),)
+
+
+class RarePrize:
+    """Six right guesses of four, which random games miss, reach a coin that pays 100 or 200.
+
+    A wrong one pays 1. Between two players only the first moves, and the spec must say that wins differ.
+    """
+
+    actions = 4
+
+    def __init__(self, players=1):
+        self.players, self.spec = players, GameSpec(graded=players == 2)
+
+    def start(self):
+        return 0, 0
+
+    def turn(self, state):
+        right, won = state
+        return TERMINAL if won else CHANCE if right == 6 else 0
+
+    def legal(self, state, player):
+        return range(4)
+
+    def chance_outcomes(self, state):
+        return [(0, 0.5), (1, 0.5)]
+
+    def play(self, state, move):
+        right, _ = state
+        return (right, 100 + 100 * move) if right == 6 else (right + 1, 0) if move == 3 else (right, 1)
+
+    def payoffs(self, state):
+        return (state[1], -state[1])[: self.players]

@@ -169,6 +169,14 @@ def test_moves_are_legal_and_trees_do_not_affect_each_other(simulations, monkeyp
     np.testing.assert_equal(tuple(search(game, states, guide, SearchConfig(simulations, 0.3))), tuple(found))
 
 
+@pytest.mark.parametrize("players", [1, 2])
+def test_it_finds_chance_and_prizes_that_the_games_probe_missed(players):
+    game = load_game(f"tests/support/search_games.py:RarePrize:players={players}", 0)
+    assert not game.stochastic
+    found = search(game, game.start(1), blank(game), SearchConfig(200, 0.3))
+    assert found.actions.tolist() == [3] and found.values == pytest.approx([150])
+
+
 def test_a_member_blocks_a_line_only_with_search():
     game = load_game("connect_four")
     member = untrained(game).freeze().to_player()

@@ -112,3 +112,9 @@ def test_muon_keeps_the_singular_vectors_and_levels_the_values(shape):
     found = left.T @ orthogonalise(torch.tensor(matrix)).numpy() @ right.T
     np.testing.assert_allclose(found, np.diag(found.diagonal()), atol=1e-9)
     np.testing.assert_allclose(found.diagonal(), 1, atol=0.35)
+
+
+@pytest.mark.parametrize("value_lambda", [0.8, 1])
+def test_it_warns_of_bootstrapping_where_chance_moves(value_lambda, caplog):
+    build(AlphaZero, load_game("2048", 0), **SMALL, value_lambda=value_lambda)
+    assert ("value_lambda=1" in caplog.text) == (value_lambda < 1)
