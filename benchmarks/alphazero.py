@@ -39,13 +39,17 @@ NETWORKS = {
 }
 
 
+def wrong_moves(player: str) -> float | None:
+    """Its share of them on the reference positions, which no preset was tuned on."""
+    game, _, [entrant] = load_players([player])
+    return wrong_move_share(game, entrant.player, np.random.default_rng(0), REFERENCE)
+
+
 def reached(run: Path | str) -> str:
     """The preset's three figures, for the last member of a finished run."""
-    texts = [f"{run}@latest", f"{run}@latest:simulations=200", "minimax:depth=6"]
-    game, _, entrants = load_players(texts)
-    bare, searching, minimax = (entrant.player for entrant in entrants)
-    rng = np.random.default_rng(0)
-    with_search, without = (wrong_move_share(game, player, rng, REFERENCE) for player in (searching, bare))
+    with_search, without = wrong_moves(f"{run}@latest:simulations=200"), wrong_moves(f"{run}@latest")
+    game, _, entrants = load_players([f"{run}@latest:simulations=200", "minimax:depth=6"])
+    searching, minimax = (entrant.player for entrant in entrants)
     [match] = play_matches(game, [(searching, minimax)], LocalPool(game), Sampling(400, games_per_job=400))
     low, high = match.score_interval
     return (

@@ -24,6 +24,7 @@ import psutil
 
 WARM_UP = "generations=1", "rounds=2", "actors=0", "league.rating_games=2", "mlflow.enabled=false"
 SHORT = "--opening-moves", 2  # as when the targets were set; minimax varies its play by itself
+GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko --seed 1"
 SELFPLAY = [sys.executable, "-m", "cluster"]
 
 
@@ -91,10 +92,25 @@ def against_grhino(run: Path) -> str:
     return "; ".join(lines)
 
 
+def against_gnu_go(run: Path) -> str:
+    """It takes about 25 minutes of CPU, most of them the engine's."""
+    engine, flags = f"gtp:/usr/games/gnugo {GNU_GO}", ("--opening-moves", 4)
+    return "with 400 simulations, " + against(run, engine, "score", 100, 0.5, flags, ":simulations=400")
+
+
 def alphazero(run: Path) -> str:
     from benchmarks.alphazero import reached
 
     return reached(run)
+
+
+def wrong_moves(run: Path, simulations: int, aim: float) -> str:
+    from benchmarks.alphazero import wrong_moves
+
+    searching, bare = (wrong_moves(f"{run}@latest:simulations={count}") for count in (simulations, 0))
+    return (
+        f"wrong moves {searching:.2%} with {simulations} simulations (at most {aim:.1%}), {bare:.1%} without"
+    )
 
 
 TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reaches, and the seconds allowed
@@ -123,7 +139,9 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
         None,
     ),
     "connect-four-alphazero": (alphazero, 1200),
+    "connect-four-strong": (partial(wrong_moves, simulations=600, aim=0.015), 2400),
     "othello-alphazero": (against_grhino, 1200),
+    "go-9-alphazero": (against_gnu_go, 3600),
     "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
     "2048-td": (partial(in_2048, aim="at least 97%"), 180),
 }
