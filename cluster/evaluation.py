@@ -11,7 +11,7 @@ from actors.opponents.baselines import seconds_a_game, strongest_baseline
 from actors.opponents.grading import can_grade
 from actors.opponents.minimax import Perfect
 from actors.players.player import Player
-from actors.rollouts.jobs import Batch, Job, LocalPool, Pending, Pool
+from actors.rollouts.jobs import Batch, Computation, Job, LocalPool, Pending, Pool
 from actors.search.cost import rules_seconds
 from cluster.distributed.runtime import cores
 from games.capabilities import solver_of
@@ -118,7 +118,7 @@ class _ProgressPool:
 
     pool: Pool
     advance: Callable[[float], None]
-    jobs: Sequence[Job] = ()
+    jobs: Sequence[Job | Computation] = ()
 
     @property
     def actors(self) -> int:
@@ -128,7 +128,7 @@ class _ProgressPool:
     def redone(self) -> int:
         return self.pool.redone
 
-    def submit(self, jobs: Sequence[Job]) -> "_ProgressPool":
+    def submit(self, jobs: Sequence[Job | Computation]) -> "_ProgressPool":
         return _ProgressPool(self.pool, self.advance, jobs)
 
     def result(self) -> list[Batch]:
@@ -140,3 +140,8 @@ class _ProgressPool:
             batches += started.popleft().result()
             self.advance(batches[-1].games)
         return batches
+
+    wait = result
+
+    def cancel(self) -> None:
+        pass

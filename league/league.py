@@ -128,4 +128,7 @@ class League:
 
     def _sampling(self, seed: tuple[int, ...]) -> Sampling:
         settings = self.settings
-        return Sampling(settings.rating_games, settings.opening_moves, seed, settings.rating_games_per_job)
+        sampling = Sampling(
+            settings.rating_games, settings.opening_moves, seed, settings.rating_games_per_job
+        )
+        return replace(sampling, on_actors=settings.rating_lag > 0)

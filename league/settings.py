@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from actors.opponents.gtp.command import PREFIX, is_engine
-from actors.settings import Settings
+from actors.settings import Settings, added
 
 _WITHIN = r"[^,]|,(?=\s*\w+\s*=)"  # a character of a player's name: a comma only before an option
 _PLAYER = re.compile(rf"""\s*{PREFIX}(?:'[^']*'|"[^"]*"|\\.|{_WITHIN})*|(?:{_WITHIN})+""")
@@ -56,13 +56,17 @@ class LeagueSettings(Settings):
     rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
     opening_moves: NonNegativeInt | None = None  # of those games; by default, enough to make them distinct
     rating_members: NonNegativeInt = Field(default=16, le=16)
+    rating_lag: int = added(0, ge=0, le=1)  # with 1, a generation is rated and saved while the next trains
     simulations: NonNegativeInt | None = None  # of the search with which members are rated and measured
     thinning: Thinning | None = None
 
     @property
     def rating_games_per_job(self) -> int:
-        """Few with search, since an actor whose job takes far longer than any before counts as hung."""
-        return 50 if self.simulations else 200
+        """Few with search, since an actor whose job takes far longer than any before counts as hung.
+
+        Few with a lag too, which is for runs that have many actors to share them.
+        """
+        return 50 if self.simulations or self.rating_lag else 200
 
     @field_validator("baselines", "guests", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """The unit of work that an actor is given."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -83,6 +83,21 @@ class Job:
         return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began, capped)
 
 
+@dataclass(frozen=True)
+class Computation:
+    """A job that plays no games, such as an exact measurement. Its batch's record is the function's value."""
+
+    player: Player
+    opponent: Player
+    function: Callable[[Game, Player, Player], Any]  # pure, and importable by an actor
+    games = 0
+
+    def run(self, game: Game) -> Batch:
+        began = time.perf_counter()
+        value = self.function(game, self.player, self.opponent)
+        return Batch(value, 0, 0, 0.0, time.perf_counter() - began)
+
+
 def split(
     game: Game, request: Request, opponents: Iterable[Player], games_per_job: int, seed: tuple[int, ...]
 ) -> list[Job]:
@@ -107,6 +122,12 @@ class Pending(Protocol):
     def result(self) -> list[Batch]:
         """Wait for the batches, which come in the order of their jobs."""
 
+    def wait(self) -> list[Batch]:
+        """Like `result`, but a record may be left where it was made, with a reference in its place."""
+
+    def cancel(self) -> None:
+        """Nobody wants the batches any more."""
+
 
 class Pool(Protocol):
     """Somewhere to run one game's jobs."""
@@ -119,7 +140,7 @@ class Pool(Protocol):
     def redone(self) -> int:
         """How many jobs were lost and run again."""
 
-    def submit(self, jobs: Sequence[Job]) -> Pending: ...
+    def submit(self, jobs: Sequence[Job | Computation]) -> Pending: ...
 
 
 @dataclass(frozen=True)
@@ -128,6 +149,11 @@ class Finished:
 
     def result(self) -> list[Batch]:
         return self.batches
+
+    wait = result
+
+    def cancel(self) -> None:
+        pass
 
 
 @dataclass(frozen=True)
@@ -138,5 +164,5 @@ class LocalPool:
     actors: int = 0
     redone: int = 0
 
-    def submit(self, jobs: Sequence[Job]) -> Finished:
+    def submit(self, jobs: Sequence[Job | Computation]) -> Finished:
         return Finished([job.run(self.game) for job in jobs])

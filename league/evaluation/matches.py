@@ -12,7 +12,7 @@ from actors.opponents.grading import GradedResults, RecordGrades
 from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate, to_tabular
-from actors.rollouts.jobs import Job, Pool
+from actors.rollouts.jobs import Computation, Job, Pool
 from actors.rollouts.recorders import RecordResults, Results
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import capped_distribution, payoff_distribution
@@ -92,6 +92,7 @@ class Sampling:
     games_per_job: int = 50
     always: bool = False  # even where the result could be exact
     grade: bool = False  # the player's moves, against perfect play
+    on_actors: bool = False  # exact results too are worked out in the pool, and not in this process
 
 
 def measurable(game: Game, player: Player) -> bool:
@@ -116,7 +117,8 @@ def play_matches(
     game: Game, pairs: Sequence[tuple[Player, Player]], pool: Pool, sampling: Sampling
 ) -> list[Match]:
     """Each player against its opponent. In a single-player game the opponent plays no part."""
-    started = []
+    jobs: list[Job | Computation] = []
+    sampled, exact = {}, {}  # by pair: where its jobs are
     for index, (player, opponent) in enumerate(pairs):
         if is_sampled(game, player, opponent, sampling):
             rng = np.random.default_rng((*sampling.seed, index))
@@ -124,13 +126,17 @@ def play_matches(
             starts, lines = random_openings(played, count, opening_moves(game, sampling), rng)
             starts = np.repeat(starts, game.players, axis=0)  # each once per seat
             openings = [line for line in lines for _ in range(game.players)]
-            jobs = _jobs(game, player, opponent, starts, openings, sampling, index)
-            started.append((index, openings, played.state_hashes(starts).tolist(), pool.submit(jobs)))
-    sampled = {
-        index: summarise(game, _collect([batch.record for batch in pending.result()], openings, hashes))
-        for index, openings, hashes, pending in started
-    }
-    return [sampled.get(index) or exact_match(game, *pair) for index, pair in enumerate(pairs)]
+            own = _jobs(game, player, opponent, starts, openings, sampling, index)
+            sampled[index] = len(jobs), len(jobs) + len(own), openings, played.state_hashes(starts).tolist()
+            jobs += own
+        elif sampling.on_actors:
+            exact[index] = len(jobs)
+            jobs.append(Computation(player, opponent, exact_match))
+    records = [batch.record for batch in pool.submit(jobs).result()] if jobs else []
+    found: dict[int, Match] = {index: records[place] for index, place in exact.items()}
+    for index, (first, end, openings, hashes) in sampled.items():
+        found[index] = summarise(game, _collect(records[first:end], openings, hashes))
+    return [found.get(index) or exact_match(game, *pair) for index, pair in enumerate(pairs)]
 
 
 def exact_match(game: Game, player: Player, opponent: Player) -> Match:

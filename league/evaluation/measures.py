@@ -1,13 +1,16 @@
 """What is measured of every member: its exploitability or score, and the figures that its game has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from actors.players.player import Player, Uniform
-from actors.rollouts.jobs import Job, Pool
+from actors.rollouts.jobs import Computation, Job, LocalPool, Pool
 from actors.rollouts.recorders import RecordFinals
+from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.exact.response import exploitability
 from games.game import Array, Game, States
@@ -33,16 +36,30 @@ class MemberEvaluator:
                 return member
         if game.players == 1:
             return replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
+
+        def compute(function: Callable[[Game, Player, Player], Any]) -> Any:
+            place = pool if sampling.on_actors else LocalPool(game)
+            return place.submit([Computation(player, player, function)]).result()[0].record
+
         if measurable(game, player):
-            return replace(member, exploitability=exploitability(*table_of(game, player)))
-        wrong = wrong_move_share(game, player, np.random.default_rng(sampling.seed))
-        return member if wrong is None else replace(member, measures={"wrong_moves": wrong})
+            return replace(member, exploitability=compute(_exploitability))
+        if not solver_of(game):
+            return member
+        return replace(member, measures={"wrong_moves": compute(partial(_wrong_moves, sampling.seed))})
 
     @cached_property
     def _random_play(self) -> dict[str, float]:
         player = Uniform()
         finals = Job(player, player, 2000, RecordFinals(), (0,), (0,)).run(self.game).record
         return {f"{name}_random": value for name, value in _means(self.game, finals).items()}
+
+
+def _exploitability(game: Game, player: Player, _: Player) -> float:
+    return exploitability(*table_of(game, player))
+
+
+def _wrong_moves(seed: tuple[int, ...], game: Game, player: Player, _: Player) -> float | None:
+    return wrong_move_share(game, player, np.random.default_rng(seed))
 
 
 def _parts(sampling: Sampling) -> list[Array]:

@@ -104,14 +104,15 @@ class Run:
         tensors = {f"{agent}/{key}": array for agent, state in states.items() for key, array in state.items()}
         self.store.write(_state_name(generation), pack_tensors({"agents": list(states)}, tensors))
 
-    def commit(self, record: Generation, keep_states: int) -> None:
+    def commit(self, record: Generation, keep_states: int, rating_lag: int = 0) -> None:
         self.store.write(_record_name(record.generation), pack_json(asdict(record)))
         if self._committed is not None:
             self._committed = record.generation
         for old in self._numbers("states", ".safetensors"):
             if old <= record.generation - keep_states:
                 # No resume can go back this far now, so none can need the members thinned by then.
-                for name in self.generations(old, old)[0].thinned:
+                known = old - rating_lag  # rounds in flight may meet those whom a late rating has thinned
+                for name in self.generations(known, known)[0].thinned if known else ():
                     self.store.delete(f"members/{name}.safetensors")
                 self.store.delete(_state_name(old))
 
