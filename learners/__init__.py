@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from games.lazy import exports
-from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.learner import Learner, RequiredMix, Round, Settings, ShardSettings
 
 if TYPE_CHECKING:
     from learners.common.network import Device, Network
@@ -21,6 +21,7 @@ __all__ = [
     "Rows",
     "Schedule",
     "Settings",
+    "ShardSettings",
 ]
 __getattr__ = exports(
     __name__,

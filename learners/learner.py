@@ -9,6 +9,7 @@ import numpy as np
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
 from actors.settings import Settings as Settings
+from actors.settings import added
 from games.errors import UserError
 from games.game import Array, Game
 from learners.footprint import Footprint, MoveCost
@@ -22,6 +23,13 @@ class Round:
     played: int  # games budgeted for earlier rounds: the clock of every schedule
     games: int  # this round's budget
     rng: np.random.Generator  # a learner's only randomness after construction, so resuming is exact
+    lag: int = 0  # the most updates that come between a round's `requests` and its own
+
+
+class ShardSettings(Settings):
+    """The base of a learner's settings, if it passes `shards` on to each of its networks."""
+
+    shards: int = added(1, ge=1, le=1024)  # the parts of a batch, which may each have a process
 
 
 class RequiredMix(NamedTuple):
@@ -35,7 +43,16 @@ class Learner(ABC):
     Settings: ClassVar[type[Settings]] = Settings
 
     lag: int = 1
-    """1 lets actors play the next round with the previous weights during `update`; 0 waits for it."""
+    """1 lets actors play the next round with the previous weights during `update`; 0 waits for it.
+
+    A learner with 1 also takes the run's own `lag`, which may be longer.
+    """
+
+    update_only: tuple[str, ...] = ()
+    """Prefixes of the keys in `state` that `requests` and `policy` never read, such as a replay buffer's.
+
+    With the run's `lag`, the rest of the state is saved once more for each round in flight.
+    """
 
     measured: str = "the current policy"
     """Which policy `policy` returns, for the run to say."""

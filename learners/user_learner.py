@@ -57,6 +57,7 @@ class UserLearner(Learner):
         with guard(f"{self.name} could not be created from (game, settings, rng)"), seeded(rng):
             self.own = own = self.cls(game, settings, rng)
             self.lag, self.measured, self.exact = own.lag, str(own.measured), bool(own.exact)
+            self.update_only = (own.update_only,) if isinstance(own.update_only, str) else (*own.update_only,)
         if self.lag not in (0, 1):
             raise UserError(f"{self.name}.lag must be 0 or 1, not {self.lag!r}")
 

@@ -1,4 +1,4 @@
-"""Running a network's snapshot on the CPU. Importing this imports torch."""
+"""Running a network's snapshot, on the CPU unless this process has a GPU. Importing this imports torch."""
 
 import weakref
 from collections import defaultdict, deque
@@ -18,6 +18,27 @@ _BLOCK = 32  # rows. bfloat16 kernels are generated for each size of batch, so s
 
 # Modules whose snapshots are gone. Making and initialising one costs far more than overwriting its weights.
 _spare: dict[tuple[Architecture, bool], deque[nn.Module]] = defaultdict(lambda: deque(maxlen=4))
+_device = "cpu"
+
+
+def gpu_problem() -> str | None:
+    """Why torch cannot use a GPU here. A card too old for its build fails only when it is used."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU" if torch.version.cuda else "torch was built without CUDA"
+    try:
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).sum().item()
+    except Exception as error:  # torch has no one class for failures of the driver, the build and the card
+        reason = str(error).strip().partition("\n")[0]
+        return f"the installed torch cannot use the GPU ({reason})"
+    return None
+
+
+def use_device(device: str) -> None:
+    """For the snapshots that this process runs from now on."""
+    global _device
+    _device = device
+    _spare.clear()
 
 
 def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
@@ -33,12 +54,12 @@ def suits_bfloat16(architecture: Architecture, device: str = "cpu") -> bool:
 
 class Inference:
     def __init__(self, architecture: Architecture, weights: Mapping[str, Array], bfloat16: bool) -> None:
-        self._bfloat16 = bfloat16 = bfloat16 and suits_bfloat16(architecture)
+        self._bfloat16 = bfloat16 = bfloat16 and suits_bfloat16(architecture, _device)
         spare = _spare[architecture, bfloat16]
         try:
             self._module = spare.pop()
         except IndexError:
-            self._module = build_module(architecture).eval()
+            self._module = build_module(architecture).eval().to(_device)
             if bfloat16:
                 self._module.bfloat16()
         write_weights(self._module, weights)
@@ -49,6 +70,9 @@ class Inference:
         """float32 [batch, outputs]."""
         inputs, count = torch.from_numpy(np.require(observations, np.float32, ["C", "W"])), len(observations)
         with torch.inference_mode():
+            if _device != "cpu":
+                dtype = torch.bfloat16 if self._bfloat16 else torch.float32
+                return np.asarray(self._forward(inputs.to(_device, dtype)).float().cpu().numpy())
             if not self._bfloat16:
                 return np.asarray(self._forward(inputs).numpy())
             padded = torch.zeros(count + -count % _BLOCK, inputs.shape[1], dtype=torch.bfloat16)

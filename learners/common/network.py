@@ -1,7 +1,6 @@
 """A network under training. Torch is imported when one is made, so settings can be checked without it."""
 
 import logging
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
@@ -30,16 +29,9 @@ _said: set[str] = set()
 
 
 def _gpu_problem() -> str | None:
-    """Why torch cannot train on a GPU here. A card too old for its build fails only when it is used."""
-    if not torch.cuda.is_available():
-        return "torch finds no GPU" if torch.version.cuda else "torch was built without CUDA"
-    try:
-        ones = torch.ones(2, 2, device="cuda")
-        (ones @ ones).sum().item()
-    except Exception as error:  # torch has no one class for failures of the driver, the build and the card
-        reason = str(error).strip().partition("\n")[0]
-        return f"the installed torch cannot use the GPU ({reason})"
-    return None
+    from actors.networks.inference import gpu_problem
+
+    return gpu_problem()
 
 
 def _present(device: str, info: ValidationInfo) -> str:
@@ -94,17 +86,23 @@ class Network:
         betas: tuple[float, float] = (0.9, 0.999),
         bfloat16: bool = False,
         muon: bool = False,
+        shards: int = 1,
     ) -> None:
         """`bfloat16` speeds up arithmetic on a device that has it; the weights stay float32.
 
         With `muon`, that optimiser takes over the weight matrices of all layers but the last.
+        With `shards`, each batch goes through the module in that many parts, which other processes may take.
         """
         from actors.networks.inference import suits_bfloat16
         from actors.networks.layers import build_module
+        from learners.common.shards import declare
 
         self.architecture, self.device, self.betas = architecture, choose_device(device), betas
         self._bfloat16 = bfloat16 and suits_bfloat16(architecture, self.device.type)
         self.module = build_module(architecture, int(rng.integers(2**63))).to(self.device)
+        self._shards = shards
+        if shards > 1:
+            declare(architecture, self.module)
         trained: list[torch.Tensor] = [p for p in self.module.parameters() if p.requires_grad]
         self._matrices = [p for p in trained if p.ndim > 1][:-1] if muon else []
         self._parameters = [p for p in trained if not any(p is matrix for matrix in self._matrices)]
@@ -121,9 +119,11 @@ class Network:
         return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(self.device)
 
     def __call__(self, observations: "torch.Tensor") -> "torch.Tensor":
-        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext():
-            outputs: torch.Tensor = self.module(observations)
-        return outputs.float()
+        from learners.common.shards import forward, sharded_forward
+
+        if self._shards == 1 or not len(observations):
+            return forward(self.module, observations, self._bfloat16)
+        return sharded_forward(self.architecture, self.module, observations, self._bfloat16, self._shards)
 
     def predict(self, observations: "torch.Tensor") -> Array:
         """float32 [batch, outputs], with no gradient."""

@@ -16,6 +16,21 @@ def lambda_returns(rewards: Array, values: Array, last: Array, discount: float, 
     return returns
 
 
+@kernel
+def vtrace(
+    ratios: Array, rewards: Array, values: Array, last: Array, discount: float, lambda_: float
+) -> Array:
+    """λ-returns for another policy than the one that played (Espeholt et al. 2018).
+
+    `ratios` are its probabilities of the actions taken, over the player's. They are truncated at 1.
+    """
+    returns = values.copy()
+    for step in range(len(rewards) - 1, -1, -1):
+        ahead = 0.0 if last[step] else lambda_ * returns[step + 1] + (1 - lambda_) * values[step + 1]
+        returns[step] += min(ratios[step], 1.0) * (rewards[step] + discount * ahead - values[step])
+    return returns
+
+
 def sampled_returns(rewards: Array, last: Array) -> Array:
     """The sum of rewards from each decision to the end of its game."""
     return lambda_returns(rewards, np.zeros(len(rewards)), last, 1.0, 1.0)

@@ -9,6 +9,8 @@ policy. It departs from the papers in these ways:
 - `kl` is measured from an anchor. By default that is the last round's policy, as in the paper; one that
   trails further behind damps cycling, and unlike more entropy moves no equilibrium.
 - An optional log barrier keeps rare actions in play, so that the lines behind them are still learned.
+- With a lag above 1, returns are V-trace's (Espeholt et al. 2018), and steps are clipped around the policy as
+  it was before the update, not around the older one that played (Hilton et al. 2022).
 """
 
 from copy import deepcopy
@@ -35,13 +37,13 @@ from learners.common.losses import (
 from learners.common.network import Device, Network
 from learners.common.network_settings import NetworkSettings
 from learners.common.observations import unobservable
-from learners.common.returns import lambda_returns, largest_return
+from learners.common.returns import lambda_returns, largest_return, vtrace
 from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
 from learners.common.threads import side_by_side
 from learners.footprint import DECISION_BYTES, Footprint, MoveCost
-from learners.learner import Learner, Round, Settings
+from learners.learner import Learner, Round, ShardSettings
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -49,7 +51,7 @@ if TYPE_CHECKING:
 Rows: TypeAlias = "Tensor | None"  # the indices of a minibatch; None for all
 
 
-class PpoSettings(Settings):
+class PpoSettings(ShardSettings):
     network: NetworkSettings = NetworkSettings()  # of the policy, and of a separate one for values
     device: Device = "auto"
     lag: int = Field(1, ge=0, le=1)
@@ -78,14 +80,24 @@ class PpoTargets(NamedTuple):
     losses: Any
 
 
-def targets(seen: Decisions, values: Array, unit: float, settings: PpoSettings) -> PpoTargets:
-    """`values` [situations] are in `unit`s, for the seat that acts."""
+def targets(
+    seen: Decisions, values: Array, unit: float, settings: PpoSettings, policy: Array | None = None
+) -> PpoTargets:
+    """`values` [situations] are in `unit`s, for the seat that acts.
+
+    Given a `policy` [situations, actions], they are corrected to be as if that had played.
+    """
     expected = values.astype(np.float64)[seen.situations]
-    returns = lambda_returns(seen.rewards / unit, expected, seen.last, settings.discount, settings.gae_lambda)
+    steps = seen.rewards / unit, expected, seen.last, settings.discount, settings.gae_lambda
+    if policy is None:
+        probs, returns = seen.behaviour_probs, lambda_returns(*steps)
+    else:
+        probs = policy[seen.situations, seen.actions].astype(np.float64)
+        returns = vtrace(probs / seen.behaviour_probs, *steps)
     advantages, visits = returns - expected, seen.by_situation()
     weights = visits**settings.visit_power
     behaviour_probs = np.zeros(seen.legal.shape)
-    behaviour_probs[seen.situations, seen.actions] = seen.behaviour_probs
+    behaviour_probs[seen.situations, seen.actions] = probs
     gains = seen.by_action(np.maximum(advantages, 0)) / visits[:, None]
     losses = seen.by_action(np.minimum(advantages, 0)) / visits[:, None]
     return PpoTargets(
@@ -97,13 +109,16 @@ class Ppo(Learner):
     Settings = PpoSettings
     settings: PpoSettings
     measured = "the last iterate of the policy network"
+    update_only = "actor.adam.", "critic.", "anchor."
 
     def __init__(self, game: Game, settings: PpoSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         self.lag = settings.lag
         actor, critic = (settings.network.architecture(game, n) for n in (game.actions, 1))
-        self.actor = Network(actor, settings.device, rng, betas=(settings.momentum, 0.999))
-        self.critic = Network(critic, settings.device, rng)
+        self.actor = Network(
+            actor, settings.device, rng, betas=(settings.momentum, 0.999), shards=settings.shards
+        )
+        self.critic = Network(critic, settings.device, rng, shards=settings.shards)
         self.anchor = deepcopy(self.actor)
         self.unit = 0.0  # of rewards; 0 until one has been seen
 
@@ -135,7 +150,9 @@ class Ppo(Learner):
         self.unit = self.unit or largest_return(seen.rewards, seen.last)
         inputs, legal = self.actor.tensor(seen.observations), self.actor.tensor(seen.legal)
         values = self._predict(self.critic, inputs)[:, 0]
-        learned = PpoTargets(*map(self.actor.tensor, targets(seen, values, self.unit or 1.0, self.settings)))
+        policy = self._log_policy(self.actor, inputs, legal).exp().cpu().numpy() if round.lag > 1 else None
+        wanted = targets(seen, values, self.unit or 1.0, self.settings, policy)
+        learned = PpoTargets(*map(self.actor.tensor, wanted))
         anchor = self._log_policy(self.anchor, inputs, legal) if self.settings.kl.at(round.played) else None
         epochs = range(self.settings.epochs)
         minibatches = [rows for _ in epochs for rows in self._minibatches(len(inputs), round.rng)]

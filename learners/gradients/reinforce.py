@@ -41,7 +41,7 @@ from learners.gradients.extragradient import (
     probability_gradient,
     project,
 )
-from learners.learner import Learner, RequiredMix, Round, Settings
+from learners.learner import Learner, RequiredMix, Round, ShardSettings
 
 if TYPE_CHECKING:
     import torch
@@ -51,7 +51,7 @@ else:
 _BASELINE_MEMORY = 0.5  # the share of a table's earlier visits that its baseline keeps at each update
 
 
-class ReinforceSettings(Settings):
+class ReinforceSettings(ShardSettings):
     method: Literal["extragradient", "simultaneous", "alternating"] = "extragradient"
     step_size: Schedule = Schedule(start=0.2, end=0.2)
     entropy: Schedule = Schedule(start=0, end=0)
@@ -79,6 +79,8 @@ class Reinforce(Learner):
     def refusal(cls, game: Game, settings: Any) -> str | None:
         if game.players != 2:
             return "it trains two players against each other; for one, use ppo"
+        if settings.shards > 1 and not settings.network:
+            return "shards are for a network, and this has a table"
         return unobservable(game) if settings.network else None
 
     @classmethod
@@ -191,8 +193,12 @@ class NetworkModel:
 
     def __init__(self, game: Game, settings: ReinforceSettings, rng: np.random.Generator) -> None:
         assert settings.network
-        actor, critic = (settings.network.architecture(game, n) for n in (game.actions, 1))
-        self.actor, self.critic = Network(actor, settings.device, rng), Network(critic, settings.device, rng)
+        self.actor, self.critic = (
+            Network(
+                settings.network.architecture(game, outputs), settings.device, rng, shards=settings.shards
+            )
+            for outputs in (game.actions, 1)
+        )
         self._baseline_rate = settings.baseline_rate
         self._parameters = [weight for weight in self.actor.module.parameters() if weight.requires_grad]
         start = _flatten(self._parameters)

@@ -15,7 +15,7 @@ from games.game import Array, Game
 from learners.common.network import Device
 from learners.common.network_settings import NetworkSettings
 from learners.footprint import Footprint, MoveCost, buffer_row_bytes, trajectory_bytes
-from learners.learner import Learner, RequiredMix, Round
+from learners.learner import Learner, RequiredMix, Round, ShardSettings
 from learners.responses.fictitious import CountedFictitiousPlay
 from learners.responses.nfsp_buffered import BufferedNfsp, BufferSettings
 from learners.responses.nfsp_counted import CountedNfsp, CountSettings
@@ -24,7 +24,7 @@ from learners.responses.nfsp_networks import NetworkPair
 log = logging.getLogger("selfplay")
 
 
-class NfspSettings(CountSettings):
+class NfspSettings(CountSettings, ShardSettings):
     network: NetworkSettings = NetworkSettings()
     device: Device = "auto"
     buffers: BufferSettings = BufferSettings()
@@ -43,10 +43,11 @@ class NfspSettings(CountSettings):
 
 class NeuralFictitiousSelfPlay(Learner):
     Settings = NfspSettings
+    update_only = "response.adam.", "average.adam.", "target.", "replay.", "reservoir."
 
     def __init__(self, game: Game, settings: NfspSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
-        networks = NetworkPair(game, settings.network, settings.device, rng)
+        networks = NetworkPair(game, settings.network, settings.device, rng, settings.shards)
         self.form: Learner
         if settings.buffered(game):
             self.form, memory = BufferedNfsp(game, settings.buffers, rng, networks), "a reservoir"

@@ -12,12 +12,12 @@ class NetworkPair:
     """`response` gives action values, in `unit`s, for the seat that acts; `average` gives logits."""
 
     def __init__(
-        self, game: Game, network: NetworkSettings, device: Device, rng: np.random.Generator
+        self, game: Game, network: NetworkSettings, device: Device, rng: np.random.Generator, shards: int = 1
     ) -> None:
         architecture = network.architecture(game, game.actions)
         # The response chases a moving target, which the usual momentum would make it overshoot.
-        self.response = Network(architecture, device, rng, betas=(0.5, 0.999))
-        self.average = Network(architecture, device, rng)
+        self.response = Network(architecture, device, rng, betas=(0.5, 0.999), shards=shards)
+        self.average = Network(architecture, device, rng, shards=shards)
         self.unit = (
             0.0  # the size of the first rewards seen, so that the scale of the payoffs does not matter
         )

@@ -32,14 +32,14 @@ from learners.common.schedules import Schedule
 from learners.common.starting import check_architecture, wrong_kind
 from learners.common.state import nest, part
 from learners.footprint import Footprint, MoveCost, buffer_row_bytes
-from learners.learner import Learner, Round, Settings
+from learners.learner import Learner, Round, ShardSettings
 
 log = logging.getLogger("selfplay")
 
 _LINES_PER_GAME = 2  # of the opening book, so that few games share one
 
 
-class AlphaZeroSettings(Settings):
+class AlphaZeroSettings(ShardSettings):
     network: NetworkSettings = NetworkSettings(hidden=(128,), blocks=2, layer_norm=False)
     device: Device = "auto"
     bfloat16: bool = True  # in self-play and training, where the hardware has it
@@ -71,11 +71,14 @@ class AlphaZero(Learner):
     Settings = AlphaZeroSettings
     settings: AlphaZeroSettings
     measured = "the network's best move, without search"
+    update_only = "network.", "window."
 
     def __init__(self, game: Game, settings: AlphaZeroSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         architecture, self._cells = settings.architecture(game), settings.owned_cells(game)
-        self.network = Network(architecture, settings.device, rng, bfloat16=settings.bfloat16, muon=True)
+        self.network = Network(
+            architecture, settings.device, rng, bfloat16=settings.bfloat16, muon=True, shards=settings.shards
+        )
         self.average = deepcopy(self.network.module)
         self.unit = 0.0  # the largest payoff so far
         # A row of the window is an observation, the legal moves, the search's policy, the value, the cells

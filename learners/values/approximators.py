@@ -27,14 +27,14 @@ from learners.common.rows import Rows
 from learners.common.schedules import Schedule
 from learners.common.starting import check_architecture, wrong_kind
 from learners.footprint import MoveCost
-from learners.learner import Round
+from learners.learner import Round, ShardSettings
 from learners.values.value_settings import ValueSettings
 
 _STEPS_AT_ONCE = 1 << 11  # so that their lookups stay in the processor's cache
 _AHEAD = 3  # steps, by which weights are asked for before they are needed
 
 
-class FunctionSettings(ValueSettings):
+class FunctionSettings(ValueSettings, ShardSettings):
     function: Literal["auto", "table", "ntuples", "network"] = "auto"
     # For a table or n-tuples:
     step_size: Schedule = Schedule(start=0.5, end=0.5)  # shared among the weights that a state picks
@@ -69,6 +69,8 @@ class FunctionSettings(ValueSettings):
     def refusal(self, game: Game) -> str | None:
         if secret := imperfect_information(game):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
+        if self.shards > 1 and self.kind(game) != "network":
+            return f"shards are for function=network, and this has function={self.kind(game)}"
         if self.kind(game) == "ntuples":
             return super().refusal(game) or ntuples.refusal(game, self.tuples, self.cell_kinds)
         if self.kind(game) == "table" and max(self.step_size.start, self.step_size.end) > 1:
@@ -231,7 +233,9 @@ class _Network(Approximator):
 
     def __init__(self, game: Game, settings: FunctionSettings, rng: np.random.Generator) -> None:
         super().__init__(settings)
-        self._network = Network(settings.network.architecture(game, 1), settings.device, rng)
+        self._network = Network(
+            settings.network.architecture(game, 1), settings.device, rng, shards=settings.shards
+        )
         self._symmetries = game.symmetries().observations
 
     def function(self) -> NetworkValues:

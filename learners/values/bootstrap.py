@@ -34,6 +34,7 @@ class Bootstrap(Learner):
     Settings = BootstrapSettings
     settings: BootstrapSettings
     measured = "the search by the learned values"
+    update_only = "values.history", "values.adam."
 
     def __init__(self, game: Game, settings: BootstrapSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)

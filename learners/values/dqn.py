@@ -28,7 +28,7 @@ from learners.common.schedules import Schedule
 from learners.common.starting import weights_of
 from learners.common.state import nest, part
 from learners.footprint import Footprint, MoveCost, buffer_row_bytes, trajectory_bytes
-from learners.learner import Learner, Round
+from learners.learner import Learner, Round, ShardSettings
 from learners.values.exploration import Exploration, Explorer
 from learners.values.value_settings import ValueSettings
 
@@ -39,7 +39,7 @@ else:
     torch = Deferred("torch")
 
 
-class DqnSettings(ValueSettings):
+class DqnSettings(ValueSettings, ShardSettings):
     exploration: Exploration = Exploration(start=1, end=0.1, games=100_000)
     network: NetworkSettings = NetworkSettings()
     device: Device = "auto"
@@ -96,11 +96,12 @@ class Dqn(Learner):
     Settings = DqnSettings
     settings: DqnSettings
     measured = "the greedy policy"
+    update_only = "network.adam.", "target.", "replay."
 
     def __init__(self, game: Game, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         architecture = settings.network.architecture(game, game.actions)
-        self.network = Network(architecture, settings.device, rng)
+        self.network = Network(architecture, settings.device, rng, shards=settings.shards)
         self.target = deepcopy(self.network)
         self.explorer = Explorer(game, settings.exploration, by_state=False)
         self.replay = ReplayBuffer(settings.replay, game.observation_size + game.actions + 3)

@@ -40,6 +40,7 @@ class TemporalDifference(Learner):
     Settings = TdSettings
     settings: TdSettings
     measured = "the greedy policy"
+    update_only = "values.history", "values.adam."
 
     def __init__(self, game: Game, settings: TdSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)

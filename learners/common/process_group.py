@@ -1,0 +1,95 @@
+"""The processes of a learner's shards, joined by `torch.distributed`. Importing this imports torch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, distributed
+
+_FOR_EVER = timedelta(days=365)  # a wait may be a whole outage long; whoever started the group ends it
+_WORD = 8  # bytes, to which each tensor of a broadcast is padded, so that it can be read in place
+
+
+class Rendezvous(Protocol):
+    """Where the processes leave their addresses for each other."""
+
+    def set(self, key: str, value: bytes) -> None: ...
+
+    def get(self, key: str) -> bytes:
+        """Wait for the value."""
+
+
+class _Store(distributed.Store):  # type: ignore[name-defined,misc]
+    """In place of torch's `TCPStore`, which opens a port to anyone, and asks DNS who has called."""
+
+    def __init__(self, rendezvous: Rendezvous) -> None:
+        super().__init__()
+        self._rendezvous = rendezvous
+
+    def set(self, key: str, value: Any) -> None:
+        self._rendezvous.set(key, value)
+
+    def get(self, key: str) -> bytes:
+        return self._rendezvous.get(key)
+
+    def wait(self, keys: list[str], timeout: timedelta | None = None) -> None:
+        """`get` does the waiting."""
+
+
+class ProcessGroup:
+    """Until it is connected, this process alone.
+
+    Tensors travel by gloo, through main memory. Unlike NCCL, that works between processes that share a GPU.
+    """
+
+    def __init__(self) -> None:
+        self.rank, self.size = 0, 1
+        self.broken = False  # whether it has lost a process
+        self._gloo: Any = None
+
+    def connect(self, host: str, rank: int, size: int, rendezvous: Rendezvous) -> None:
+        """From this machine's address, `host`. It returns once all the processes have come."""
+        gloo: Any = distributed.ProcessGroupGloo
+        options = gloo._Options()  # the only way to name an address; by default it is the hostname's
+        options._devices, options._timeout = [gloo.create_device(hostname=host)], _FOR_EVER
+        self._store = _Store(rendezvous)
+        with self._watched():
+            self._gloo, self.rank, self.size = gloo(self._store, rank, size, options), rank, size
+
+    def broadcast(self, tensors: list[Tensor]) -> None:
+        """Overwrite them with rank 0's, in one message."""
+        if self.size == 1:
+            return
+        message = torch.empty(sum(_padded(tensor) for tensor in tensors), dtype=torch.uint8)
+        pieces = zip(torch.split(message, [_padded(tensor) for tensor in tensors]), tensors, strict=True)
+        views = [(piece[: own.nbytes].view(own.dtype).view(own.shape), own) for piece, own in pieces]
+        for view, own in () if self.rank else views:
+            view.copy_(own)
+        with self._watched():
+            self._gloo.broadcast(message, 0).wait()
+        for view, own in views if self.rank else ():
+            own.copy_(view)
+
+    def send(self, tensor: Tensor, rank: int) -> None:
+        with self._watched():
+            self._gloo.send([tensor.cpu().contiguous()], rank, 0).wait()
+
+    def receive(self, like: Tensor, rank: int) -> Tensor:
+        tensor = torch.empty(like.shape, dtype=like.dtype)
+        with self._watched():
+            self._gloo.recv([tensor], rank, 0).wait()
+        return tensor.to(like.device)
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError:  # gloo has no class of its own for a closed connection
+            self.broken = True
+            raise
+
+
+def _padded(tensor: Tensor) -> int:
+    return tensor.nbytes + -tensor.nbytes % _WORD
