@@ -65,6 +65,7 @@ class Meter:
     game: Game
     actors: int = 0
     redone: int = 0
+    seconds: tuple[float, float] = 0, 0
     playing: float = 0.0  # seconds
     sending: float = 0.0  # seconds that a driver would need
     spent: float = 0.0  # seconds, the accounts included

@@ -69,7 +69,7 @@ def drive(
 
     A signal raises `Stopped`, or ends the process if the main thread is too busy to notice it.
     """
-    check_actors(plan.config.actors, address)
+    check_actors(plan.config.actors, address, plan.config.cluster.actor_cpus)
     interrupts, reporter, claim = Interrupts(), Reporter(run, plan.config.mlflow), ExitStack()
     with interrupts.caught(), prompt_exit(reporter.end, claim.close), claim:
         population = Population(plan)
@@ -99,7 +99,7 @@ def _train(
     reporter: Reporter,
     interrupts: Interrupts,
 ) -> None:
-    config, advisor = plan.config, Advisor(training.load)
+    config, advisor = plan.config, Advisor()
     if address is None and not connected() and training.last is None and _starts_quickly(plan):
         # Jobs give the same batches anywhere, so a first result need not wait for Ray and MLflow.
         def after_local_round() -> None:
@@ -111,7 +111,10 @@ def _train(
         if training.finished():  # its time is up
             return
     reporter.publish()
-    with open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool:
+    with (
+        learner_hosts(plan, address) as open_host,
+        open_pool(plan.game, config.node_budget, config.actors, address, config.cluster) as pool,
+    ):
 
         def after_round() -> None:
             interrupts.check()
@@ -119,7 +122,7 @@ def _train(
             observer.round_done()
 
         reporter.count_actors(pool.actors)
-        for record in training.generations(pool, after_round, learner_hosts(plan, address)):
+        for record in training.generations(pool, after_round, open_host):
             observer.generation_done(record)
             if address is not None or pool.actors > 2:  # the default two on one's own machine cost nothing
                 advisor.consider(record)
@@ -131,7 +134,9 @@ def _starts_quickly(plan: Plan) -> bool:
     config, game = plan.config, plan.game
     games = config.rounds * sum(agent.jobs * agent.games_per_job for agent in plan.agents)
     cheap = isinstance(game, Compiled) and game.small and games <= _LOCAL_GAMES
-    return cheap and config.generations != 1 and not config.cluster.learner_actors
+    overlaps = config.lag or config.league.rating_lag  # so a generation cannot be had on its own
+    remote = any(agent.is_remote(config) for agent in plan.agents)
+    return cheap and config.generations != 1 and not (overlaps or remote)
 
 
 def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
@@ -194,9 +199,8 @@ def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> 
         log.info("%s is finished; a larger `generations` or `time` extends it", run.location)
     else:
         log.info("resuming %s after generation %d", run.location, training.last.generation)
-    if (most := actor_range(plan.config.actors)[1]) > (
-        useful := 2 * sum(agent.jobs for agent in plan.agents)
-    ):
+    rounds = 2 if plan.config.lag is None else plan.config.lag + 1  # in flight, at most
+    if (most := actor_range(plan.config.actors)[1]) > (useful := rounds * sum(a.jobs for a in plan.agents)):
         log.warning(
             "more than %d of the %d actors cannot help with jobs=%d; raise `jobs`",
             useful,

@@ -128,6 +128,10 @@ class _ProgressPool:
     def redone(self) -> int:
         return self.pool.redone
 
+    @property
+    def seconds(self) -> tuple[float, float]:
+        return self.pool.seconds
+
     def submit(self, jobs: Sequence[Job | Computation]) -> "_ProgressPool":
         return _ProgressPool(self.pool, self.advance, jobs)
 

@@ -21,7 +21,7 @@ from games.plugins.guard import guard
 from games.plugins.user_code import UserCode
 from league.settings import Matchmaking, Mix
 from learners.catalogue import find_learner
-from learners.learner import Learner
+from learners.learner import Learner, ShardSettings
 
 MAIN = "main"
 THRESHOLD = 0.7
@@ -57,6 +57,22 @@ class AgentPlan:
     start: Storable | None = None
     start_name: str | None = None  # of that member or, for an exploiter, of the main agent to start from
     simulations: int | None = None  # of the search with which its members are rated
+
+    @property
+    def shards(self) -> int:
+        return self.settings.shards if isinstance(self.settings, ShardSettings) else 1
+
+    def is_remote(self, config: RunConfig) -> bool:
+        """Whether its learner has processes of its own."""
+        return config.cluster.learner_actors or (self.shards > 1 and config.actors != 0)
+
+    def check_lag(self, lag: int | None, own: int) -> None:
+        """`own` is its learner's."""
+        if lag and not own:
+            raise UserError(
+                f"the learner of {self.name}, {self.learner_name}, has a lag of 0: it must learn from each "
+                f"round before the next is played, so it cannot take lag={lag}"
+            )
 
     def on_cpu(self) -> "AgentPlan":
         if not hasattr(self.settings, "device"):
@@ -196,6 +212,8 @@ def _agent(
     with references.collecting_errors(f"{prefix}learner"):
         if given.role != "main":
             _check_can_exploit(agent)
+    with references.collecting_errors("lag"):
+        agent.check_lag(config.lag, agent.learner.lag)
     with references.collecting_errors(f"{prefix or 'league.'}mix"):
         agent = replace(agent, mix=_mix(agent, given.mix, config, has_baselines))
     with references.collecting_errors(f"{prefix}start"):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from configs.agents import plan_agents, plan_exploiter, plan_search
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document, tidy
 from configs.memory import check_run
 from configs.references import References, check_self_contained
-from configs.run_config import RunConfig, actor_range
+from configs.run_config import RunConfig
 from configs.validation import validate
 from games.compilation.compiled import Compiled
 from games.errors import UserError
@@ -134,10 +134,7 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         with references.collecting_errors("league.simulations"):
             agents = plan_search(agents, game, config.league.simulations)
     exploiter = plan_exploiter(config, game, references, here)
-    if config.cluster.learner_actors and not actor_range(config.actors)[1]:
-        problems.append("cluster.learner_actors: needs Ray, which actors=0 does without")
-    if config.cluster.learner_gpus and not config.cluster.learner_actors:
-        problems.append("cluster.learner_gpus: is for learners in actors; add cluster.learner_actors=true")
+    problems += _conflicts(config, agents)
     if problems or game is None:
         many = len(problems) > 1
         heading = f"the configuration has {len(problems)} mistakes:" * many
@@ -159,6 +156,17 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
     config = config.model_copy(update=resolved)
     stored = references.sources, references.borrowed, references.inherited(config)
     return Plan(name, config, game, agents, exploiter, baselines | guests, *stored)
+
+
+def _conflicts(config: RunConfig, agents: list[AgentPlan]) -> Iterator[str]:
+    cluster = config.cluster
+    for key in ("learner_actors", "actor_gpus"):
+        if getattr(cluster, key) and config.actors == 0:
+            yield f"cluster.{key}: needs Ray, which actors=0 does without"
+    if cluster.learner_gpus and not (cluster.learner_actors or any(a.is_remote(config) for a in agents)):
+        yield "cluster.learner_gpus: is for learners in actors; add cluster.learner_actors=true"
+    if (config.lag or 0) > config.rounds:
+        yield f"lag: is {config.lag}, and cannot exceed the {config.rounds} rounds of a generation"
 
 
 def _valid_part(document: Document) -> RunConfig:

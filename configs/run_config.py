@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import pytimeparse2
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from actors.settings import Settings
+from actors.settings import Settings, added
 from league.settings import LeagueSettings, Matchmaking, Mix, TrackingSettings
 
 MAX_ACTORS = 4096
@@ -39,6 +39,8 @@ class ClusterSettings(Settings):
     job_timeout: Duration | None = None  # before an actor counts as hung; by default from the jobs so far
     learner_actors: bool = False  # each learner in a Ray actor of its own, and not in the driver
     learner_gpus: float = Field(default=0, ge=0, le=1)  # for each such learner that has a network
+    actor_cpus: float = added(1, ge=0.01, le=1)  # that each actor claims
+    actor_gpus: float = added(0, ge=0, le=1)  # likewise; an actor with any runs its networks there
 
 
 Role = Literal["main", "main_exploiter", "league_exploiter"]
@@ -85,6 +87,7 @@ class RunConfig(Settings):
     rounds: PositiveInt = 20  # per generation
     jobs: PositiveInt = Field(4, le=65_536)  # per round
     games_per_job: PositiveInt = Field(500, le=10_000_000)
+    lag: int | None = added(None, ge=0, le=64)  # round r plays the weights of round r - lag; see `Population`
     actors: int | str = 2
     keep_states: int = Field(2, ge=2)
     learner: dict[str, Any] = {"name": "q_learning"}  # noqa: RUF012 (checked against the learner's own settings)

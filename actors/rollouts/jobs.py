@@ -140,6 +140,10 @@ class Pool(Protocol):
     def redone(self) -> int:
         """How many jobs were lost and run again."""
 
+    @property
+    def seconds(self) -> tuple[float, float]:
+        """For how long the actors have been busy, and alive, in all."""
+
     def submit(self, jobs: Sequence[Job | Computation]) -> Pending: ...
 
 
@@ -163,6 +167,7 @@ class LocalPool:
     game: Game
     actors: int = 0
     redone: int = 0
+    seconds: tuple[float, float] = 0, 0
 
     def submit(self, jobs: Sequence[Job | Computation]) -> Finished:
         return Finished([job.run(self.game) for job in jobs])

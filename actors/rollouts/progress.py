@@ -16,7 +16,7 @@ _listener: ContextVar[Callable[[Played], None] | None] = ContextVar("listener", 
 
 
 @contextmanager
-def listening(listener: Callable[[Played], None]) -> Iterator[None]:
+def listening(listener: Callable[[Played], None] | None) -> Iterator[None]:
     """To the jobs that this thread plays or waits for."""
     token = _listener.set(listener)
     try:

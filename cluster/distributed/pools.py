@@ -1,8 +1,9 @@
 """Chooses where jobs and learners run: in this process, on an embedded Ray, or on an existing cluster."""
 
 import logging
+import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from actors.rollouts.jobs import LocalPool, Pool
 from cluster.distributed.runtime import cores, ray_runtime
@@ -15,10 +16,10 @@ from games.game import Game
 log = logging.getLogger("selfplay")
 
 
-def check_actors(actors: int | str, address: str | None) -> None:
+def check_actors(actors: int | str, address: str | None, actor_cpus: float = 1) -> None:
     """Refuse, before any work, a number of actors that cannot be had."""
     fewest, _ = actor_range(actors)
-    if address is None and fewest > 4 * cores():
+    if address is None and fewest * actor_cpus > 4 * cores():
         raise UserError(
             f"actors={actors} is too many for this machine's {cores()} cores; "
             "lower it, or give the --address of a cluster"
@@ -35,29 +36,52 @@ def open_pool(
     address: str | None,
     settings: ClusterSettings | None = None,
 ) -> Iterator[Pool]:
-    check_actors(actors, address)
-    fewest, most = actor_range(actors)
+    settings = settings or ClusterSettings()
+    check_actors(actors, address, settings.actor_cpus)
+    fewest, most = _actors(actors, address, settings)
     if most == 0:
         yield LocalPool(game)
         return
-    if address is None:
-        most = max(fewest, min(most, cores()))
     log.info("starting %s actor%s", actors, "s" * (actors != 1))
-    settings = settings or ClusterSettings()
-    with ray_runtime(address, most, gpus=settings.learner_gpus > 0):
-        from cluster.distributed.ray_pool import RayPool
+    with _runtime(address, most, settings):
+        from cluster.distributed.playing.ray_pool import RayPool
+        from cluster.distributed.playing.workers import check_gpus
 
-        with closing(RayPool(game, node_budget, most, settings)) as pool:
+        if address is None:  # a cluster may yet grow
+            check_gpus(fewest, settings)
+        with closing(RayPool(game, node_budget, most, settings, remote=address is not None)) as pool:
             pool.wait_for(fewest)
             yield pool
 
 
-def learner_hosts(plan: Plan, address: str | None = None) -> OpenHost | None:
-    """Ray actors for the learners, if the settings ask for them. It needs an open pool's connection."""
-    if not plan.config.cluster.learner_actors:
-        return None
-    from cluster.distributed.ray_host import RayHost, check_gpus
+@contextmanager
+def learner_hosts(plan: Plan, address: str | None = None) -> Iterator[OpenHost | None]:
+    """Ray actors for the learners that are to have them. Open the pool inside, which takes the CPUs left."""
+    config = plan.config
+    if not (agents := [agent for agent in plan.agents if agent.is_remote(config)]):
+        yield None
+        return
+    fewest, most = _actors(config.actors, address, config.cluster)
+    shards = sum(min(agent.shards, cores()) for agent in agents if agent.shards > 1)
+    with _runtime(address, most, config.cluster, shards):
+        from cluster.distributed.learning.placement import check_gpus, reserve
+        from cluster.distributed.learning.processes import Processes
+        from cluster.distributed.learning.ray_host import RayHost
 
-    if address is None:  # a cluster may yet grow
-        check_gpus(plan)
-    return lambda agent: closing(RayHost(plan, agent))
+        if address is None:
+            check_gpus(plan)
+        with reserve(plan, agents, fewest if address else most) as places:
+            yield lambda agent: closing(RayHost(Processes(plan, agent.name, places[agent.name])))
+
+
+def _actors(actors: int | str, address: str | None, settings: ClusterSettings) -> tuple[int, int]:
+    """The fewest and the most. On this machine, an elastic pool stops at its cores."""
+    fewest, most = actor_range(actors)
+    return fewest, most if address else max(fewest, min(most, int(cores() / settings.actor_cpus)))
+
+
+def _runtime(
+    address: str | None, actors: int, settings: ClusterSettings, shards: int = 0
+) -> AbstractContextManager[None]:
+    cpus = math.ceil(round(actors * settings.actor_cpus, 4)) + shards
+    return ray_runtime(address, cpus, gpus=settings.learner_gpus > 0 or settings.actor_gpus > 0)

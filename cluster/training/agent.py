@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,25 +35,40 @@ class RngStream(IntEnum):
     LOWER_BOUND = 8
 
 
+class _InFlight(NamedTuple):
+    """A round that has been asked for, and not yet learned from."""
+
+    played: list[Pending]  # for each request
+    met: Counter[str]  # games by opponent
+
+
 class Agent:
     """Rounds are numbered over the whole run, but its learner counts them from its own first."""
 
-    def __init__(self, game: Game, plan: AgentPlan, seed: tuple[int, ...], index: int) -> None:
+    def __init__(
+        self, game: Game, plan: AgentPlan, seed: tuple[int, ...], index: int, lag: int | None = None
+    ) -> None:
+        """Without a `lag`, it has its learner's."""
         self.name, self.plan, self._game, self._seed, self._index = plan.name, plan, game, seed, index
         local = LocalHost(game, plan)
         self.host: Host = local
+        self._in_flight: deque[_InFlight] = deque()
         self.begin(0, None)
+        plan.check_lag(lag, local.learner.lag)
+        self.lag = local.learner.lag if lag is None else lag
         source = "the exact game tree" if local.learner.exact else "sampled games"
-        self.lag, self.measured = local.learner.lag, f"{local.learner.measured}, learned from {source}"
+        self.measured = f"{local.learner.measured}, learned from {source}"
         if plan.simulations:
             self.measured += f"; they are rated and measured with a search of {plan.simulations} simulations"
 
-    def begin(self, first_round: int, initial: InitialState) -> None:
-        """Go on with a learner that began at that round."""
+    def begin(self, first_round: int, initial: InitialState, next_round: int | None = None) -> None:
+        """Go on with a learner that began at `first_round`. Any rounds in flight are dropped."""
+        while self._in_flight:
+            for pending in self._in_flight.pop().played:
+                pending.cancel()
         self.host.begin(self.seed(RngStream.WEIGHTS, first_round), initial)
-        self._first_round = first_round
-        self._under_way: deque[list[Pending]] = deque()
-        self._learning: list[Callable[[], dict[str, float]]] = []
+        self._first_round, self.next_round = first_round, first_round if next_round is None else next_round
+        self._learning: Callable[[], dict[str, float]] | None = None
         self.reset_statistics()
 
     def reset_statistics(self) -> None:
@@ -64,44 +80,50 @@ class Agent:
         """The games budgeted for this learner in the run's first so many rounds."""
         return (rounds - self._first_round) * self.plan.jobs * self.plan.games_per_job
 
-    def start_round(self, index: int, draw: Draw, context: RolloutContext) -> None:
-        budget, rng = self.plan.jobs * self.plan.games_per_job, self.rng(RngStream.LEARNING, index)
+    def start_round(self, draw: Draw, context: RolloutContext, play: bool = True) -> None:
+        """The next one. Unless it is to `play`, the learner is only asked, as past the end of a run."""
+        index, budget = self.next_round, self.plan.jobs * self.plan.games_per_job
+        rng = self.rng(RngStream.LEARNING, index)
         with context.stopwatch.timing("learning"):
-            self.wait_for_updates()
-            requests = self.host.requests(Round(index - self._first_round, self.played(index), budget, rng))
+            self.wait_for_update()
+            requests = self.host.requests(
+                Round(index - self._first_round, self.played(index), budget, rng, self.lag)
+            )
         with context.stopwatch.timing("playing"):
-            rng, pending = self.rng(RngStream.MATCHMAKING, index), []
-            for number, request in enumerate(requests):
+            rng, started = self.rng(RngStream.MATCHMAKING, index), _InFlight([], Counter())
+            for number, request in enumerate(requests if play else ()):
                 count = -(-request.games // self.plan.games_per_job)
                 opponents = [self._opponent(request, draw, rng) for _ in range(count)]
                 players, seed = (each.player for each in opponents), self.seed(RngStream.PLAYING, index)
                 jobs = split(self._game, request, players, self.plan.games_per_job, (*seed, number))
                 for job, opponent in zip(jobs, opponents, strict=True):
-                    self.met[opponent.name] += job.games
-                pending.append(context.pool.submit(jobs))
-                context.load.add(len(jobs))
-        self._under_way.append(pending)
+                    started.met[opponent.name] += job.games
+                started.played.append(context.pool.submit(jobs))
+        self._in_flight.append(started)
+        self.next_round += 1
 
     def finish_rounds(self, leaving: int, context: RolloutContext) -> None:
-        """Learn from the oldest rounds under way, until only `leaving` are left."""
-        while len(self._under_way) > leaving:
+        """Learn from the oldest rounds in flight, until only `leaving` are left."""
+        while len(self._in_flight) > leaving:
+            played, met = self._in_flight[0]
             with context.stopwatch.timing("playing"):
-                batches = [jobs.result() for jobs in self._under_way.popleft()]
+                batches = [batch for pending in played for batch in pending.wait()]
             with context.stopwatch.timing("learning"):
-                self._learning.append(self.host.update(batches))
-            for batch in (batch for of_request in batches for batch in of_request):
+                self.wait_for_update()
+                self._learning = self.host.update(played)
+            self._in_flight.popleft()
+            self.met.update(met)
+            for batch in batches:
                 self.games += batch.games
                 self._payoff += batch.payoff
                 self._capped += batch.capped
-                context.load.finish(batch)
 
-    def wait_for_updates(self) -> None:
-        """Wait for the updates under way."""
-        while self._learning:
-            for name, value in self._learning.pop(0)().items():
-                if not math.isfinite(value):
-                    raise self._diverged(f"its {name} became {value}")
-                self._reported[name].append(float(value))
+    def wait_for_update(self) -> None:
+        learning, self._learning = self._learning, None
+        for name, value in learning().items() if learning else ():
+            if not math.isfinite(value):
+                raise self._diverged(f"its {name} became {value}")
+            self._reported[name].append(float(value))
 
     def metrics(self) -> dict[str, float]:
         """The means of the return and of the learner's own figures, and any share of capped games."""

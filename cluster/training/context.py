@@ -1,11 +1,11 @@
-"""Where training's games are played, and how much time and work they take."""
+"""Where training's games are played, and what the driver spends its time on."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from actors.rollouts.jobs import Batch, Pool
+from actors.rollouts.jobs import Pool
 
 
 class Stopwatch:
@@ -18,33 +18,15 @@ class Stopwatch:
         yield
         self.seconds[part] += time.perf_counter() - began
 
-
-@dataclass
-class ActorLoad:
-    """The work that training has given the actors."""
-
-    jobs: int = 0  # finished
-    seconds: float = 0.0  # spent on those
-    under_way: int = 0
-    at_once: int = 0  # the most under way
-
-    def add(self, jobs: int) -> None:
-        self.under_way += jobs
-        self.at_once = max(self.at_once, self.under_way)
-
-    def finish(self, batch: Batch) -> None:
-        self.under_way -= 1
-        self.jobs += 1
-        self.seconds += batch.seconds
-
-    def clear(self) -> None:
-        self.jobs, self.seconds, self.at_once = 0, 0.0, self.under_way
+    def split(self) -> dict[str, float]:
+        """The seconds since the last split."""
+        seconds, self.seconds = self.seconds, dict.fromkeys(self.seconds, 0.0)
+        return seconds
 
 
 @dataclass
 class RolloutContext:
-    """The pool in which agents play, with the time and work that they have spent there."""
+    """The pool in which agents play, with the time that they have spent."""
 
     pool: Pool
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
-    load: ActorLoad = field(default_factory=ActorLoad)

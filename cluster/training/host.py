@@ -1,14 +1,15 @@
 """A learner with its rounds under way. It is the same object in the driver and in a Ray actor."""
 
+import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
 import numpy as np
 
 from actors.players.frozen import Storable
-from actors.rollouts.jobs import Batch, Request
+from actors.rollouts.jobs import Pending, Request
 from configs.plan import AgentPlan
 from games.game import Array, Game
 from learners.learner import Learner, Round
@@ -22,17 +23,28 @@ class LearnerLost(Exception):
 
 
 class Host(Protocol):
+    seconds: float  # that its learners have spent on rounds
+
     def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
         """Make a new learner."""
 
     def requests(self, round: Round) -> list[Request]: ...
 
-    def update(self, batches: list[list[Batch]]) -> Callable[[], dict[str, float]]:
-        """Learn from the oldest round under way. Calling the result waits for its metrics."""
+    def update(self, played: Sequence[Pending]) -> Callable[[], dict[str, float]]:
+        """Learn from the oldest round under way. Call the result next, which waits for its metrics."""
 
     def policy(self) -> Storable: ...
 
     def state(self) -> dict[str, Array]: ...
+
+    def acting_state(self) -> dict[str, Array]:
+        """A copy of the part of the state that `requests` and `policy` read."""
+
+    def assume(self, acting_state: dict[str, Array]) -> None:
+        """Take up that part. The rest, and the rounds under way, stay as they are."""
+
+    def sibling(self) -> AbstractContextManager["Host"]:
+        """For a second learner of the same kind, on the same hardware. It needs a `begin`."""
 
 
 OpenHost = Callable[[AgentPlan], AbstractContextManager[Host]]
@@ -43,7 +55,7 @@ class LocalHost:
     learner: Learner
 
     def __init__(self, game: Game, plan: AgentPlan) -> None:
-        self._game, self._plan = game, plan
+        self._game, self._plan, self.seconds = game, plan, 0.0
         self._rounds: deque[Round] = deque()  # `requests` and `update` draw from one generator
 
     def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
@@ -56,13 +68,33 @@ class LocalHost:
 
     def requests(self, round: Round) -> list[Request]:
         self._rounds.append(round)
-        return self.learner.requests(round)
+        with self._timed():
+            return self.learner.requests(round)
 
-    def update(self, batches: list[list[Batch]]) -> Callable[[], dict[str, float]]:
-        return self.learner.update(batches, self._rounds.popleft()).copy
+    def update(self, played: Sequence[Pending]) -> Callable[[], dict[str, float]]:
+        batches = [pending.result() for pending in played]
+        with self._timed():
+            return self.learner.update(batches, self._rounds.popleft()).copy
 
     def policy(self) -> Storable:
         return self.learner.policy()
 
     def state(self) -> dict[str, Array]:
         return self.learner.state()
+
+    def acting_state(self) -> dict[str, Array]:
+        others = self.learner.update_only
+        return {key: np.array(array) for key, array in self.state().items() if not key.startswith(others)}
+
+    def assume(self, acting_state: dict[str, Array]) -> None:
+        kept = {key: array for key, array in self.state().items() if key.startswith(self.learner.update_only)}
+        self.learner.restore(kept | acting_state)
+
+    def sibling(self) -> AbstractContextManager["LocalHost"]:
+        return nullcontext(LocalHost(self._game, self._plan))
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - began

@@ -1,7 +1,7 @@
 """A lower bound on exploitability: what a fresh learner comes to win from a frozen member."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
@@ -14,6 +14,7 @@ from actors.rollouts.jobs import Pool, Request, split
 from actors.rollouts.recorders import RecordResults, RecordTrajectories, Results
 from cluster.training.agent import Agent, RngStream
 from cluster.training.context import RolloutContext
+from cluster.training.host import Host
 from configs.agents import check_start
 from configs.plan import AgentPlan, Plan
 from games.errors import UserError
@@ -39,21 +40,28 @@ def lower_bound(
     pool: Pool,
     seed: tuple[int, ...],
     after_round: Callable[[], None],
+    host: Host | None = None,
 ) -> LowerBound:
-    """`maker` is the agent that the member was frozen from. The bound is on the member as it is rated."""
+    """The bound is on the member as it is rated. It was frozen from `maker`, whose learner is on `host`."""
     settings = plan.config.lower_bound
     assert settings.games and settings.scoring_games
     agent_plan = _exploiter(plan, maker, member, settings.games)
     member = with_search(plan.game, member, maker.simulations)
     jobs, size = agent_plan.jobs, agent_plan.games_per_job
     exploiter, context = Agent(plan.game, agent_plan, seed, 0), RolloutContext(pool)
-    for index in range(max(settings.games // (jobs * size), 1)):
-        exploiter.start_round(index, lambda rng: Opponent("member", member), context)
-        exploiter.finish_rounds(exploiter.lag, context)
-        after_round()
-    exploiter.finish_rounds(0, context)
+    with ExitStack() as stack:
+        if host and agent_plan.settings is maker.settings:  # as costly to train, so it takes the same shards
+            exploiter.host = stack.enter_context(host.sibling())
+            exploiter.begin(0, agent_plan.start)
+        for _ in range(max(settings.games // (jobs * size), 1)):
+            exploiter.start_round(lambda rng: Opponent("member", member), context)
+            exploiter.finish_rounds(exploiter.lag, context)
+            after_round()
+        exploiter.finish_rounds(0, context)
+        exploiter.wait_for_update()
+        trained = exploiter.host.policy()
     # From the very start, with no random openings: only there is a payoff a bound on exploitability.
-    request = Request(exploiter.host.policy(), member, settings.scoring_games // 2 * 2, RecordResults())
+    request = Request(trained, member, settings.scoring_games // 2 * 2, RecordResults())
     parts = split(plan.game, request, repeat(member), size + size % 2, (*seed, RngStream.RATING))
     return _summarise(plan.game, [batch.record for batch in pool.submit(parts).result()], exploiter.games)
 
@@ -98,12 +106,8 @@ def _exploiter(plan: Plan, maker: AgentPlan, member: Player, budget: int) -> Age
         # It starts as the member's equal: from scratch it may lose every game, and so learn nothing.
         with suppress(UserError):
             check_start(maker, plan.game, member, "its member")
-            agent_plan = maker.on_cpu() if plan.config.cluster.learner_actors else maker
-            return replace(
-                agent_plan,
-                start=member,
-                games_per_job=min(agent_plan.games_per_job, -(-budget // agent_plan.jobs)),
-            )
+            size = min(maker.games_per_job, -(-budget // maker.jobs))
+            return replace(maker, start=member, games_per_job=size)
     learner = find_learner("q_learning" if tabular else "ppo")
     return AgentPlan("exploiter", learner, learner.Settings(**_STEADY if tabular else {}), **rounds)
 

@@ -4,6 +4,7 @@ A main agent is frozen every generation. An exploiter is frozen once it beats it
 time, and then starts afresh. A main exploiter's targets are the main agents; a league exploiter's, everyone.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -18,61 +19,95 @@ from league.league import League, NewMember
 from league.matchmaking import Matchmaker, Opponent
 from league.storage.run import States
 
+Matchmakers = Mapping[str, Matchmaker]  # by agent
+
 
 class Population:
+    """With the run's `lag`, that many rounds stay in flight from one generation to the next.
+
+    A checkpoint then also holds the state from which each learner asked for each of them, so that a resume
+    can ask again. Without it, each learner has its own lag, and a generation ends with no round in flight.
+    """
+
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._rounds, self._seed = plan, plan.config.rounds, plan.config.seed
-        elsewhere = plan.config.cluster.learner_actors  # so this machine need have no GPU
+        config = plan.config
+        self._plan, self._rounds, self._lag = plan, config.rounds, config.lag
+        self._last_round = (config.generations or math.inf) * config.rounds - 1
+        # A learner that will move elsewhere starts on the CPU, so this machine need have no GPU.
         self.agents = [
-            Agent(plan.game, agent_plan.on_cpu() if elsewhere else agent_plan, (self._seed,), index)
-            for index, agent_plan in enumerate(plan.agents)
+            Agent(
+                plan.game, own.on_cpu() if own.is_remote(config) else own, (config.seed,), index, config.lag
+            )
+            for index, own in enumerate(plan.agents)
         ]
         self.mains = [agent for agent in self.agents if agent.plan.role == "main"]
         self.exploiters = [agent for agent in self.agents if agent.plan.role != "main"]
+        self._asked_from: dict[str, States] = {}  # by agent, then as in `states`
 
-    def restore(self, states: States, frozen_at: Mapping[str, int]) -> None:
-        """`frozen_at` has the last generation in which each agent was frozen, if any."""
+    def restore(self, states: States, frozen_at: Mapping[str, int], generation: int = 0) -> None:
+        """As after `generation`. `frozen_at` has the last one in which each agent was frozen, if any."""
         for agent in self.agents:
             first_round = frozen_at.get(agent.name, 0) * self._rounds if agent in self.exploiters else 0
-            agent.begin(first_round, states.get(agent.name))
+            agent.begin(first_round, states.get(agent.name), generation * self._rounds)
+
+    def restart_rounds(self, states: States, matchmakers: Matchmakers, context: RolloutContext) -> None:
+        """After `restore`: those that were in flight. `matchmakers` are of the generation that began them."""
+        if not (ahead := [agent for agent in self.agents if _key(agent) in states]):
+            return
+        latest = [agent.host.acting_state() for agent in ahead]
+        while _key(ahead[0]) in states:
+            for agent in ahead:
+                agent.host.assume(states[_key(agent)])
+            self._start_round(ahead, matchmakers, context)
+        for agent, state in zip(ahead, latest, strict=True):
+            agent.host.assume(state)
 
     def states(self) -> States:
-        return {agent.name: agent.host.state() for agent in self.agents}
+        """By agent, and by AGENT@ROUND for the rounds in flight. Training on may change the arrays."""
+        earlier = {key: state for own in self._asked_from.values() for key, state in own.items()}
+        return {agent.name: agent.host.state() for agent in self.agents} | earlier
 
     @contextmanager
     def remote_learners(self, open_host: OpenHost) -> Iterator[None]:
-        """With each learner in a process of its own. They need a `restore` there."""
+        """With the learners that are to have processes of their own in them. They need a `restore` there."""
         with ExitStack() as stack:
             for agent, agent_plan in zip(self.agents, self._plan.agents, strict=True):
-                agent.host = stack.enter_context(open_host(agent_plan))
+                if agent_plan.is_remote(self._plan.config):
+                    agent.host = stack.enter_context(open_host(agent_plan))
             yield
 
-    def train(
-        self, generation: int, league: League, context: RolloutContext, after_round: Callable[[], None]
-    ) -> None:
-        """One generation's rounds. Afterwards each agent's statistics are of this generation alone."""
-        for agent in self.agents:
-            agent.reset_statistics()
-        matchmakers = [
-            league.matchmaker(
+    def matchmakers(self, generation: int, league: League) -> Matchmakers:
+        """From the standings as they are now."""
+        return {
+            agent.name: league.matchmaker(
                 agent.name,
                 agent.plan.mix,
                 agent.plan.matchmaking,
                 agent.rng(RngStream.OPPONENT_POOL, generation),
             )
             for agent in self.agents
-        ]
-        for index in range((generation - 1) * self._rounds, generation * self._rounds):
-            current = cache(lambda main: Opponent(main.name, main.host.policy()))  # one snapshot a round
-            for agent, matchmaker in zip(self.agents, matchmakers, strict=True):
-                agent.start_round(index, partial(self._opponent, agent, matchmaker, current), context)
-            # The pipeline drains at the generation's end, so that a learner's state is all there is to save.
+        }
+
+    def train(self, generation: int, matchmakers: Matchmakers, context: RolloutContext) -> Iterator[None]:
+        """A generation's rounds, yielding after each. Afterwards agents' statistics are of these alone."""
+        end, self._asked_from = generation * self._rounds, {agent.name: {} for agent in self.agents}
+        for agent in self.agents:
+            agent.reset_statistics()
+        for index in range(end - self._rounds, end):
+            while (next_round := min(agent.next_round for agent in self.agents)) <= index + (self._lag or 0):
+                due = [agent for agent in self.agents if agent.next_round == next_round]
+                with context.stopwatch.timing("learning"):
+                    for agent in due if next_round >= end else ():
+                        agent.wait_for_update()
+                        self._asked_from[agent.name][_key(agent)] = agent.host.acting_state()
+                self._start_round(due, matchmakers, context)
+            drains = self._lag is None and index == end - 1
             for agent in self.agents:
-                agent.finish_rounds(agent.lag if (index + 1) % self._rounds else 0, context)
-            after_round()
+                agent.finish_rounds(0 if drains else agent.lag, context)
+            yield
         with context.stopwatch.timing("learning"):
             for agent in self.agents:
-                agent.wait_for_updates()
+                agent.wait_for_update()
 
     def evaluate_exploiters(
         self, generation: int, league: League, mains: list[NewMember], context: RolloutContext
@@ -105,6 +140,13 @@ class Population:
             if agent.name in frozen:
                 model = next((main for main in self.mains if main.name == agent.plan.start_name), None)
                 agent.begin(generation * self._rounds, model.host.policy() if model else None)
+                self._asked_from.pop(agent.name)
+
+    def _start_round(self, agents: list[Agent], matchmakers: Matchmakers, context: RolloutContext) -> None:
+        current = cache(lambda main: Opponent(main.name, main.host.policy()))  # one snapshot a round
+        for agent in agents:
+            draw = partial(self._opponent, agent, matchmakers[agent.name], current)
+            agent.start_round(draw, context, agent.next_round <= self._last_round)
 
     def _opponent(
         self,
@@ -117,3 +159,8 @@ class Population:
         if drawn is None and agent in self.exploiters:  # in place of playing itself
             return current(self.mains[rng.integers(len(self.mains))])
         return drawn
+
+
+def _key(agent: Agent) -> str:
+    """In a checkpoint, of the state from which it asks for its next round."""
+    return f"{agent.name}@{agent.next_round}"

@@ -33,7 +33,7 @@ class RunProgress:
         self._earlier = Stage(0, 0.0)  # this command's training games, and the estimate for its generations
         self._origin: tuple[float, float, float] | None = None  # the time, games and work at the first news
         self._shown, self._playing = -math.inf, 0.0  # games of this stage, unfinished ones by their share
-        self._begin(last)
+        self._begin(*(last.generation + 1, last.seconds) if last else (1, 0.0))
 
     def played(self, played: Played) -> None:
         self._games, self._moves = self._games + played.games, self._moves + played.moves
@@ -47,15 +47,21 @@ class RunProgress:
         self._rounds += 1
         if self._rounds == self._config.rounds:  # the games from here on are not training's
             self._finished, self._playing = 0, 0.0
+            if self._config.league.rating_lag and self._generation != self._config.generations:
+                self._next(self._spent + self._clock() - self._began)
         self._update()
 
     def generation_done(self, record: Generation) -> None:
-        self._earlier = self._earlier.plus(self._training).plus(self._rating._replace(games=0))
-        self._begin(record)
+        if record.generation == self._generation:  # or else the next is already in training
+            self._next(record.seconds)
 
-    def _begin(self, last: Generation | None) -> None:
+    def _next(self, spent: float) -> None:
+        self._earlier = self._earlier.plus(self._training).plus(self._rating._replace(games=0))
+        self._begin(self._generation + 1, spent)
+
+    def _begin(self, generation: int, spent: float) -> None:
         estimate, config = self._estimate, self._config
-        self._generation, self._spent = (last.generation + 1, last.seconds) if last else (1, 0.0)
+        self._generation, self._spent = generation, spent
         self._began, self._rounds, self._finished, self._playing = self._clock(), 0, 0, 0.0
         self._training, self._rating = estimate.training(self._generation), estimate.rating(self._generation)
         if config.lower_bound.every and not self._generation % config.lower_bound.every:

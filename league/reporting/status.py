@@ -31,6 +31,8 @@ def status_document(run: Run) -> dict[str, Any]:
         "mlflow_missing": _missing(mlflow, state),
         "games_per_second": last and last.games_per_second,
         "seconds_split": split,
+        "busy": last.busy if last else {},
+        "bottleneck": last and last.bottleneck,
         "actors": driver.get("actors", 0) if state == "running" else 0,
         "redone_jobs": last.redone_jobs if last else 0,
         "generations": [

@@ -9,6 +9,16 @@ from games.identity import Identity
 CHANGEABLE = frozenset({"generations", "time", "actors", "keep_states", "mlflow", "cluster"})
 """Settings that decide when to stop and where to run, and so leave the members as they are."""
 
+BOTTLENECKS = {
+    "actors": "more `actors` would help",
+    "learner": "more `learner.shards`, a GPU or less reuse of each game would help",
+    "driver": "a larger `games_per_job` would help",
+    "jobs": "too few or too short ones are under way; a larger `jobs`, `lag` or `games_per_job` would help",
+    "rating": "`league.rating_lag=1`, more `rounds` or fewer `league.rating_games` would help",
+    "saving": "`league.rating_lag=1` or more `rounds` would help",
+}
+"""What may limit a run's speed, and the remedy."""
+
 _ADDED = frozenset({"league.opening_moves", "league.simulations", "learner.cell_kinds", "learner.ties"})
 """Settings that 0.1.0 lacked. Unset, they are left out, so that its runs keep their default folders."""
 
@@ -105,6 +115,8 @@ class Generation:
     trials: dict[str, dict[str, float]] = field(default_factory=dict)  # by exploiter, then hash: its score
     cpu_seconds: float | None = None  # the driver's so far, in playing and learning; 0.1.0 kept none
     comparable_elo: bool = False  # 0.1.0 recorded each generation's own fit instead
+    busy: dict[str, float] = field(default_factory=dict)  # share of its time: of the actors, and the learners
+    bottleneck: str | None = None  # a key of `BOTTLENECKS`; there are neither without actors
 
 
 def _added(key: str) -> bool:

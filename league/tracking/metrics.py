@@ -10,7 +10,7 @@ from league.rating.elo import ANCHOR
 from league.reporting.tables import minimax_first
 from league.storage.records import Generation, Member, Pairing
 
-# Keys for each agent. With its 7 ratings and the run's own 9, that makes 58 at most.
+# Keys for each agent. With its 7 ratings and the run's own 11, that makes 60 at most.
 _QUOTAS = {"results": 26, "training": 16}
 _DETAILS = ("win", "draw", "loss", "payoff")
 
@@ -44,6 +44,7 @@ class Metrics:
             "throughput/actors": record.actors,
             "throughput/redone_jobs": record.redone_jobs,
             **{f"seconds/{part}": seconds for part, seconds in record.split.items()},
+            **{f"busy/{part}": share for part, share in record.busy.items()},
             "generation": record.generation,  # last, so that it shows the others to be there
         }
         return {name: float(value) for name, value in found.items() if value is not None}

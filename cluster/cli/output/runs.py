@@ -16,6 +16,7 @@ from league.reporting.tables import (
     measure_columns,
     standings_rows,
 )
+from league.storage.records import BOTTLENECKS
 from league.storage.run import Run
 
 _HISTORY = 20
@@ -35,6 +36,8 @@ def print_status(run: str, document: dict[str, Any]) -> None:
         "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
         "time": ", ".join(f"{part} {seconds / sum(split.values()):.0%}" for part, seconds in split.items()),
         "actors": f"{document['actors']} alive, {document['redone_jobs']} jobs redone",
+        "busy": ", ".join(f"{part} {share:.0%}" for part, share in document["busy"].items()),
+        "bottleneck": (name := document["bottleneck"]) and f"{name}: {BOTTLENECKS[name]}",
         "MLflow": "\n".join(_mlflow_lines(run, document)),
         "model": document["mlflow_model"],
     }

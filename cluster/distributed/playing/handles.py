@@ -11,27 +11,34 @@ import numpy as np
 import ray
 
 from actors.players.player import Player
+from cluster.distributed.playing.patches import Patcher
 
 _SENT_INLINE = 64 << 10  # bytes; a smaller player costs less to send to each actor than to store
+_PATCHED = 1 << 20  # bytes, from which only the changes are sent, if they are few
 _CACHED_PLAYERS = 64  # on each actor
 _CACHED_BYTES = 128 << 20
 
 
 class Handle(NamedTuple):
     version: int  # never reused, so an actor may cache by it
-    packed: Any  # the player's bytes, or a reference to them
+    packed: Any  # the arguments of `patched`, or references to them
     size: int
 
 
 class Handles:
-    def __init__(self) -> None:
+    def __init__(self, remote: bool) -> None:
+        """Unless players go to `remote` nodes, finding what has changed costs more than it saves."""
+        self._patcher = Patcher(ray.put) if remote else None
         self._versions = itertools.count()
         self._known: dict[int, Handle] = {}
 
     def of(self, player: Player) -> Handle:
         if id(player) not in self._known:
             packed = np.frombuffer(pickle.dumps(player, pickle.HIGHEST_PROTOCOL), np.uint8)
-            sent = packed if len(packed) < _SENT_INLINE else ray.put(packed)
+            if self._patcher and len(packed) >= _PATCHED:
+                sent = self._patcher.pack(packed)
+            else:
+                sent = packed if len(packed) < _SENT_INLINE else ray.put(packed), None
             self._known[id(player)] = Handle(next(self._versions), sent, len(packed))
             weakref.finalize(player, self._known.pop, id(player))
         return self._known[id(player)]
@@ -47,7 +54,7 @@ class PolicyCache:
         self._sizes: OrderedDict[int, int] = OrderedDict()  # by version, the least recently used first
 
     def update(self, handles: Sequence[Handle]) -> tuple[list[Any], list[int]]:
-        """For a job with these players: the references to send, and the versions to drop."""
+        """For a call with these players: the references to send, and the versions to drop."""
         new, dropped = [], []
         for handle in handles:
             if handle.version not in self._sizes:

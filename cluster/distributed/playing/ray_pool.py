@@ -1,282 +1,262 @@
-"""Runs jobs on Ray actors that come and go.
+"""Runs jobs on Ray actors that come and go. A thread feeds them, whatever the caller is doing meanwhile.
 
 A job is a pure function, so one that is lost with its actor is simply run again, and counted once.
 """
 
-import heapq
 import logging
+import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
-from actors.players.transcripts import TranscriptPlayer
-from actors.rollouts.jobs import Batch, Job
+from actors.rollouts.jobs import Batch, Computation, Job
 from actors.rollouts.progress import Played, has_listener, report
-from cluster.distributed.actor_class import actor_class
-from cluster.distributed.handles import Handles, PolicyCache
-from cluster.distributed.long_jobs import LONG, ProgressReader
+from cluster.distributed.playing.handles import Handles
+from cluster.distributed.playing.long_jobs import LONG, ProgressReader
+from cluster.distributed.playing.records import LOST, Stored, with_records
+from cluster.distributed.playing.scheduler import Call, Scheduler, Submission, Task
+from cluster.distributed.playing.workers import ATTEMPTS, FIRST_JOB, RayActor, Workers, cause
 from cluster.distributed.relay import Inbox
-from cluster.distributed.worker import Versions, Worker
+from cluster.training.background import waiting
 from configs.run_config import ClusterSettings
 from games.errors import UserError
 from games.game import Game
-from games.plugins.watchdog import Stuck, chosen_timeout, watchdog
+from games.plugins.watchdog import Stuck
 
 log = logging.getLogger("selfplay")
 
-# Without task events, which would fill the head's memory with a line for every job.
-_OPTIONS: dict[str, Any] = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "enable_task_events": False}
-_ATTEMPTS = 4  # for one job, or in a row to start an actor
-_POLL = 0.2  # seconds; signals are only seen between waits
-_FIRST_JOB = 1800.0  # seconds allowed while nothing is known of how long jobs take
+_POLL = 0.1  # seconds between looks at late actors; signals too are only seen between waits
 
 
-@dataclass(eq=False)
-class _Task:
-    job: Job
-    batch: Batch | None = None
-    failures: int = 0
-    probing: bool = False  # whether it is checking that its next actor is alive
+class RayPending:
+    def __init__(self, pool: "RayPool", jobs: Sequence[Job | Computation]) -> None:
+        self._pool, self._jobs, self._losses = pool, jobs, 0
+        self._submission, self._tasks = pool.start(jobs)
 
-
-@dataclass(eq=False)
-class _Actor:
-    handle: Any
-    placed: Any  # a reference that is ready once it has a process
-    starting: Any  # and one that is ready once it has the game
-    running: deque[tuple[Any, _Task]] = field(default_factory=deque)  # in the order that it runs them
-    last_seen: float = 0.0  # when its current job began, at the latest
-    cache: PolicyCache = field(default_factory=PolicyCache)
-
-
-@dataclass(frozen=True)
-class _Pending:
-    pool: "RayPool"
-    tasks: list[_Task]
+    def wait(self) -> list[Batch]:
+        self._pool.finish(self._submission, self._tasks)
+        return [task.batch for task in self._tasks if task.batch]
 
     def result(self) -> list[Batch]:
-        batches = []
-        for task in self.tasks:
-            while task.batch is None:
-                self.pool.poll()
-            batches.append(task.batch)
-        return batches
+        while True:
+            batches = self.wait()
+            references = list(dict.fromkeys(batch.record.reference for batch in batches))
+            try:
+                with waiting():
+                    return with_records(batches, dict(zip(references, ray.get(references), strict=True)))
+            except LOST:
+                self.redo()
+
+    def redo(self) -> None:
+        """Some records were lost with their node before they were read. Ray does not say which."""
+        if (losses := self._losses + 1) == ATTEMPTS:
+            raise UserError(
+                f"a round's games were lost {ATTEMPTS} times between their actors and their reader"
+            )
+        log.warning("finished games were lost with their node; redoing %d jobs", len(self._jobs))
+        self._losses, (self._submission, self._tasks) = losses, self._pool.start(self._jobs)
+        self._pool.redone += len(self._jobs)
+
+    def cancel(self) -> None:
+        self._submission.cancelled = True
 
 
 class RayPool:
     """Asks for the most actors at once: those that do not fit stay pending, and start as nodes join."""
 
-    def __init__(self, game: Game, node_budget: int | None, most: int, settings: ClusterSettings) -> None:
+    def __init__(
+        self, game: Game, node_budget: int | None, most: int, settings: ClusterSettings, remote: bool = False
+    ) -> None:
+        """`remote` says that its actors may be on other machines."""
         self.redone = 0
-        self._game, self._node_budget, self._settings = game, node_budget, settings
-        self._remote = actor_class(Worker, **_OPTIONS)
-        self._handles, self._versions, self._inbox = Handles(), Versions.here(), Inbox()
-        self._call_timeout = chosen_timeout() or watchdog.timeout
-        self._progress = ProgressReader()
-        self._waiting: deque[_Task] = deque()
+        self._settings, self._handles, self._inbox = settings, Handles(remote), Inbox()
+        self._progress = ProgressReader(most)
+        self._workers = Workers(game, node_budget, settings, self._progress.board)
+        self._scheduler = Scheduler[RayActor]()
+        self._changed = threading.Condition()  # it guards all the rest
+        self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._played: deque[Batch] = deque()  # not yet reported
+        self._error: BaseException | None = None
         self._slowest: float | None = None
-        self._failed_starts = 0
-        self._alive_at = self._scanned_at = time.monotonic()
-        self._starting = [self._spawn() for _ in range(most)]
-        self._ready: list[_Actor] = []
+        self._busy = 0.0
+        for _ in range(most):
+            self._spawn()
+        self._thread = threading.Thread(target=self._feed, name="pool", daemon=True)
+        self._thread.start()
 
     @property
     def actors(self) -> int:
-        return len(self._ready)
+        return len(self._workers.ready)
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        with self._changed:
+            now = time.monotonic()
+            under_way = sum(now - actor.last_seen for actor in self._workers.ready if actor.calls)
+            return self._busy + under_way, self._workers.seconds_alive()
 
     def wait_for(self, fewest: int) -> None:
         """Return once that many actors have loaded the game, or say what is missing."""
-        timeout, began = self._settings.start_timeout, time.monotonic()
-        if ray.cluster_resources().get("CPU", 0) < fewest:
-            log.warning("%s; waiting up to %.0f s for nodes", _shortfall(fewest), timeout)
-        while self.actors < fewest:
-            self._register_ready_actors(_POLL)
-            # An actor that has its CPU may still need minutes to compile the game.
-            placed = [actor.placed for actor in self._starting]
-            loading = len(ray.wait(placed, num_returns=len(placed), timeout=0)[0]) if placed else 0
-            waited = time.monotonic() - began
-            if waited > timeout and self.actors + loading < fewest:
-                raise UserError(
-                    f"only {self.actors + loading} actors started in {timeout:.0f} s: {_shortfall(fewest)}. "
-                    "Add nodes, lower `actors`, or raise cluster.start_timeout"
-                )
-            if waited > timeout + _FIRST_JOB:
-                raise UserError(f"only {self.actors} of {fewest} actors loaded the game in {waited:.0f} s")
+        began = time.monotonic()
+        self._workers.warn_of_shortfall(fewest)
+        with self._changed:
+            while not self._wait(lambda: self.actors >= fewest):
+                self._workers.check_start(fewest, time.monotonic() - began)
 
-    def submit(self, jobs: Sequence[Job]) -> _Pending:
-        tasks = [_Task(job) for job in jobs]
-        self._waiting.extend(tasks)
-        self._dispatch()
-        return _Pending(self, tasks)
+    def submit(self, jobs: Sequence[Job | Computation]) -> RayPending:
+        return RayPending(self, jobs)
 
-    def poll(self) -> None:
-        """Wait a moment for results, and deal with actors that have come, gone or hung."""
-        heads = {actor.running[0][0]: actor for actor in self._ready if actor.running}
-        if heads:
-            # With many actors, one wait for several results spares a scan for each.
-            done, late = ray.wait(list(heads), num_returns=1 + len(heads) // 8, timeout=_POLL)
-            for reference in done:
-                self._receive(heads[reference])
-            if len(done) <= len(heads) // 8:
-                self._expire([heads[reference] for reference in late])
-                self._report_long_jobs()
-        if not heads or time.monotonic() > self._scanned_at + _POLL:
-            self._register_ready_actors(0 if self._ready else _POLL)
-        self._dispatch()
+    def start(self, jobs: Sequence[Job | Computation]) -> tuple[Submission, list[Task]]:
+        submission, of, watched = Submission(), self._handles.of, has_listener()
+        tasks = [Task(job, submission, (of(job.player), of(job.opponent)), watched) for job in jobs]
+        with self._changed:
+            self._scheduler.submit(submission, tasks)
+            self._dispatch()
+        return submission, tasks
+
+    def finish(self, submission: Submission, tasks: list[Task]) -> None:
+        """Wait for them, ahead of all that nobody waits for."""
+        done = False
+        while not done:
+            with waiting(), self._changed:
+                self._scheduler.hasten(submission)
+                if not (done := self._wait(lambda: not submission.unfinished)):
+                    self._scheduler.back_up(tasks, time.monotonic())
+                    self._dispatch()
+            if has_listener():
+                self._report(long_jobs=not done)
 
     def close(self) -> None:
+        self._error = self._error or RuntimeError("the pool is closed")
+        self._events.put(lambda: None)
+        self._thread.join(1)  # it may be waiting for a head that is gone
         self._progress.close()
-        for actor in self._ready + self._starting:
-            ray.kill(actor.handle)
+        self._workers.close()
 
-    def _spawn(self) -> _Actor:
-        handle: Any = self._remote.remote()
-        return _Actor(
-            handle,
-            handle.__ray_ready__.remote(),
-            handle.prepare.remote(
-                self._game.identity, self._node_budget, self._call_timeout, self._progress.name
-            ),
-        )
+    def _wait(self, condition: Callable[[], bool]) -> bool:
+        """For a moment at most."""
+        self._changed.wait_for(lambda: self._error or condition(), _POLL)
+        if not (met := condition()) and self._error:
+            raise self._error
+        return met
+
+    def _report(self, long_jobs: bool) -> None:
+        if long_jobs:
+            with self._changed:
+                heads = [
+                    (each.last_seen, each.calls[0].tasks[0]) for each in self._workers.ready if each.calls
+                ]
+            watched = [(began, task.job) for began, task in heads if task.watched and task.wanted]
+            long = [job for began, job in watched if time.monotonic() > began + LONG]
+            self._progress.refresh([str(job.seed) for _, job in watched if long and isinstance(job, Job)])
+        batches = [self._played.popleft() for _ in range(len(self._played))]
+        if (under_way := sum(self._progress.moves.values()) * long_jobs) or batches:
+            report(Played(under_way, sum(b.games for b in batches), sum(b.moves for b in batches)))
+
+    def _feed(self) -> None:
+        checked = time.monotonic()
+        try:
+            while not self._error:
+                events = []
+                with suppress(Empty):
+                    events = [self._events.get(timeout=_POLL)]
+                    events += [self._events.get_nowait() for _ in range(self._events.qsize())]
+                with self._changed:
+                    for event in () if self._error else events:
+                        event()
+                    if (gap := time.monotonic() - checked) > 10 * _POLL:
+                        checked += gap
+                        if gap < 50 * _POLL:  # or this process was suspended, and replies are yet to come in
+                            self._expire()
+                    self._dispatch()
+                del events  # they hold records, which are freed once nobody does
+        except BaseException as error:
+            with self._changed:
+                self._error = error
+                self._changed.notify_all()
+
+    def _when_ready(self, reference: Any, handle: Callable[[Future[Any]], None]) -> None:
+        """Ray calls back in a thread of its own, which must not be kept."""
+        reference.future().add_done_callback(lambda future: self._events.put(partial(handle, future)))
+
+    def _spawn(self) -> None:
+        actor, prepared = self._workers.spawn()
+        self._when_ready(prepared, partial(self._register, actor))
+
+    def _register(self, actor: RayActor, prepared: Future[Any]) -> None:
+        if self._workers.register(actor, prepared):
+            self._scheduler.add_actor(actor)
+            self._changed.notify_all()
+        else:
+            self._spawn()
 
     def _dispatch(self) -> None:
-        if not self._waiting:
+        for actor, call in () if self._error else self._scheduler.calls(time.monotonic()):
+            self._send(actor, call)
+
+    def _send(self, actor: RayActor, call: Call) -> None:
+        reply, records = (
+            (actor.handle.__ray_ready__.remote(), None) if call.probing else actor.run(call.tasks)
+        )
+        self._when_ready(reply, partial(self._receive, actor, call, records))
+
+    def _receive(self, actor: RayActor, call: Call, records: Any, reply: Future[Any]) -> None:
+        if call not in actor.calls:  # it has been replaced
             return
-        # Among equals the longest silent goes first, so that an actor cannot die unnoticed while idle.
-        queues = [
-            (len(actor.running), actor.last_seen, index)
-            for index, actor in enumerate(self._ready)
-            if not (actor.running and actor.running[-1][1].probing)
-        ]
-        heapq.heapify(queues)
-        while self._waiting and queues:
-            (length, last_seen, index), task = heapq.heappop(queues), self._waiting.popleft()
-            # A node takes many actors with it, and a job must not be blamed for those that it finds dead.
-            # So a job that has failed first probes its next actor, which takes nothing else in the meantime.
-            task.probing = task.failures > 0
-            self._send(self._ready[index], task)
-            if not task.probing:
-                heapq.heappush(queues, (length + 1, last_seen, index))
+        if error := reply.exception():
+            self._failed(actor, call, error)
+            return
+        summaries = [] if call.probing else self._inbox.open(reply.result())
+        batches = [Batch(Stored(records, place), *summary) for place, summary in enumerate(summaries)]
+        for task in self._scheduler.finish(actor, call, batches, time.monotonic()):
+            if task.watched and task.batch:
+                self._played.append(Batch(None, task.batch.games, task.batch.moves, 0, 0))
+            if not task.submission.unfinished:
+                self._changed.notify_all()
+        for batch in batches:
+            self._busy, self._slowest = self._busy + batch.seconds, max(self._slowest or 0, batch.seconds)
+        if call.probing:
+            self._scheduler.assign(actor, real := Call(call.tasks), time.monotonic())
+            self._send(actor, real)
 
-    def _send(self, actor: _Actor, task: _Task) -> None:
-        if task.probing:
-            reference = actor.handle.__ray_ready__.remote()
+    def _failed(self, actor: RayActor, call: Call, error: BaseException) -> None:
+        if isinstance(error, RayTaskError) and isinstance(error.cause, Stuck) and not call.tasks[0].failures:
+            self._replace(actor, "was stuck in your code")  # the fault may be its node's
+        elif isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
+            raise cause(error) from None
         else:
-            fields = dict(vars(task.job))
-            players = [self._handles.of(fields.pop(side)) for side in ("player", "opponent")]
-            new, dropped = actor.cache.update(players)
-            reference = actor.handle.run.remote(fields, [player.version for player in players], dropped, *new)
-        if not actor.running:
-            actor.last_seen = time.monotonic()
-        actor.running.append((reference, task))
-
-    def _receive(self, actor: _Actor) -> None:
-        reference, task = actor.running[0]
-        try:
-            reply = ray.get(reference, timeout=self._timeout())
-        except RayError as error:
-            if isinstance(error, RayTaskError) and isinstance(error.cause, Stuck) and not task.failures:
-                self._replace(actor, "was stuck in your code")  # the fault may be its node's
-                return
-            if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
-                raise _cause(error) from None
             self._replace(actor, "ran out of memory" if isinstance(error, OutOfMemoryError) else "was lost")
-            return
-        actor.running.popleft()
-        actor.last_seen = time.monotonic()
-        if task.probing:
-            task.probing = False
-            self._send(actor, task)
-        else:
-            batch: Batch = self._inbox.open(reply)
-            task.batch, self._slowest = batch, max(self._slowest or 0, batch.seconds)
-            self._progress.moves.pop(str(task.job.seed), None)
-            report(Played(sum(self._progress.moves.values()), batch.games, batch.moves))
 
-    def _report_long_jobs(self) -> None:
-        busy = [actor for actor in self._ready if actor.running]
-        if has_listener() and any(time.monotonic() > actor.last_seen + LONG for actor in busy):
-            self._progress.refresh([str(actor.running[0][1].job.seed) for actor in busy])
-            if moves := sum(self._progress.moves.values()):
-                report(Played(moves))
-
-    def _timeout(self) -> float:
-        return self._settings.job_timeout or (
-            _FIRST_JOB if self._slowest is None else 120 + 20 * self._slowest
-        )
-
-    def _expire(self, actors: list[_Actor]) -> None:
-        for actor in actors:
-            job, silence = actor.running[0][1].job, time.monotonic() - actor.last_seen
-            outside = any(isinstance(each, TranscriptPlayer) for each in (job.player, job.opponent))
-            if outside and not self._settings.job_timeout:
+    def _expire(self) -> None:
+        chosen = self._settings.job_timeout
+        timeout = chosen or (FIRST_JOB if self._slowest is None else 120 + 20 * self._slowest)
+        for actor in [actor for actor in self._workers.ready if actor.calls]:
+            tasks, silence = actor.calls[0].tasks, time.monotonic() - actor.last_seen
+            if tasks[0].uses_engine and not chosen:
                 continue  # other jobs say nothing of an engine's pace, and each of its moves has a limit
-            if silence > self._timeout() * 2 ** actor.running[0][1].failures:
+            if silence > timeout * 2 ** tasks[0].failures:
                 self._replace(actor, f"was silent for {silence:.0f} s")
+        self._workers.check_outage()
 
-    def _replace(self, actor: _Actor, reason: str) -> None:
-        tasks = [task for _, task in actor.running]
-        tasks[0].failures += not tasks[0].probing
-        if tasks[0].failures >= _ATTEMPTS:
-            raise UserError(
-                f"one job has taken {_ATTEMPTS} actors with it, and the last {reason}. Look for a crash "
-                "or an endless loop in the game or a bot, lower games_per_job, or raise cluster.job_timeout"
-            )
-        log.warning(
-            "an actor %s; redoing its %d unfinished job%s", reason, len(tasks), "s" * (len(tasks) > 1)
-        )
-        ray.kill(actor.handle)
-        self._ready.remove(actor)
-        self._starting.append(self._spawn())
-        self._waiting.extendleft(reversed(tasks))
-        self.redone += len(tasks)
-        self._alive_at = time.monotonic()
-
-    def _register_ready_actors(self, timeout: float) -> None:
-        self._scanned_at = time.monotonic()
-        starting = {actor.starting: actor for actor in self._starting}
-        if starting and ray.wait(list(starting), timeout=timeout)[0]:
-            for reference in ray.wait(list(starting), num_returns=len(starting), timeout=0)[0]:
-                self._starting.remove(starting[reference])
-                self._check(starting[reference])
-        if not self._ready and time.monotonic() - self._alive_at > self._settings.outage_timeout:
-            raise UserError(
-                f"no actor has been alive for {self._settings.outage_timeout:.0f} s: {_shortfall(1)}"
-            )
-
-    def _check(self, actor: _Actor) -> None:
-        try:
-            theirs: Versions = ray.get(actor.starting)
-        except RayTaskError as error:
-            raise UserError(f"the game does not load on a worker: {_cause(error)}") from None
-        except RayError as error:
-            self._failed_starts += 1
-            if self._failed_starts >= _ATTEMPTS * (len(self._starting) + len(self._ready) + 1):
-                hint = "Is selfplay-league installed on every node? `selfplay submit` ships it"
-                raise UserError(f"actors keep failing to start. {hint}.\n{error}") from None
-            self._starting.append(self._spawn())
-            return
-        for name, ours, other in zip(Versions._fields, self._versions, theirs, strict=True):
-            if ours != other:
+    def _replace(self, actor: RayActor, reason: str) -> None:
+        for task in () if actor.calls[0].probing else actor.calls[0].tasks:
+            task.failures += task.wanted
+            if task.failures >= ATTEMPTS:
                 raise UserError(
-                    f"versions differ: {name} is {ours} here and {other} on a worker; install the same"
+                    f"one job has taken {ATTEMPTS} actors with it, and the last {reason}. Look for a crash "
+                    "or an endless loop in the game or a bot, lower games_per_job, or raise "
+                    "cluster.job_timeout"
                 )
-        self._failed_starts = 0
-        self._ready.append(actor)
-
-
-def _cause(error: RayTaskError) -> BaseException:
-    """A job that raises would raise again, so it is never retried."""
-    return error.cause if isinstance(error.cause, UserError) else error
-
-
-def _shortfall(fewest: int) -> str:
-    total, free = (
-        int(resources.get("CPU", 0)) for resources in (ray.cluster_resources(), ray.available_resources())
-    )
-    return f"actors={fewest} needs a CPU for each, and the cluster has {total}, with {free} unclaimed"
+        lost = len(self._scheduler.remove_actor(actor))
+        log.warning("an actor %s; redoing its %d unfinished job%s", reason, lost, "s" * (lost != 1))
+        self.redone += lost
+        self._workers.kill(actor)
+        self._spawn()

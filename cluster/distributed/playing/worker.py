@@ -6,9 +6,10 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from actors.players.player import Player
-from actors.rollouts.jobs import Job
+from actors.rollouts.jobs import Batch, Computation, Job
 from actors.rollouts.progress import listening
-from cluster.distributed.long_jobs import ProgressWriter
+from cluster.distributed.playing.long_jobs import Board, ProgressWriter
+from cluster.distributed.playing.patches import patched
 from cluster.distributed.relay import Outbox, Reply
 from games.common.hashing import digest
 from games.game import Array, Game
@@ -30,7 +31,7 @@ class Versions(NamedTuple):
     @staticmethod
     def here() -> "Versions":
         root = SOURCE_ROOT
-        found = (file for package in ("actors", "games") for file in (root / package).rglob("*.py"))
+        found = (file for package in ("actors", "games", "league") for file in (root / package).rglob("*.py"))
         # Not hidden ones, such as macOS's ._game.py and the copies in .ipynb_checkpoints.
         files = sorted(file for file in found if "/." not in file.relative_to(root).as_posix())
         code = digest({}, "".join(file.read_text(encoding="utf-8") for file in files))
@@ -45,21 +46,45 @@ class Worker:
         self._outbox = Outbox(logging.WARNING)
 
     @supervised()
-    def prepare(self, game: Identity, node_budget: int | None, call_timeout: float, board: str) -> Versions:
+    def prepare(
+        self, game: Identity, node_budget: int | None, call_timeout: float, board: Board, gpu: bool
+    ) -> Versions | str:
+        """Its versions, or why it cannot use its GPU."""
         watchdog.timeout, self._board = call_timeout, board
         with preapproved():
             self.game = restore_game(game, node_budget)
+        if gpu:
+            from actors.networks import inference
+
+            if problem := inference.gpu_problem():
+                return problem
+            inference.use_device("cuda")
         return Versions.here()
 
     @supervised()
-    def run(self, fields: dict[str, Any], versions: list[int], dropped: list[int], *new: Array) -> Reply:
-        """A job's batch. Players that it lacks come as bytes, which Ray fetches once for each node."""
+    def run(
+        self, jobs: list[tuple[type, list[int], dict[str, Any]]], dropped: list[int], *new: Array
+    ) -> tuple[Reply, list[Any]]:
+        """Each job's batch without its record, and the records.
+
+        A job is its class, its players' versions and its other fields. Players that this actor lacks come as
+        bytes, which Ray fetches once for each node.
+        """
         for old in dropped:
             del self._players[old]
-        lacking = [wanted for wanted in dict.fromkeys(versions) if wanted not in self._players]
-        for wanted, packed in zip(lacking, new, strict=True):
-            self._players[wanted] = pickle.loads(packed.data)
-        player, opponent = (self._players[wanted] for wanted in versions)
-        writer = ProgressWriter(self._board, str(fields["seed"]))
+        needed = dict.fromkeys(wanted for _, versions, _ in jobs for wanted in versions)
+        lacking = [wanted for wanted in needed if wanted not in self._players]
+        for wanted, base, patch in zip(lacking, new[::2], new[1::2], strict=True):
+            self._players[wanted] = pickle.loads(patched(base, patch).data)
+        batches = [
+            self._run(kind(*map(self._players.get, versions), **rest)) for kind, versions, rest in jobs
+        ]
+        summaries = [(each.games, each.moves, each.payoff, each.seconds, each.capped) for each in batches]
+        return self._outbox.reply(summaries), [batch.record for batch in batches]
+
+    def _run(self, job: Job | Computation) -> Batch:
+        if isinstance(job, Computation):
+            return job.run(self.game)
+        writer = ProgressWriter(self._board, str(job.seed))
         with listening(lambda played: writer.post(played.under_way or played.moves)):
-            return self._outbox.reply(Job(player, opponent, **fields).run(self.game))
+            return job.run(self.game)

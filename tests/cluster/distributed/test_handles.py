@@ -1,6 +1,6 @@
 import random
 
-from cluster.distributed.handles import Handle, PolicyCache
+from cluster.distributed.playing.handles import Handle, PolicyCache
 
 
 def test_an_actor_that_follows_its_shelf_has_each_jobs_players_in_bounded_memory():

@@ -2,7 +2,7 @@
 
 import shutil
 
-from cluster.distributed.worker import Versions
+from cluster.distributed.playing.worker import Versions
 from configs.documents import presets
 from tests.support.small_runs import quick, train
 
@@ -30,7 +30,7 @@ def test_a_run_starts_and_resumes_among_clutter_and_leaves_it_alone(tmp_path):
 
 
 def test_clutter_in_the_package_is_neither_code_nor_a_preset(tmp_path, monkeypatch):
-    monkeypatch.setattr("cluster.distributed.worker.SOURCE_ROOT", tmp_path)
+    monkeypatch.setattr("cluster.distributed.playing.worker.SOURCE_ROOT", tmp_path)
     monkeypatch.setattr("configs.documents._PRESETS", tmp_path)
     (tmp_path / "games/.ipynb_checkpoints").mkdir(parents=True)
     (tmp_path / "games/game.py").write_text("code")
