@@ -4,6 +4,7 @@ import json
 import struct
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 FORMAT = 2
 _TENSORS_FORMAT = 1  # they are as 0.1.0 wrote them, so it can still load our members
+_OPENING = b'{"format": %d,' % FORMAT
 _SEAL = b', "checksum": "%08x"}'  # ends a JSON file from format 2 on, and covers all before it
 
 
@@ -41,11 +43,22 @@ def unpack_json(data: bytes, path: str) -> dict[str, Any]:
         raise Damaged(path, "it is not the JSON that was written") from None
     if newer:
         raise UserError(f"{path} was written by a newer selfplay-league; upgrade to read it")
-    if fields.pop("checksum", None) is not None or version > 1:
-        body = data.rstrip()[: -len(_SEAL % 0)]
-        if data.rstrip() != body + _SEAL % zlib.crc32(body):
-            raise Damaged(path, "its contents do not match their checksum")
+    if (fields.pop("checksum", None) is not None or version > 1) and not _is_sealed(data):
+        raise Damaged(path, "its contents do not match their checksum")
     return fields
+
+
+def unpack_record(data: bytes, kind: type[T], path: str) -> T:
+    """`unpack_json` and `as_record`. An undamaged file in today's format takes one much quicker step."""
+    if data.startswith(_OPENING) and _is_sealed(data):
+        with suppress(msgspec.DecodeError):  # the two steps say what is wrong
+            return msgspec.json.decode(data, type=kind)
+    return as_record(unpack_json(data, path), kind, path)
+
+
+def _is_sealed(data: bytes) -> bool:
+    data, size = data.rstrip(), len(_SEAL % 0)
+    return data[-size:] == _SEAL % zlib.crc32(data[:-size])
 
 
 def as_record(fields: Any, kind: type[T], path: str) -> T:

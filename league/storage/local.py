@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import io
 import os
 import threading
 import time
@@ -30,7 +31,7 @@ class LocalStore:
 
     def read(self, names: Sequence[str]) -> list[bytes]:
         try:
-            return [(self.root / name).read_bytes() for name in names]
+            return [_read(f"{self.root}/{name}") for name in names]
         except NotADirectoryError as error:
             raise FileNotFoundError(*error.args) from None
 
@@ -138,6 +139,12 @@ class _LeaseFiles:
 
 class _Changed(Exception):
     pass
+
+
+def _read(path: str) -> bytes:
+    """Without pathlib or a buffer, which take longer than reading a record does."""
+    with io.FileIO(path) as file:
+        return file.readall()
 
 
 def _replace(root: Path, name: str, data: bytes, check: Callable[[], None]) -> None:

@@ -12,13 +12,21 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from games.compatibility import renamed_methods
 from games.errors import UserError
 from games.game import Array
-from league.storage.formats import Damaged, as_record, pack_json, pack_tensors, unpack_json, unpack_tensors
+from league.storage.formats import (
+    Damaged,
+    pack_json,
+    pack_tensors,
+    unpack_json,
+    unpack_record,
+    unpack_tensors,
+)
 from league.storage.local import LocalStore
 from league.storage.locations import open_store
 from league.storage.members import MemberFile
@@ -30,6 +38,7 @@ States = dict[str, dict[str, Array]]  # by agent
 
 MANIFEST = "run.json"
 _MOST_DAMAGED = 2  # records at the end that are passed over; more call for a backup, not for retraining
+_READ_AT_ONCE = 256  # records: enough to keep S3's connections busy, and little to hold in memory
 
 log = logging.getLogger("selfplay")
 
@@ -140,8 +149,9 @@ class Run:
 
     def note(self, topic: str) -> dict[str, Any]:
         """A small status file, or nothing. A run is whole without its notes."""
+        name = f"{topic}.json"
         try:
-            return self._parse([f"{topic}.json"], dict)[0]
+            return unpack_json(self._read([name])[0], self._path(name))
         except Damaged:
             return {}
 
@@ -186,8 +196,9 @@ class Run:
         return whole
 
     def _parse(self, names: Sequence[str], kind: type[T]) -> list[T]:
-        files = zip(map(self._path, names), self._read(names), strict=True)
-        return [as_record(unpack_json(data, path), kind, path) for path, data in files]
+        batches = (names[first : first + _READ_AT_ONCE] for first in range(0, len(names), _READ_AT_ONCE))
+        files = zip(names, chain.from_iterable(map(self._read, batches)), strict=True)
+        return [unpack_record(data, kind, self._path(name)) for name, data in files]
 
     def _read(self, names: Sequence[str]) -> list[bytes]:
         try:

@@ -1,5 +1,9 @@
 """`selfplay status` and `selfplay standings`, which read only a run's records."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cluster.cli.output.runs import print_standings, print_status
 from cluster.cli.output.terminal import print_json
 from league.rating.standings import Standings
@@ -8,6 +12,17 @@ from league.reporting.tables import standings_document
 from league.storage.run import Run
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A long run's records are a million objects with no cycle, which the collector would search in vain."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_garbage_collection()
 def run_status(run: str, json: bool) -> None:
     document = status_document(Run(run))
     if json:
@@ -27,8 +42,14 @@ def run_standings(run: str, top: int | None, html: str | None, levels: int | Non
         from cluster.cli.handlers.levels import print_levels
 
         print_levels(run, levels, json)
-    elif json:
-        document = standings_document(Standings(opened.generations()))
+    else:
+        _print_table(opened, top, json)
+
+
+@_without_garbage_collection()
+def _print_table(run: Run, top: int | None, json: bool) -> None:
+    if json:
+        document = standings_document(Standings(run.generations()))
         print_json({**document, "members": document["members"][:top]})
     else:
-        print_standings(opened, top)
+        print_standings(run, top)

@@ -1,9 +1,11 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 from games import UserError
+from league.storage.formats import pack_json
 from league.storage.run import Run
 from tests.support.small_runs import quick, train
 
@@ -50,6 +52,26 @@ def test_damage_to_an_older_record_or_the_manifest_is_an_error(tmp_path):
         path.write_text(path.read_text().replace(old, new))
         with pytest.raises(UserError, match=f"{name} is damaged: its contents do not match their checksum"):
             read()
+
+
+def test_records_that_are_read_in_batches_keep_their_order_and_a_missing_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("league.storage.run._READ_AT_ONCE", 2)
+    run = train(tmp_path / "run", *KUHN)
+    assert [record.generation for record in run.generations()] == [1, 2, 3, 4, 5]
+    Path(run.location, "generations/000004.json").unlink()
+    with pytest.raises(UserError, match=r"000004\.json is damaged: the file is missing"):
+        run.generations()
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [({"format": 20}, "a newer selfplay-league"), ({"games": "many"}, "damaged: .*games")],
+)
+def test_a_right_checksum_does_not_excuse_a_newer_format_or_a_wrong_type(tmp_path, change, error):
+    run = train(tmp_path / "run", *KUHN)
+    run.store.write("generations/000002.json", pack_json(asdict(run.generations()[1]) | change))
+    with pytest.raises(UserError, match=error):
+        run.generations()
 
 
 @pytest.mark.parametrize("change", [{"games": "many"}, {"members": [None]}, {"nash": []}, {"seconds": None}])
