@@ -93,12 +93,12 @@ class League:
         """Retire old members, if the settings say to. A champion stays for as long as it is one."""
         if (rule := self.settings.thinning) is None:
             return []
-        champion, born = self.standings.champion(), self.standings.generation
-        retired = [
-            name
-            for name, member in self.standings.active.items()
-            if born[name] <= generation - rule.latest and born[name] % rule.every and member is not champion
-        ]
+        born, newest = self.standings.generation, generation - rule.latest
+        retired = [name for name in self.standings.active if born[name] % rule.every and born[name] <= newest]
+        # Choosing among the contenders takes a fit of all results, so it is done only if it matters.
+        if retired and any(member.name in retired for member in self.standings.contenders()):
+            champion = self.standings.champion()
+            retired = [name for name in retired if self.standings.active[name] is not champion]
         self.standings.retire(retired)
         return retired
 

@@ -35,9 +35,11 @@ class Matchmaker:
         self._mix, self._load = mix, load
         self._baselines = [Opponent(*baseline) for baseline in baselines.items()]
         pool = np.flatnonzero(probs)
-        self._probs = probs[pool] if len(np.unique(probs[pool])) > 1 else None  # None is uniform
+        self._probs = None  # uniform
         if len(pool) > MAX_OPPONENTS:  # drawing from a draw leaves each member's chance as it was
-            pool, self._probs = rng.choice(len(members), MAX_OPPONENTS, p=probs), None
+            pool = rng.choice(len(members), MAX_OPPONENTS, p=probs)
+        elif len(np.unique(probs[pool])) > 1:
+            self._probs = probs[pool]
         self._pool = [members[index].name for index in pool]
 
     def draw(self, rng: np.random.Generator) -> Opponent | None:
@@ -54,28 +56,29 @@ class Matchmaker:
 
 def opponent_probs(standings: Standings, agent: str, rule: Matchmaking) -> Array:
     """[active members]: how likely each is to be the agent's opponent from the past."""
-    members = list(standings.active.values())
+    roster, equal = standings.roster, np.ones(len(standings.active))
     if rule == "latest":
-        weights = np.array([standings.latest[member.agent].name == member.name for member in members], float)
+        weights = roster.by_name({member.name: 1 for member in standings.latest.values()}, 0)
     elif rule == "nash":
-        weights = np.array([standings.nash_weight(member) or 0.0 for member in members])
+        panel = filter(None, map(standings.active_with, standings.nash))
+        weights = roster.by_hash({member.hash: standings.nash_weight(member) or 0 for member in panel}, 0)
     elif rule == "uniform":
-        weights = np.ones(len(members))
+        weights = equal
     else:
-        scores = expected_scores(standings, agent, members)
+        scores = expected_scores(standings, agent)
         weights = (1 - scores) * (1 - scores if rule == "prioritised" else scores)
-    weights = weights if weights.any() else np.ones(len(members))
+    weights = weights if weights.any() else equal
     return np.asarray(weights / max(weights.sum(), 1e-300))
 
 
-def expected_scores(standings: Standings, agent: str, members: list[Member]) -> Array:
-    """[members]: the agent's latest contest scores, and where it has none, those that Elo predicts.
+def expected_scores(standings: Standings, agent: str) -> Array:
+    """[active members]: the agent's latest contest scores, and where it has none, those that Elo predicts.
 
     It goes by ratings as they were logged. The current fit would differ in its last digits after a resume.
     """
-    scores = np.array([standings.latest_score(agent, member.hash) for member in members], float)
-    known, strength = ~np.isnan(scores), np.array([member.elo for member in members], float) / POINTS
+    scores = standings.roster.by_hash(standings.latest_scores(agent), np.nan)
+    known, strength = ~np.isnan(scores), standings.roster.elo() / POINTS
     if not known.any():
-        return np.full(len(members), 0.5)
+        return np.full(len(scores), 0.5)
     own = np.mean(strength[known] + 2 * np.arctanh(np.clip(2 * scores[known] - 1, -0.98, 0.98)))
     return np.where(known, scores, 0.5 + 0.5 * np.tanh((own - strength) / 2))

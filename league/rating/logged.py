@@ -10,7 +10,7 @@ Holding all earlier ratings at their logged values is simpler, but drifts once a
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def logged_elo(standings: Standings, member: Member, pairings: Sequence[Pairing]
     if member.hash in standings.logged or not pairings:
         return standings.logged.get(member.hash)
     rivals = [pairing.opponent for pairing in pairings if pairing.opponent in standings.mains]
-    rivals = rivals or list(standings.mains)[-1:]  # outside the panel, the baselines link them
+    rivals = rivals or [*islice(reversed(standings.mains), 1)]  # outside the panel, the baselines link them
     players = dict.fromkeys([*rivals, *(pairing.opponent for pairing in pairings)])
     among = (standings.pairing(*pair) for pair in combinations(players, 2))
     ratings = Ratings()

@@ -1,11 +1,13 @@
 """The league table, from the records alone: quick, and with no game loaded."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from league.rating.cycles import find_cycles
 from league.rating.elo import Z95, Ratings
+from league.rating.roster import Roster
 from league.storage.records import Generation, Member, Pairing
 
 EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
@@ -38,14 +40,15 @@ class Standings:
     def __init__(self, generations: Iterable[Generation] = ()) -> None:
         self.members: dict[str, Member] = {}  # all there have been, oldest first
         self.active: dict[str, Member] = {}  # those not thinned
+        self.roster = Roster()  # the same, as arrays
         self.against: dict[str, dict[str, Pairing]] = {}  # by hash, then baseline
-        self.pairings: dict[tuple[str, str], Pairing] = {}  # by player and opponent, as they were recorded
         self.nash: dict[str, float] = {}  # by hash: the panel's latest weights
         self.logged: dict[str, float] = {}  # by hash: the Elo that was logged
         self.mains: dict[str, None] = {}  # the hashes of the main agents' rated members, oldest first
         self.latest: dict[str, Member] = {}  # by agent
         self._trials: dict[str, dict[str, float]] = {}  # of exploiters in training, as in `Generation`
         self._alike: dict[str, dict[str, Member]] = {}  # the active members by hash, then name
+        self._results: dict[str, dict[str, Pairing]] = defaultdict(dict)  # by either side, then the other
         self.ratings = Ratings()
         self.generation: dict[str, int] = {}  # of each member
         self.add(generations)
@@ -63,6 +66,7 @@ class Standings:
     def add_members(self, generation: int, members: Iterable[Member]) -> None:
         for member in members:
             self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
+            self.roster.add(member)
             self._alike.setdefault(member.hash, {})[member.name] = member
             self.generation[member.name] = generation
             self.against.setdefault(member.hash, {})
@@ -73,21 +77,28 @@ class Standings:
     def retire(self, names: Iterable[str]) -> None:
         for name in names:
             del self._alike[self.active.pop(name).hash][name]
+            self.roster.retire(name)
 
     def add_trials(self, trials: dict[str, dict[str, float]], frozen: Iterable[Member]) -> None:
         """An exploiter that has been frozen starts afresh, so its scores no longer say anything."""
         self._trials = trials | {member.agent: {} for member in frozen if member.agent in trials}
 
     def add_pairings(self, pairings: list[Pairing]) -> None:
+        results, against = self._results, self.against
         for pairing in pairings:
-            self.pairings[pairing.player, pairing.opponent] = pairing
-            if pairing.player in self.against and pairing.opponent not in self.against:
-                self.against[pairing.player][pairing.opponent] = pairing
+            player, opponent = pairing.player, pairing.opponent
+            results[player][opponent] = results[opponent][player] = pairing
+            if opponent not in against and player in against:
+                against[player][opponent] = pairing
         self.ratings.add(pairings)
 
+    def results(self, player: str) -> Mapping[str, Pairing]:
+        """By rival, oldest first, whichever of the two each is for. Members go by hash, baselines by name."""
+        return self._results.get(player, {})
+
     def pairing(self, one: str, other: str) -> Pairing | None:
-        """Their result, whichever of them it is for. Members go by hash, and baselines by name."""
-        return self.pairings.get((one, other)) or self.pairings.get((other, one))
+        """Their result, whichever of them it is for."""
+        return self.results(one).get(other)
 
     def between(self, player: str, opponent: str) -> float | None:
         """The first one's contest score, if they have met."""
@@ -97,11 +108,15 @@ class Standings:
             return None
         return pairing.score if pairing.player == player else 1 - pairing.score
 
-    def latest_score(self, agent: str, opponent: str) -> float | None:
-        """An agent's latest contest score against a member's hash, if it has one."""
+    def latest_scores(self, agent: str) -> Mapping[str, float]:
+        """By hash or baseline: an agent's latest contest scores."""
         if agent in self._trials:
-            return self._trials[agent].get(opponent)
-        return self.between(self.latest[agent].hash, opponent)
+            return self._trials[agent]
+        own = self.latest[agent].hash
+        scores = {
+            rival: p.score if p.player == own else 1 - p.score for rival, p in self.results(own).items()
+        }
+        return scores | {own: 0.5}
 
     def active_with(self, hash: str) -> Member | None:
         """The oldest active member that has this hash."""
@@ -114,37 +129,52 @@ class Standings:
             return None
         return self.nash[member.hash] / (len(alike) or 1)
 
-    def nash_average(self, player: str) -> float | None:
-        """None unless it has met all who have weight."""
-        scores = [(weight, self.between(player, rival)) for rival, weight in self.nash.items() if weight]
-        known = [weight * (score - 0.5) for weight, score in scores if score is not None]
-        return round(sum(known), 4) + 0.0 if scores and len(known) == len(scores) else None
+    def nash_averages(self) -> dict[str, float]:
+        """Of the players who have met all who have weight."""
+        support = {rival: weight for rival, weight in self.nash.items() if weight}
+        met = [{rival, *self.results(rival)} for rival in support]
+        averages = {}
+        for player in set.intersection(*met) if met else ():
+            scores = ((weight, self.between(player, rival)) for rival, weight in support.items())
+            lead = sum(weight * (score - 0.5) for weight, score in scores if score is not None)
+            averages[player] = round(lead, 4) + 0.0
+        return averages
 
     def cycles(self) -> list[list[str]]:
         """Names of recent members, each of whom clearly beats the next, and the last the first."""
         names = {member.hash: member.name for member in self.members.values()}
         searched = {*list(names)[-_SEARCHED_FOR_CYCLES:], *self.nash}
-        among = (pairing for pair, pairing in self.pairings.items() if searched.issuperset(pair))
+        among = (
+            pairing
+            for player in filter(searched.__contains__, names)
+            for rival, pairing in self.results(player).items()
+            if rival in searched and pairing.player == player
+        )
         return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
 
-    def champion(self, elo: dict[str, float] | None = None) -> Member | None:
-        """The least exploitable member where that is exact for all, else the best rated or best scoring.
+    def contenders(self) -> list[Member]:
+        """Who may be champion, oldest first: the least exploitable where that is exact for all, else all."""
+        members = list(self.active.values())
+        exact = [round(m.exploitability, EXPLOITABILITY_TIE) for m in members if m.exploitability is not None]
+        if len(exact) < len(members):
+            return members
+        least = min(exact, default=None)
+        return [member for member, value in zip(members, exact, strict=True) if value == least]
 
-        Ties go to the better rated, then to the newer.
-        """
-        elo = self.ratings.fit() if elo is None else elo
-        exact = all(member.exploitability is not None for member in self.active.values())
+    def champion(self) -> Member | None:
+        """The best rated or best scoring of the contenders. Ties go to the newer."""
+        contenders = self.contenders()
+        elo = self.ratings.fit() if len(contenders) > 1 else {}
 
-        def merit(member: Member) -> tuple[float, float]:
-            safety = -round(member.exploitability or 0.0, EXPLOITABILITY_TIE) if exact else 0.0
-            return safety, elo.get(member.hash, 0.0) if member.score is None else member.score
+        def merit(member: Member) -> float:
+            return elo.get(member.hash, 0.0) if member.score is None else member.score
 
-        return max(reversed(self.active.values()), key=merit, default=None)
+        return max(reversed(contenders), key=merit, default=None)
 
     def table(self) -> tuple[list[Standing], list[Standing]]:
         """Members, and baselines, each best first."""
         elo, margins = self.ratings.fit(), self.ratings.margins()
-        champion = self.champion(elo)
+        champion, nash_averages = self.champion(), self.nash_averages()
 
         def rating(player: str) -> tuple[float | None, float | None, float | None]:
             if player not in elo or margins is None:
@@ -163,7 +193,7 @@ class Standings:
                 member.agent,
                 member.role,
                 self.nash_weight(member),
-                self.nash_average(member.hash),
+                nash_averages.get(member.hash),
                 member.lower_bound.value if member.lower_bound else None,
                 {name: _interval(p) for name, p in self.against[member.hash].items() if p.variance},
                 member.simulations,
@@ -177,9 +207,11 @@ class Standings:
 
 def _interval(pairing: Pairing) -> tuple[float, float]:
     """0.1.0 kept only its width, which is here placed around the score and within 0 to 1."""
+    if pairing.interval:
+        return pairing.interval
     width = 2 * Z95 * math.sqrt(pairing.variance)
     low = max(0.0, min(pairing.score - width / 2, 1 - width))
-    return pairing.interval or (low, min(1.0, low + width))
+    return low, min(1.0, low + width)
 
 
 def rank(standing: Standing) -> float:

@@ -107,13 +107,10 @@ def _rivals(run: Run, standings: Standings, champion: Member, game: Game) -> Ite
     """The members and built-in baselines that won most rating games against it."""
     members = {member.hash: member for member in standings.active.values()}
     won: dict[str, float] = {}
-    for (player, opponent), pairing in standings.pairings.items():
-        if champion.hash in (player, opponent):
-            rival, share = (opponent, pairing.loss) if player == champion.hash else (player, pairing.win)
-            if share and (
-                rival in members or (rival.partition(":")[0] in BASELINES and "value=" not in rival)
-            ):
-                won[rival] = share
+    for rival, pairing in standings.results(champion.hash).items():
+        share = pairing.loss if pairing.player == champion.hash else pairing.win
+        if share and (rival in members or (rival.partition(":")[0] in BASELINES and "value=" not in rival)):
+            won[rival] = share
     for rival in sorted(won, key=lambda rival: -won[rival])[:_RIVALS_TRIED]:
         if member := members.get(rival):
             frozen = run.member(member).frozen

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,8 @@ def standings_document(standings: Standings) -> dict[str, Any]:
     members, baselines = standings.table()
     return {
         "champion": next((member.name for member in members if member.champion), None),
-        "members": [{**asdict(m), "measures": standings.members[m.name].measures} for m in members],
-        "baselines": [asdict(baseline) for baseline in baselines],
+        "members": [{**vars(m), "measures": standings.members[m.name].measures} for m in members],
+        "baselines": [vars(baseline) for baseline in baselines],
         "cycles": standings.cycles(),
     }
 

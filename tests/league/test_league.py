@@ -7,8 +7,9 @@ from actors.opponents.baselines import default_baselines, load_baseline
 from actors.rollouts.jobs import LocalPool
 from games import load_game
 from league.league import League, NewMember
+from league.rating.elo import Ratings
 from league.settings import LeagueSettings, Mix
-from league.storage.records import Member
+from league.storage.records import Member, Pairing
 
 
 def league_of(players, name="tic_tac_toe", hashes=None, **settings):
@@ -77,6 +78,21 @@ def test_opponents_follow_the_mix():
 def test_thinning_keeps_the_latest_every_nth_and_the_champion():
     league, _ = league_of(["minimax"] + ["random"] * 10, thinning={"latest": 2, "every": 4})
     assert list(league.standings.active) == ["main-1", "main-4", "main-8", "main-10", "main-11"]
+
+
+def test_thinning_keeps_the_best_rated_of_those_that_are_equally_exploitable():
+    league, _ = league_of([], thinning={"latest": 1, "every": 100})
+    for n, score in enumerate([0.6, 0.9, 0.7, 0.5], 1):
+        league.standings.add_members(n, [Member(f"main-{n}", "main", f"hash{n}", None, 0.25, None)])
+        league.standings.add_pairings([Pairing(f"hash{n}", "random", score, 400, 0, 0, 0, 0, 0)])
+    assert league.thin(4) == ["main-1", "main-3"]
+
+
+def test_a_generation_fits_no_more_than_the_panel_unless_the_champion_depends_on_it(monkeypatch):
+    sizes, fit = [], Ratings.fit
+    monkeypatch.setattr(Ratings, "fit", lambda ratings: sizes.append(len(elo := fit(ratings))) or elo)
+    league_of(["minimax"] + ["random"] * 12, rating_members=2, thinning={"latest": 2, "every": 4})
+    assert max(sizes) == 6  # the new member, the panel and three baselines
 
 
 @pytest.mark.parametrize("thinning", [None, {"latest": 3, "every": 5}])

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
+from league.matchmaking import MAX_OPPONENTS, Matchmaker, expected_scores, opponent_probs
 from league.rating.standings import Standings
 from league.settings import Mix
 from league.storage.records import Member, Pairing
@@ -61,6 +61,22 @@ def test_an_exploiter_that_starts_afresh_or_beats_everyone_meets_all_alike(stand
 def test_members_with_one_hash_share_its_nash_weight(standings):
     standings.add_members(5, [replace(member(5), hash="main2")])
     assert opponent_probs(standings, "main", "nash") == pytest.approx([0, 0.375, 0, 0.25, 0.375])
+
+
+def test_a_member_that_repeats_an_old_one_has_its_results_against_later_ones(standings):
+    standings.add_members(5, [replace(member(5), hash="main2")])
+    scores = expected_scores(standings, "main")
+    assert scores[[1, 3, 4]] == pytest.approx([0.5, 1 - SCORES[1], 0.5])
+
+
+@pytest.mark.parametrize(
+    ("rule", "weights"),
+    [("latest", [0, 1, 0]), ("prioritised", [0.16, 0.25, 0.64]), ("nash", [0, 1, 3])],
+)
+def test_thinned_members_leave_the_others_their_own_weights(standings, rule, weights):
+    standings.add_members(5, [replace(member(5, agent="scout"), hash="main2"), member(6, agent="scout")])
+    standings.retire(["main-1", "main-2", "scout-6"])
+    assert opponent_probs(standings, "main", rule) == pytest.approx(np.array(weights) / sum(weights))
 
 
 @pytest.mark.parametrize("size", [4, 100])

@@ -51,10 +51,9 @@ def heat_map(standings: Standings, members: list[Standing], baselines: list[Stan
 
 
 def _cell(standings: Standings, player: str, opponent: str, title: str) -> Cell:
-    forward = standings.pairings.get((player, opponent))
-    pairing = forward or standings.pairings.get((opponent, player))
-    if pairing is None:
+    if (pairing := standings.pairing(player, opponent)) is None:
         return Cell(None, "" if player == opponent else f"{title}: not played")
+    forward = pairing.player == player
     score, payoff = (pairing.score, pairing.payoff) if forward else (1 - pairing.score, 0 - pairing.payoff)
     margin = f"± {100 * Z95 * math.sqrt(pairing.variance):.1f}" if pairing.variance else "exactly"
     return Cell(score, f"{title}: {percent(score)} {margin}, payoff {figure(round(payoff, 12) + 0.0)}")
