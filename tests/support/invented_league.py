@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from league.rating.elo import Z95
 from league.storage.records import LowerBound, Member, Pairing
 
 ROLES = {"main": "main", "hunter": "main_exploiter", "raider": "league_exploiter"}
@@ -28,7 +29,9 @@ def invent(run, generations, roles=ROLES, baselines=("random", "minimax:noise=0.
                 lead = strengths[member.hash] - strengths.get(rival, 1) + rng.normal(0, 0.3)
                 score = rng.binomial(400, 1 / (1 + np.exp(-lead))) / 400
                 result = score, 400, score * (1 - score) / 400, score, 0, 1 - score, 2 * score - 1
-                pairings.append(Pairing(member.hash, rival, *result))
+                margin = Z95 * np.sqrt(result[2])
+                interval = max(0.0, score - margin), min(1.0, score + margin)
+                pairings.append(Pairing(member.hash, rival, *result, interval, games=400))
             members.append(member)
             past.append(member)
         opponents = [*roles, *baselines, *(member.name for member in past[:-3][-30:])]
