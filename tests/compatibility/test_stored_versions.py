@@ -78,6 +78,18 @@ def test_a_run_that_rates_with_search_resumes_so(cli, tmp_path):
     assert [member.simulations for member in members(run).values()] == [3, 3]
 
 
+def test_a_run_with_rounds_in_flight_plays_them_from_the_weights_that_it_stored(cli, tmp_path):
+    run, altered = (shutil.copytree(STORED / "format-2/lagging", tmp_path / name) for name in "ab")
+    states = Run(altered).newest_states(2)[1]
+    states["main@4"] = {key: -array if "weights" in key else array for key, array in states["main@4"].items()}
+    Run(altered).stage(2, [], states)
+    for each in (run, altered):
+        ended = cli("train", each, "generations=3")
+        assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    assert Run(run).generations()[-1].games == 3 * 64
+    assert members(run)["main-3"].hash != members(altered)["main-3"].hash
+
+
 @pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 def test_a_member_plays_as_it_did(file):
     player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())

@@ -25,6 +25,9 @@ class Nim:
             obey()
         return state[0] - action - 1, 1 - state[1]
 
+    def observe(self, state, player):
+        return [float(state[0] == stones) for stones in range(10)]
+
     def payoffs(self, state):
         return (1, -1) if state[1] else (-1, 1)
 

@@ -41,11 +41,11 @@ def kill_family(leader):
     until(gone)
 
 
-def actors(leader):
-    """The family's Ray actors that play jobs."""
+def actors(leader, kind="Worker"):
+    """The family's Ray actors of that class: by default, those that play jobs."""
     found = []
     for process in family(leader):
         with contextlib.suppress(psutil.Error):
-            if "".join(process.cmdline()).startswith("ray::Worker"):
+            if "".join(process.cmdline()).startswith(f"ray::{kind}"):
                 found.append(process)
     return found

@@ -81,8 +81,8 @@ class Node:
     def processes(self):
         return processes.family(self._process.pid)
 
-    def actors(self):
-        return processes.actors(self._process.pid)
+    def actors(self, kind="Worker"):
+        return processes.actors(self._process.pid, kind)
 
     def freeze(self):
         """As when a machine drops off the network: its connections stay open, and silent."""

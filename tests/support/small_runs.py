@@ -15,3 +15,11 @@ def quick(*overrides):
 def train(out, *overrides):
     drive(read_plan(None, quick(*overrides)), Run(out))
     return Run(out)
+
+
+def history(run):
+    """All that is recorded but the timings. The panel's order counts too."""
+    return [
+        (r.games, r.members, r.pairings, r.thinned, r.met, list(r.nash.items()), r.trials)
+        for r in run.generations()
+    ]

@@ -20,6 +20,7 @@ SETTINGS = (
     *("games_per_job=10", "league.rating_games=4", "league.baselines=random"),
     *("actors=0", "mlflow.enabled=false"),
 )
+OVERLAPPING = "learner={name: ppo, network: {hidden: [16]}, shards: 4}", "lag=2", "league.rating_lag=1"
 
 
 also_on_two_nodes = pytest.mark.parametrize(
@@ -93,6 +94,10 @@ class Trial:
 
     def family(self):
         return processes.family(self.process.pid)
+
+    def leftovers(self):
+        """Of all the drivers that it has started."""
+        return [process for leader in self._leaders for process in processes.family(leader)]
 
     def status(self):
         return status_document(self.run)

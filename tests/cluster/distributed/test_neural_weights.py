@@ -8,9 +8,6 @@ from tests.support.trials import GENERATIONS
 
 # The game is not compiled, so actors run the network itself and are not sent a table.
 PPO = "learner=ppo", "learner.network.hidden=[16]"
-OBSERVE = """
-Nim.observe = lambda self, state, player: [float(state[0] == stones) for stones in range(10)]
-"""
 
 
 def as_bytes(frozen):
@@ -22,8 +19,6 @@ def weights(run):
 
 
 def test_ppo_learns_the_same_weights_with_two_ray_actors_as_with_none(trial):
-    with (trial.folder / "nim.py").open("a") as game:
-        game.write(OBSERVE)
     trial.train(*PPO, "actors=0")
     local = Run(trial.run.store.root.rename(trial.folder / "local"))
 

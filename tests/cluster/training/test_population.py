@@ -8,7 +8,7 @@ from games.errors import UserError
 from league.players import load_players
 from league.rating.standings import Standings
 from league.storage.run import Run
-from tests.support.small_runs import quick, train
+from tests.support.small_runs import history, quick, train
 
 LEAGUE = (
     "game=kuhn_poker",
@@ -18,14 +18,6 @@ LEAGUE = (
     "agents.hunter={role: main_exploiter, threshold: 1, timeout: 800}",
     "agents.scout={role: league_exploiter, threshold: 1, timeout: 600, jobs: 1}",
 )
-
-
-def history(run):
-    """All that is recorded but the timings. The panel's order counts too."""
-    return [
-        (r.games, r.members, r.pairings, r.thinned, r.met, list(r.nash.items()), r.trials)
-        for r in run.generations()
-    ]
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from learners.common.returns import lambda_returns, largest_return, sampled_returns
+from learners.common.returns import lambda_returns, largest_return, sampled_returns, vtrace
 
 
 @pytest.mark.parametrize(("discount", "lambda_"), [(1, 1), (1, 0), (0.9, 0.6), (0, 0.5)])
@@ -16,6 +16,23 @@ def test_advantages_are_the_papers_sum_of_td_errors(discount, lambda_):
     rewards, values = np.concatenate(games, axis=1)
     last = np.isin(np.arange(10), np.cumsum(lengths) - 1)
     np.testing.assert_allclose(lambda_returns(rewards, values, last, discount, lambda_) - values, expected)
+
+
+@pytest.mark.parametrize(("discount", "lambda_"), [(1, 1), (0.9, 0.6), (1, 0)])
+def test_vtrace_is_the_papers_sum_of_weighted_td_errors(discount, lambda_):
+    rng, lengths = np.random.default_rng(0), [3, 1, 6]
+    games = [np.vstack([rng.lognormal(size=length), rng.normal(size=(2, length))]) for length in lengths]
+    expected = []
+    for ratios, rewards, values in games:
+        cut = np.minimum(ratios, 1)
+        errors = cut * (rewards + discount * np.append(values[1:], 0) - values)
+        for start, value in enumerate(values):
+            steps = range(start, len(values))
+            expected.append(
+                value + sum(np.prod(discount * lambda_ * cut[start:t]) * errors[t] for t in steps)
+            )
+    last = np.isin(np.arange(10), np.cumsum(lengths) - 1)
+    np.testing.assert_allclose(vtrace(*np.concatenate(games, axis=1), last, discount, lambda_), expected)
 
 
 def test_returns_worked_by_hand():

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,26 @@ def test_merged_samples_give_the_papers_objective():
     assert (ratios > 1.2).any() and (ratios < 0.8).any()
     assert np.mean(taught.weights * found) == pytest.approx(expected.mean())
     assert np.mean(taught.weights * taught.returns) == pytest.approx(returns.mean())
+
+
+def test_stale_games_are_weighed_and_clipped_as_if_the_present_policy_had_played():
+    game = load_game(BIASED)
+    seen = merge([Job(Uniform(), Uniform(), 60, RecordDecisions(True), (0, 1), (0,)).run(game).record])
+    present, values = np.tile([0.7, 0.2, 0.1], (len(seen.keys), 1)), np.zeros(len(seen.keys))
+    stale, corrected = (targets(seen, values, 1.0, PpoSettings(), policy) for policy in (None, present))
+    np.testing.assert_allclose(corrected.behaviour_probs, present)
+    np.testing.assert_allclose(corrected.gains, stale.gains * [1, 0.6, 0.3])
+    np.testing.assert_allclose(corrected.losses, stale.losses * [1, 0.6, 0.3])
+
+
+def test_only_a_lag_above_1_is_corrected_for():
+    sparring, hashes = Sparring(load_game("kuhn_poker"), 200), []
+    stale = sparring.play(build(Ppo, sparring.game, seed=1).requests(sparring.round(0)), 0)
+    for lag in (0, 1, 2):
+        learner = build(Ppo, sparring.game)
+        learner.update(stale, replace(sparring.round(0), lag=lag))
+        hashes.append(learner.policy().freeze().hash())
+    assert hashes[0] == hashes[1] != hashes[2]
 
 
 def test_mirror_descent_finds_the_quantal_response_equilibrium():

@@ -19,6 +19,7 @@ PARTS = {
     "game-file": members.store_game_file,
     "bundle": members.store_bundle,
     "searching": members.store_searching,
+    "lagging": members.store_lagging,
     "tuples": members.store_tuples,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,

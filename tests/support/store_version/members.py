@@ -95,6 +95,14 @@ def store_searching(folder):
     write(file.with_suffix(".json"), answers(file))
 
 
+def store_lagging(folder):
+    """A run with shards and both lags, whose checkpoint has two rounds in flight."""
+    settings = "game=kuhn_poker learner=dqn learner.network.hidden=8 learner.shards=2 learner.batch_size=32"
+    sizes = "generations=2 rounds=2 jobs=2 games_per_job=16 lag=2 league.rating_lag=1"
+    train("lagging", *settings.split(), *sizes.split())
+    keep("lagging", folder / "lagging")
+
+
 def store_tuples(folder):
     """A member whose network embeds n-tuples, and which searches with its own scale of values."""
     tuples = "learner.network.embedding=2 learner.network.gravity=true learner.network.tuples=[[0,3,6],[6,7]]"
