@@ -24,7 +24,7 @@ from tests.support.waiting import until
 
 SETTINGS = (
     *("game=leduc_poker", "node_budget=null", "rounds=12", "jobs=4", "games_per_job=2048"),
-    *("learner={name: ppo, network: {hidden: [32]}, shards: 4}", "lag=2", "league.rating_lag=1"),
+    *("learner=ppo", "learner.network.hidden=32", "learner.shards=4", "lag=2", "league.rating_lag=1"),
     *("league.matchmaking=prioritised", "league.thinning={latest: 4, every: 10}", "league.rating_members=4"),
     "agents.hunter={role: main_exploiter, learner: q_learning, jobs: 1, games_per_job: 200}",
 )

@@ -53,7 +53,7 @@ class Manifest:
         return {key: value for key, value in _flatten(self.config) if _changeable(key)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)  # a large league reads hundreds of thousands
 class Pairing:
     """A result between two players, for the first. Members go by their hash and baselines by name."""
 

@@ -99,6 +99,7 @@ class Steps(NamedTuple):
 
 class Approximator(ABC):
     reads: type[ValueFunction]
+    update_only: tuple[str, ...] = ()  # as a `Learner`'s
 
     def __init__(self, settings: FunctionSettings) -> None:
         self.settings = settings
@@ -185,6 +186,7 @@ class _Table(_Linear):
 
 class _Tuples(_Linear):
     reads = NTuples
+    update_only = ("history",)
 
     def __init__(self, game: Game, settings: FunctionSettings) -> None:
         super().__init__(settings)
@@ -230,6 +232,7 @@ class _Network(Approximator):
     """Works out a job's returns, then makes one shuffled pass over them, each in a random symmetry."""
 
     reads = NetworkValues
+    update_only = ("adam.",)
 
     def __init__(self, game: Game, settings: FunctionSettings, rng: np.random.Generator) -> None:
         super().__init__(settings)

@@ -34,11 +34,11 @@ class Bootstrap(Learner):
     Settings = BootstrapSettings
     settings: BootstrapSettings
     measured = "the search by the learned values"
-    update_only = "values.history", "values.adam."
 
     def __init__(self, game: Game, settings: BootstrapSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         self.values = approximator(game, settings, rng)
+        self.update_only = tuple(f"values.{prefix}" for prefix in self.values.update_only)
         self.explorer = Explorer(game, settings.exploration, by_state=settings.kind(game) == "table")
 
     @classmethod

@@ -20,7 +20,7 @@ SETTINGS = (
     *("games_per_job=10", "league.rating_games=4", "league.baselines=random"),
     *("actors=0", "mlflow.enabled=false"),
 )
-OVERLAPPING = "learner={name: ppo, network: {hidden: [16]}, shards: 4}", "lag=2", "league.rating_lag=1"
+OVERLAPPING = "learner=ppo", "learner.network.hidden=16", "learner.shards=4", "lag=2", "league.rating_lag=1"
 
 
 also_on_two_nodes = pytest.mark.parametrize(

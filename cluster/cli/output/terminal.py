@@ -52,9 +52,10 @@ def print_json(document: Any) -> None:
 def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:
     """A header and its rows, never wrapped or cut, whatever the terminal's width. `left` aligns columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for number, row in enumerate(rows):
-        cells = (cell.ljust(widths[n]) if n in left else cell.rjust(widths[n]) for n, cell in enumerate(row))
-        typer.secho("  ".join(cells).rstrip(), bold=number == 0)
+    line = "  ".join(f"{{:{'<' if n in left else '>'}{width}}}" for n, width in enumerate(widths))
+    for header in rows[:1]:
+        typer.secho(line.format(*header).rstrip(), bold=True)
+    typer.echo("".join(line.format(*row).rstrip() + "\n" for row in rows[1:]), nl=False)
 
 
 def program() -> str:

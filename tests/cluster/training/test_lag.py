@@ -77,8 +77,12 @@ def test_round_r_plays_the_weights_of_round_r_less_the_lag_across_generations_an
 def test_every_learner_that_takes_a_lag_resumes_exactly_with_rounds_in_flight(
     tmp_path, learner, game, settings
 ):
-    own = f"game={game}", f"learner={json.dumps({'name': learner, **settings})}", "lag=2", "games_per_job=16"
-    own += "league.baselines=random", "league.rating_members=0"
+    own = [
+        f"game={game}",
+        f"learner={learner}",
+        *(f"learner.{k}={json.dumps(v)}" for k, v in settings.items()),
+    ]
+    own += "lag=2", "games_per_job=16", "league.baselines=random", "league.rating_members=0"
     whole = train(tmp_path / "whole", *own)
     for last in (1, 2, 3):
         run = train(tmp_path / "run", *own, f"generations={last}")

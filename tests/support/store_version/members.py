@@ -98,7 +98,7 @@ def store_searching(folder):
 def store_lagging(folder):
     """A run with shards and both lags, whose checkpoint has two rounds in flight."""
     settings = "game=kuhn_poker learner=dqn learner.network.hidden=8 learner.shards=2 learner.batch_size=32"
-    sizes = "generations=2 rounds=2 jobs=2 games_per_job=16 lag=2 league.rating_lag=1"
+    sizes = "generations=2 rounds=2 jobs=2 games_per_job=16 lag=2 league.rating_lag=1 learner.exploration=0.1"
     train("lagging", *settings.split(), *sizes.split())
     keep("lagging", folder / "lagging")
 
