@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Train": (training.train, jobs.submit, jobs.logs, jobs.stop, studies.sweep),
+    "Train": (training.train, training.plan, jobs.submit, jobs.logs, jobs.stop, studies.sweep),
     "Inspect": (runs.status, runs.standings, studies.compare, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
     "Other": (export.export, catalogue.check, catalogue.list_),

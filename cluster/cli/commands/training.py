@@ -1,4 +1,4 @@
-"""`selfplay train`."""
+"""`selfplay train` and `selfplay plan`."""
 
 from typing import Annotated
 
@@ -6,6 +6,8 @@ import typer
 
 from cluster.cli.options import AddressOption, Arguments, Json, split_arguments
 from games.errors import UserError
+
+_MAX_CPUS = 4096  # a run has at most as many actors
 
 
 def train(
@@ -20,3 +22,14 @@ def train(
     if out is not None and not out.strip():  # as a shell variable that is not set leaves it
         raise UserError("--out is empty; name a run directory, or drop the option")
     run_training(*split_arguments(arguments), out, address, json)
+
+
+def plan(
+    cpus: Annotated[int, typer.Option(min=1, max=_MAX_CPUS, help="The cluster's.", show_default=False)],
+    arguments: Arguments = None,
+    json: Json = False,
+) -> None:
+    """Time a few jobs and updates, and print the settings for a cluster."""
+    from cluster.cli.handlers.planning import run_planning
+
+    run_planning(*split_arguments(arguments), cpus, json)

@@ -1,0 +1,1 @@
+"""Sizing a run for a cluster: timing its parts, projecting its speed, and choosing its settings."""
