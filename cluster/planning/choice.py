@@ -12,6 +12,7 @@ from games.errors import UserError
 
 IN_FLIGHT = 0.05  # the largest share of a run's games, unless its own settings have more
 _TOLERANCE = 1.03  # a smaller gain in speed is not worth a change, or more CPUs
+_SPARE = 1.25  # so many times the CPUs may be spent to change the learning less
 _LAGS = 1, 2, 3, 4, 6, 8, 12, 16
 _MORE_ROUNDS = 1, 2, 4  # never fewer, which would mean fewer steps of improvement
 
@@ -33,16 +34,34 @@ def choose(costs: Costs, given: Layout, cpus: int, kept: Collection[str] = ()) -
             f"--cpus {cpus} is too few for the actors and shards that are set, which need a CPU each; "
             "raise it, or lower them"
         )
+    best = min(_quick_and_small(costs, found, cpus), key=lambda layout: _changes(layout, given))
+    return (best, project(costs, best, cpus)) if "actors" in kept else _fewest_actors(costs, best, cpus)
+
+
+def _quick_and_small(costs: Costs, found: list[tuple[Layout, Projection]], cpus: int) -> list[Layout]:
+    """Of those that are about as quick as any, the ones that need about as few CPUs as any."""
     limit = _TOLERANCE * min(_pace(use) for _, use in found)
-    best = min((layout for layout, use in found if _pace(use) <= limit), key=lambda x: _changes(x, given))
-    if "actors" in kept:
-        return best, project(costs, best, cpus)
-    pools = [replace(best, actors=count) for count in _actors(best, cpus)]
-    uses = [project(costs, layout, cpus) for layout in pools]
+    needs = []
+    for layout, use in found:
+        if _pace(use) <= limit:
+            busy = math.ceil(_TOLERANCE**2 * use.busy.get("actors", 0) * layout.actors)
+            fewer = replace(layout, actors=min(max(busy, 1), layout.actors))
+            enough = fewer if _pace(project(costs, fewer, cpus)) <= limit else layout
+            needs.append((layout, 1 + enough.actors + layout.learner_cpus))
+    most = math.ceil(_SPARE * min(count for _, count in needs))
+    return [layout for layout, count in needs if count <= most]
+
+
+def _fewest_actors(costs: Costs, layout: Layout, cpus: int) -> tuple[Layout, Projection]:
+    room = _actors(layout, cpus)
+    full = project(costs, replace(layout, actors=room[-1]), cpus)
+    fed = max(full.jobs_in_flight, costs.rating[layout.rating_lag].jobs)
+    pools = [replace(layout, actors=count) for count in room if count <= fed]
+    uses = [project(costs, pool, cpus) for pool in pools]
     limit = math.sqrt(_TOLERANCE) * min(map(_pace, uses))
     best, use = next(pair for pair in zip(pools, uses, strict=True) if _pace(pair[1]) <= limit)
     # Just enough actors are nearly always busy. What limits the run shows once it has all that fit.
-    return best, use._replace(bottleneck=uses[-1].bottleneck)
+    return best, use._replace(bottleneck=full.bottleneck)
 
 
 def _pace(use: Projection) -> float:
@@ -64,7 +83,7 @@ def _changes(layout: Layout, given: Layout) -> tuple[float, ...]:
 
 def _actors(layout: Layout, cpus: int) -> range:
     """The counts that fit beside its shards. Only a run with every learner in the driver can have none."""
-    apart = sum(replace(layout, actors=1).processes(agent) for agent in layout.agents.values())
+    apart = replace(layout, actors=1).learner_cpus
     return range(1 if apart else 0, cpus - apart + 1)
 
 

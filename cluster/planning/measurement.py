@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actors.players.player import Player
-from actors.rollouts.jobs import Request, split
+from actors.rollouts.jobs import Job, Request, split
 from cluster.planning.costs import AgentCosts, Costs, Linear, Rating
 from cluster.planning.passes import Pass, one_row_passes, row_seconds
 from cluster.training.host import LocalHost
@@ -149,7 +149,7 @@ class _Rounds:
         """With a job of so many games for each opponent."""
         learner, began, self._index = self.host.learner, time.perf_counter(), self._index + 1
         round = Round(self._index - 1, 0, self._games, np.random.default_rng(self._index), learner.lag)
-        jobs = []
+        jobs: list[list[Job]] = []
         for request in learner.requests(round):
             part = replace(
                 request, games=math.ceil(request.games * size * len(self._opponents) / self._games)

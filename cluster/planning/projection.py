@@ -58,6 +58,10 @@ class Layout:
             config.time,
         )
 
+    @property
+    def learner_cpus(self) -> int:
+        return sum(map(self.processes, self.agents.values()))
+
     def processes(self, agent: AgentLayout) -> int:
         """That its learner has outside the driver."""
         return agent.shards if self.actors and (agent.shards > 1 or self.learner_actors) else 0
@@ -71,6 +75,7 @@ class Projection(NamedTuple):
     seconds: float  # of the whole run
     games: float  # likewise
     games_in_flight: int
+    jobs_in_flight: int
     bottleneck: str  # a key of `BOTTLENECKS`
 
 
@@ -120,7 +125,11 @@ def project(costs: Costs, layout: Layout, cpus: float = math.inf) -> Projection:
         "rating": rating_seconds * overlaps,
     }
     training = max(limits.values())
-    filling = max(trip - training / rounds, 0)  # without the run's `lag`, each generation starts empty
+    # Without the run's `lag`, each generation starts and ends with no round in flight.
+    step = max(limits["actors"], limits["learner"], limits["driver"]) / rounds
+    trips, behind = divmod(layout.rounds - 1, lag + 1)
+    drained = trip + max((layout.rounds - 1) * step, trips * trip + behind * step)
+    filling = max(drained - training * layout.rounds / rounds, 0)
     work = rounds * (playing + driver + learning) + rating.seconds
     generation = max(training + filling * (layout.lag is None) + rating_seconds * (not overlaps), work / cpus)
     generations = min(layout.generations or math.inf, max((layout.time or math.inf) / generation, 1))
@@ -143,6 +152,7 @@ def project(costs: Costs, layout: Layout, cpus: float = math.inf) -> Projection:
         seconds=generations * generation + ends,
         games=generations * layout.rounds * games,
         games_in_flight=games * (lag + 1),
+        jobs_in_flight=jobs * (lag + 1),
         bottleneck=bottleneck,
     )
 

@@ -14,6 +14,8 @@ from configs.plan import Plan, is_run
 from configs.run_config import actor_range
 from configs.sizing import plan_run
 from games.errors import UserError
+from league.settings import LeagueSettings
+from league.storage.records import BOTTLENECKS
 from league.storage.run import Run
 from learners.learner import ShardSettings
 
@@ -28,6 +30,13 @@ class Recommendation(NamedTuple):
     layout: Layout
     projection: Projection
     trained: int | None  # the generations that the source has, if it is a run
+
+    @property
+    def remedy(self) -> str:
+        takes_shards = any(own.most_shards > 1 for own in self.costs.agents.values())
+        if self.projection.bottleneck == "learner" and not takes_shards:
+            return "it takes no shards, so only a faster CPU would help"
+        return BOTTLENECKS[self.projection.bottleneck]
 
 
 def recommend(source: str | None, overrides: Sequence[str], cpus: int) -> Recommendation:
@@ -51,25 +60,25 @@ def recommend(source: str | None, overrides: Sequence[str], cpus: int) -> Recomm
             raise UserError(f"cluster.{key}: only CPUs are timed, so a run with GPUs cannot be planned")
     if "actors" in kept:  # of a range, as many as will be placed
         fewest, most = actor_range(plan.config.actors)
-        given = replace(given, actors=max(fewest, min(most, cpus - _learner_cpus(given))))
+        given = replace(given, actors=max(fewest, min(most, cpus - given.learner_cpus)))
     costs = measure(plan)
     layout, projection = choose(costs, given, cpus, kept)
     after = _settings(plan, layout)
     # Sizes are always spelt out, or `train` would choose them anew; the rating's it would then leave alone.
-    sized = {key: value for key, value in plan.manifest().fixed_settings().items() if key in plan.chosen}
-    settings = {key: value for key, value in sized.items() if key.startswith("league.rating_")}
+    standard = LeagueSettings()
+    settings = {
+        f"league.{key}": value
+        for key, value in plan.config.league
+        if f"league.{key}" in plan.chosen and value != getattr(standard, key)
+    }
     for key, value in after.items() if trained is None else [("actors", layout.actors)]:
         inherited = key.endswith(".shards") and after.get("learner.shards") != before.get("learner.shards")
         if value != before[key] or inherited or not key.endswith(("lag", "shards")):
             settings[key] = value
     added = [f"{key}={value}" for key, value in settings.items() if key not in named]
-    usable = min(cpus, max(1 + layout.actors + _learner_cpus(layout), round(projection.busy_cpus)))
+    usable = min(cpus, max(1 + layout.actors + layout.learner_cpus, round(projection.busy_cpus)))
     arguments = [*([source] if source else []), *overrides, *added]
     return Recommendation(arguments, cpus, usable, costs, layout, projection, trained)
-
-
-def _learner_cpus(layout: Layout) -> int:
-    return sum(map(layout.processes, layout.agents.values()))
 
 
 def _settings(plan: Plan, layout: Layout) -> dict[str, Any]:

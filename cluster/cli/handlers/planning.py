@@ -7,7 +7,6 @@ from typing import Any
 from cluster.cli.output.plans import print_recommendation
 from cluster.cli.output.terminal import errors, print_json, program
 from cluster.planning.recommendation import recommend
-from league.storage.records import BOTTLENECKS
 
 
 def run_planning(source: str | None, overrides: list[str], cpus: int, json: bool) -> None:
@@ -25,7 +24,7 @@ def run_planning(source: str | None, overrides: list[str], cpus: int, json: bool
             "usable_cpus": found.usable_cpus,
             "costs": _plain(asdict(found.costs)),
             "settings": _plain(asdict(found.layout)),
-            "projection": _plain(found.projection) | {"remedy": BOTTLENECKS[found.projection.bottleneck]},
+            "projection": _plain(found.projection) | {"remedy": found.remedy},
         }
     )
 

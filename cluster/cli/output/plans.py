@@ -4,12 +4,11 @@ from cluster.cli.output.terminal import print_table
 from cluster.planning.choice import IN_FLIGHT
 from cluster.planning.recommendation import Recommendation
 from league.reporting.formatting import duration
-from league.storage.records import BOTTLENECKS
 
 _WHY_NO_MORE = {
     "actors": "its `actors`, or the jobs that it has for them, are too few",
     "learner": "its learner could not keep up with more actors",
-    "driver": "its jobs are so short that the driver could not feed more actors",
+    "driver": "the driver could not prepare and send the jobs for more actors",
     "jobs": "the games that may be in flight at once do not make enough jobs of a useful size",
     "rating": "a generation's rating takes longer than its training",
 }
@@ -19,22 +18,22 @@ def print_recommendation(found: Recommendation, command: str) -> None:
     use = found.projection
     _print_costs(found)
     print(f"\nFor {found.cpus} CPU{'s' * (found.cpus > 1)} (on a cluster, add --address):\n  {command}")
-    if found.trained is None:
+    if found.trained is None and use.games:
         print(
             f"Games in flight ({use.games_in_flight:,}) stay within {IN_FLIGHT:.0%} of the run's, "
             "or within what its own settings have."
         )
-    else:
+    if found.trained is not None:
         print(f"The run has {found.trained} generations already, so only `actors` is planned.")
         if found.trained >= (found.layout.generations or found.trained + 1):
             print("It is finished; a larger `generations` extends it.")
-    print("\nProjected from this machine's CPU, without starting and saving:")
+    print("\nProjected from this machine's CPU, for games as long as now, without starting and saving:")
     rows = {
         "busy CPUs": f"{use.busy_cpus:.1f} of {found.cpus}",
         **{f"{part} busy": f"{share:.0%}" for part, share in use.busy.items()},
         **({"games a second": f"{float(f'{use.games_per_second:.2g}'):,.10g}"} if use.games else {}),
         "whole run": f"{duration(use.seconds)} ({_seconds(use.generation_seconds)} a generation)",
-        "bottleneck": f"{use.bottleneck}: {BOTTLENECKS[use.bottleneck]}",
+        "bottleneck": f"{use.bottleneck}: {found.remedy}",
     }
     for title, text in rows.items():
         print(f"  {title:<14}  {text}")

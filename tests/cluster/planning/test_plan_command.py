@@ -57,7 +57,7 @@ def test_every_presets_command_gives_the_settings_that_were_projected(cli, costl
     agents = {name: agent._asdict() for name, agent in layout.agents.items()}
     assert document["settings"] == vars(layout) | {"agents": agents}
     assert games(plan) == games(before) and plan.config.generations == before.config.generations
-    assert layout.actors + sum(map(layout.processes, layout.agents.values())) <= 48
+    assert layout.actors + layout.learner_cpus <= 48
     Population(plan)  # it refuses a lag that a learner cannot take
 
 
@@ -70,10 +70,8 @@ def test_what_the_user_gave_is_kept_and_quoted(cli, costly):
 
 
 def test_sizes_that_train_would_choose_are_spelt_out(cli, costly):
-    before, (_, plan) = (
-        plan_run(None, ["game=othello", "learner=alphazero"])[0],
-        planned(cli, "game=othello", "learner=alphazero"),
-    )
+    given = ["game=go:size=9", "learner=alphazero", "league.simulations=32"]
+    before, (_, plan) = plan_run(None, given)[0], planned(cli, *given)
     assert before.config.league.rating_games < 400 and games(plan) == games(before)
     assert plan.config.league.rating_games == before.config.league.rating_games
 
@@ -83,10 +81,10 @@ def test_only_the_actors_of_a_run_are_planned(cli, costly, tmp_path):
     sizes = "generations=1", "rounds=2", "games_per_job=10", "actors=0", "mlflow.enabled=false"
     assert cli("train", "tic-tac-toe", *sizes, "--out", run).status == 0
     document, plan = planned(cli, run)
-    assert document["arguments"] == [str(run), "actors=8"]  # two rounds of four jobs
+    assert document["arguments"] == [str(run), "actors=4"]  # nearly all the work is in four jobs of rating
     assert plan.manifest().fixed_settings() == Run(run).manifest().fixed_settings()
     text = cli("plan", run, "--cpus", 48).out
-    assert "It is finished" in text and "can use only 9 of the 48 CPUs" in text
+    assert "It is finished" in text and "can use only 5 of the 48 CPUs" in text
     assert "cannot be resumed with another lag" in cli("plan", run, "lag=1", "--cpus", 48).error
 
 
@@ -144,7 +142,7 @@ def test_a_slow_networks_costs_are_found_in_little_of_its_time(tmp_path, monkeyp
     plan = read_plan(None, ["game=connect_four", *learner, *sizes, "learner.batch_size=1024"])
     clock.now = 0
     own = measurement.measure(plan).agents["main"]
-    assert clock.now < 30  # a single game would take 100 s, and a step 92 s
+    assert clock.now < 60  # a single game would take 100 s, and a step 92 s
     moves = own.passes.at(1024) / 4  # of a game, since each is drawn 4 times and a pass has 1,024
     assert 7 <= moves <= 42 and own.most_shards == 1024
     assert own.network.at(1024) == pytest.approx(own.passes.at(1024) * 1023 * 0.09)

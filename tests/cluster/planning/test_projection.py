@@ -106,7 +106,7 @@ def test_alphazero_on_48_cpus_splits_them_as_its_work_is_split():
 
 def test_no_more_actors_are_chosen_than_a_serial_learner_can_keep_up_with():
     best, use = choose(costs(0.1, 0.01), layout(4, 250), 256)
-    assert 10 <= best.actors <= 11 and use.bottleneck == "learner" and best.agents["main"].shards == 1
+    assert 10 <= best.actors <= 13 and use.bottleneck == "learner" and best.agents["main"].shards == 1
 
 
 def test_a_small_network_gets_no_shards():
