@@ -120,7 +120,7 @@ def _jobs(
         if not games % jobs
         and (jobs == own.jobs or (costs.job and setting_key(name, "jobs") not in kept))
         and (games // jobs == own.games_per_job or setting_key(name, "games_per_job") not in kept)
-        and games // jobs <= 10_000_000  # the setting's own limit
+        and games // jobs <= own.games_per_job  # a job has one opponent, so larger ones would meet fewer
     }
 
 

@@ -27,7 +27,7 @@ def print_recommendation(found: Recommendation, command: str) -> None:
         print(f"The run has {found.trained} generations already, so only `actors` is planned.")
         if found.trained >= (found.layout.generations or found.trained + 1):
             print("It is finished; a larger `generations` extends it.")
-    print("\nProjected from this machine's CPU, for games as long as now, without starting and saving:")
+    print("\nProjected from this machine's CPU and a run's first rounds, without starting and saving:")
     rows = {
         "busy CPUs": f"{use.busy_cpus:.1f} of {found.cpus}",
         **{f"{part} busy": f"{share:.0%}" for part, share in use.busy.items()},

@@ -115,7 +115,13 @@ def test_a_small_network_gets_no_shards():
 
 
 def test_jobs_stay_large_where_small_ones_would_waste_the_actors():
-    assert choose(costs(0.001, fixed=5), layout(16, 64), 2)[0].agents["main"].jobs <= 2
+    given, kept = layout(2, 512, lag=0), ["lag"]
+    assert choose(costs(0.001, 0.001, fixed=5), given, 64, kept)[0].agents["main"].jobs <= 16
+    assert choose(costs(0.1, 0.001), given, 64, kept)[0].agents["main"].jobs == 64
+
+
+def test_jobs_never_grow_so_that_as_many_opponents_are_met():
+    assert choose(costs(0.001, fixed=5), layout(16, 64), 2)[0].agents["main"].jobs == 16
 
 
 def test_a_learner_that_takes_no_lag_gets_none():
