@@ -28,9 +28,9 @@ from league.storage.run import Run
 # The driver's limits, as `benchmarks.driver_throughput` measures them.
 JOBS_A_SECOND, BYTES_A_SECOND = 1500, 790e6
 ON_RAY = {
-    "tic-tac-toe": ("generations=12",),
-    "leduc-nfsp": ("generations=4",),
-    "leduc-mmd": ("generations=3", "rounds=40"),
+    "tic-tac-toe": ("generations=40",),
+    "leduc-nfsp": ("generations=6",),
+    "leduc-mmd": ("generations=6",),
     "connect-four-alphazero": ("generations=2", "rounds=3", "league.rating_games=2"),
 }
 TENFOLD = {

@@ -21,6 +21,9 @@ _SETTINGS = {
     "RAY_process_group_cleanup_enabled": "0",  # workers stay in our process group
     # Batches up to this size come back in the reply, which on one machine is quicker than the object store.
     "RAY_max_direct_call_object_size": str(4 << 20),
+    # glibc would hand each such reply's memory back, and fault it in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "RAY_ROTATION_MAX_BYTES": str(10 << 20),  # for each log; Ray's default allows 3 GB
     "RAY_ROTATION_BACKUP_COUNT": "1",
 }

@@ -14,6 +14,7 @@ from actors.players.player import Player
 from cluster.distributed.playing.patches import Patcher
 
 _SENT_INLINE = 64 << 10  # bytes; a smaller player costs less to send to each actor than to store
+_SENT_NEARBY = 1 << 20  # likewise, for all the actors together, where they are on this machine
 _PATCHED = 1 << 20  # bytes, from which only the changes are sent, if they are few
 _CACHED_PLAYERS = 64  # on each actor
 _CACHED_BYTES = 128 << 20
@@ -26,9 +27,10 @@ class Handle(NamedTuple):
 
 
 class Handles:
-    def __init__(self, remote: bool) -> None:
+    def __init__(self, actors: int, remote: bool) -> None:
         """Unless players go to `remote` nodes, finding what has changed costs more than it saves."""
         self._patcher = Patcher(ray.put) if remote else None
+        self._inline = _SENT_INLINE if remote else max(_SENT_INLINE, _SENT_NEARBY // actors)
         self._versions = itertools.count()
         self._known: dict[int, Handle] = {}
 
@@ -38,7 +40,7 @@ class Handles:
             if self._patcher and len(packed) >= _PATCHED:
                 sent = self._patcher.pack(packed)
             else:
-                sent = packed if len(packed) < _SENT_INLINE else ray.put(packed), None
+                sent = packed if len(packed) < self._inline else ray.put(packed), None
             self._known[id(player)] = Handle(next(self._versions), sent, len(packed))
             weakref.finalize(player, self._known.pop, id(player))
         return self._known[id(player)]

@@ -77,7 +77,7 @@ class RayPool:
     ) -> None:
         """`remote` says that its actors may be on other machines."""
         self.redone = 0
-        self._settings, self._handles, self._inbox = settings, Handles(remote), Inbox()
+        self._settings, self._handles, self._inbox = settings, Handles(most, remote), Inbox()
         self._progress = ProgressReader(most)
         self._workers = Workers(game, node_budget, settings, self._progress.board)
         self._scheduler = Scheduler[RayActor]()
