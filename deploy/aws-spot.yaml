@@ -5,7 +5,7 @@
 # Create the two instance profiles that are named below, then:
 #   ray up deploy/aws-spot.yaml
 #   ray dashboard deploy/aws-spot.yaml
-#   selfplay submit leduc-nfsp time=7d jobs=64 actors=4:64 cluster.start_timeout=15m --address http://127.0.0.1:8265 --out s3://BUCKET/runs/leduc-nfsp
+#   selfplay submit connect-four-cluster cluster.start_timeout=15m --address http://127.0.0.1:8265 --out s3://BUCKET/runs/four
 cluster_name: selfplay
 max_workers: 8
 idle_timeout_minutes: 5
@@ -26,10 +26,10 @@ initialization_commands:  # on each machine, before it pulls the image
 
 head_node_type: head
 available_node_types:
-  head:  # runs the driver and the learners
-    resources: {CPU: 0}  # no actors here
+  head:  # runs the driver and the learner
+    resources: {CPU: 8}  # for its shards; the other cores are left to the driver and to Ray
     node_config:
-      InstanceType: m6i.xlarge
+      InstanceType: c6i.4xlarge
       ImageId: &image AMI
       # It must pull from ECR, write to BUCKET, manage EC2 instances, and pass the workers' role (iam:PassRole).
       IamInstanceProfile: {Name: selfplay-head}

@@ -1,4 +1,4 @@
-# A week's run on Amazon EKS with managed node groups, KubeRay 1.6 or newer, and S3.
+# A run on Amazon EKS with managed node groups, KubeRay 1.6 or newer, and S3.
 # For other Kubernetes clusters, see docs/clusters.md. Replace REGISTRY and BUCKET, then:
 #   kubectl create secret generic selfplay --from-env-file=credentials.env
 #   kubectl create secret docker-registry selfplay-registry --docker-server=REGISTRY --docker-username=USER --docker-password=TOKEN
@@ -10,8 +10,8 @@ metadata:
   name: selfplay
 spec:
   entrypoint: >-
-    selfplay train leduc-nfsp time=7d jobs=64 actors=4:64 cluster.start_timeout=15m
-    --address auto --out s3://BUCKET/runs/leduc-nfsp
+    selfplay train connect-four-cluster cluster.start_timeout=15m
+    --address auto --out s3://BUCKET/runs/four
   backoffLimit: 5  # each retry is a new cluster, where the same command resumes from S3
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 600
@@ -33,9 +33,9 @@ spec:
     authOptions:
       mode: token  # the operator makes a token, and gives it to every pod
     enableInTreeAutoscaling: true
-    headGroupSpec:  # runs the driver and the learners
+    headGroupSpec:  # runs the driver and the learner
       rayStartParams:
-        num-cpus: "0"  # no actors here
+        num-cpus: "8"  # for its shards; the other cores are left to the driver and to Ray
       template:
         spec:
           nodeSelector:
@@ -49,12 +49,12 @@ spec:
                 - secretRef:
                     name: selfplay  # the AWS_* and MLFLOW_TRACKING_* variables; workers need none
               resources:
-                requests: {cpu: "4", memory: 16Gi}
-                limits: {cpu: "4", memory: 16Gi}
+                requests: {cpu: "12", memory: 16Gi}
+                limits: {cpu: "12", memory: 16Gi}
     workerGroupSpecs:
       - groupName: spot
-        replicas: 1
-        minReplicas: 1
+        replicas: 0
+        minReplicas: 0
         maxReplicas: 8
         labels:
           ray.io/market-type: spot  # learner actors avoid Ray nodes with this label

@@ -75,7 +75,7 @@ class Tracker:
         self.state: str | None = None  # the last that this tracker published
         self.records: list[Generation] = []
         self._standings, self._metrics = Standings(), Metrics()
-        self._described = False
+        self._described, self._bottleneck = False, tracked.data.tags.get("selfplay.bottleneck")
         pages = links("", self.experiment_id, self.run_id)
         to_pages = ", ".join(f"[{title}]({pages[title][1:]})" for title in ("Standings", "Report"))
         model = tracked.data.tags.get("selfplay.model")
@@ -122,6 +122,9 @@ class Tracker:
             ]
             log_metrics(self.client, self.run_id, points)
             self.published = part[-1][0].generation
+            if (bottleneck := part[-1][0].bottleneck) not in (None, self._bottleneck):
+                self.client.set_tag(self.run_id, "selfplay.bottleneck", bottleneck)
+                self._bottleneck = bottleneck
             after_batch()
 
     def publish_settings(self) -> None:

@@ -69,6 +69,16 @@ def test_the_rayjob_has_our_ray_and_spot_room_for_its_actors():
     assert actor_range(planned(job["entrypoint"]).config.actors)[1] == cpus
 
 
+def test_each_head_has_a_cpu_for_every_shard_and_too_few_to_be_taken_for_the_actors():
+    job, head = yaml.safe_load(RAYJOB)["spec"], yaml.safe_load(LAUNCHER)["available_node_types"]["head"]
+    for command, cpus in (
+        (job["entrypoint"], int(job["rayClusterSpec"]["headGroupSpec"]["rayStartParams"]["num-cpus"])),
+        (re.search(r"selfplay submit .*", LAUNCHER)[0], head["resources"]["CPU"]),
+    ):
+        plan = planned(command)
+        assert plan.agents[0].shards == cpus < actor_range(plan.config.actors)[0]
+
+
 def test_only_the_rayjobs_workers_are_on_spot_nodes_and_every_pod_can_pull_the_image():
     job = yaml.safe_load(RAYJOB)["spec"]
     [group] = job["rayClusterSpec"]["workerGroupSpecs"]

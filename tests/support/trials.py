@@ -20,7 +20,14 @@ SETTINGS = (
     *("games_per_job=10", "league.rating_games=4", "league.baselines=random"),
     *("actors=0", "mlflow.enabled=false"),
 )
-OVERLAPPING = "learner=ppo", "learner.network.hidden=16", "learner.shards=4", "lag=2", "league.rating_lag=1"
+_NETWORK = f"{Path(__file__).parents[2] / 'examples/my_network.py'}:Residual:width=16,blocks=1"
+OVERLAPPING = (
+    "learner=ppo",
+    f"learner.network.module={_NETWORK}",
+    "learner.shards=4",
+    "lag=2",
+    "league.rating_lag=1",
+)
 
 
 also_on_two_nodes = pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class LearnerActor:
             plan = restore_plan(manifest, borrowed.__getitem__, here=False)
         agent = next(agent for agent in plan.agents if agent.name == name)
         problems: list[str] = []  # only now is there a machine to hold its device against
-        validate(type(agent.settings), agent.settings.model_dump(mode="json"), problems)
+        validate(type(agent.settings), dict(agent.settings), problems)
         if problem := next((problem for problem in problems if problem.startswith("device:")), None):
             raise UserError(f"the learner of {name} cannot run in its actor: {problem}")
         self._game, self._agent, self._outbox = plan.game, agent, Outbox(logging.INFO)

@@ -85,6 +85,18 @@ def test_two_actors_give_the_members_of_none_and_a_users_modules_shadow_nothing(
     assert tracked(watched.trial.run) == complete(watched.trial.run)
 
 
+def test_status_and_mlflow_show_how_busy_the_run_was_and_name_its_bottleneck(watched, cli):
+    from mlflow import MlflowClient
+
+    run = watched.trial.run
+    last, note = run.generations()[-1], run.note("mlflow")
+    data = MlflowClient(note["uri"]).get_run(note["run_id"]).data
+    assert data.tags["selfplay.bottleneck"] == last.bottleneck
+    assert {part: data.metrics[f"busy/{part}"] for part in ("actors", "learners")} == last.busy
+    shown = cli("status", run.location).out
+    assert f"actors {last.busy['actors']:.0%}, learners" in shown and f"{last.bottleneck}: " in shown
+
+
 @pytest.mark.oldest_ray
 def test_every_process_keeps_to_loopback(watched):
     assert {"gcs_server", "raylet"} <= watched.listeners
