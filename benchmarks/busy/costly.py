@@ -1,4 +1,4 @@
-"""AlphaZero with a costly network, on 48 logical CPUs. It needs 14 GB of memory, and six minutes.
+"""AlphaZero with a costly network, on 48 logical CPUs. It needs 14 GB of memory, and eight minutes.
 
 Run `python -m benchmarks.busy.costly [KEY=VALUE]...`. A CPU counts as busy while the network sleeps on it,
 from the commit of generation 1 to that of generation 3.
@@ -14,7 +14,7 @@ from benchmarks.measures import show
 
 SETTINGS = (
     *("game=connect_four", "learner=alphazero", "league.mix={self: 1}"),
-    *("rounds=3", "jobs=32", "games_per_job=12"),
+    *("rounds=2", "jobs=32", "games_per_job=20"),
     *("actors=32", "lag=2", "learner.shards=16", "league.rating_lag=1"),
 )
 

@@ -3,20 +3,21 @@
 Each sleep is noted in a file, so that the CPUs which it stands for can be counted from outside.
 """
 
+import functools
 import os
 import random
 import time
-from pathlib import Path
 
 from torch import nn
 
+SPREAD = 0.05  # of one pass. Jobs vary far more, as their games do
 _spread = random.Random(os.getpid())
+opened = functools.cache(lambda log: os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT))
 
 
 def work(seconds, log):
-    seconds *= _spread.lognormvariate(-(0.15**2) / 2, 0.15)
-    with Path(log).open("a") as file:
-        print(time.time(), seconds, file=file)
+    seconds *= _spread.lognormvariate(-(SPREAD**2) / 2, SPREAD)
+    os.write(opened(log), f"{time.time()} {seconds}\n".encode())
     time.sleep(seconds)
 
 

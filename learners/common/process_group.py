@@ -1,6 +1,6 @@
 """The processes of a learner's shards, joined by `torch.distributed`. Importing this imports torch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, Protocol
@@ -48,6 +48,7 @@ class ProcessGroup:
         self.rank, self.size = 0, 1
         self.broken = False  # whether it has lost a process
         self._gloo: Any = None
+        self._sending: list[Any] = []
 
     def connect(self, host: str, rank: int, size: int, rendezvous: Rendezvous) -> None:
         """From this machine's address, `host`. It returns once all the processes have come."""
@@ -73,14 +74,27 @@ class ProcessGroup:
             own.copy_(view)
 
     def send(self, tensor: Tensor, rank: int) -> None:
+        """It does not wait, so leave the tensor as it is until `flush`."""
         with self._watched():
-            self._gloo.send([tensor.cpu().contiguous()], rank, 0).wait()
+            self._sending.append(self._gloo.send([tensor.cpu().contiguous()], rank, 0))
 
-    def receive(self, like: Tensor, rank: int) -> Tensor:
+    def flush(self) -> None:
+        with self._watched():
+            while self._sending:
+                self._sending.pop().wait()
+
+    def receive(self, like: Tensor, rank: int) -> Callable[[], Tensor]:
+        """It starts at once, and calling the result waits for it."""
         tensor = torch.empty(like.shape, dtype=like.dtype)
         with self._watched():
-            self._gloo.recv([tensor], rank, 0).wait()
-        return tensor.to(like.device)
+            receiving = self._gloo.recv([tensor], rank, 0)
+
+        def result() -> Tensor:
+            with self._watched():
+                receiving.wait()
+            return tensor.to(like.device)
+
+        return result
 
     @contextmanager
     def _watched(self) -> Iterator[None]:

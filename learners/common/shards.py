@@ -67,7 +67,7 @@ def sharded_forward(
     with _lock:
         slot = next((index for index, held in enumerate(_slots) if not held()), len(_slots))
         order = _Order(False, network, slot, rows, min(shards, rows), bfloat16, training)
-        group.broadcast([torch.tensor(order)])
+        _announce(group, order)
         own = _Pass(group, order, architecture, module)
         _slots[slot : slot + 1] = [weakref.ref(own)]
         outputs = own.forward(observations)
@@ -80,8 +80,7 @@ def serve() -> None:
     replicas: dict[int, dict[int, nn.Module]] = defaultdict(dict)  # by network, then slot
     passes: dict[int, _Pass] = {}
     while True:
-        _group.broadcast([message])
-        order = _Order(*message.tolist())
+        order = _Order(*_group.receive(message, 0)().tolist())
         if order.backward:
             passes.pop(order.slot).backward(None)
             continue
@@ -91,6 +90,11 @@ def serve() -> None:
         passes[order.slot] = _Pass(_group, order, architecture, copies[order.slot])
         with torch.set_grad_enabled(bool(order.training)):
             passes[order.slot].forward(None)
+
+
+def _announce(group: ProcessGroup, order: _Order) -> None:
+    for rank in range(1, group.size):
+        group.send(torch.tensor(order), rank)
 
 
 class _Pass:
@@ -108,15 +112,20 @@ class _Pass:
         self._outputs: dict[int, Tensor] = {}
 
     def forward(self, observations: Tensor | None) -> Tensor:
+        own = self._scatter(observations, self._architecture.inputs)
         if self.group.size > 1:
             self.group.broadcast(list(self._module.state_dict().values()))
-        for shard, rows in self._scatter(observations, self._architecture.inputs).items():
+        for shard, rows in own.items():
             self._outputs[shard] = forward(self._module, rows, bool(self.order.bfloat16))
-        return self._gather({shard: outputs.detach() for shard, outputs in self._outputs.items()})
+        outputs = self._gather({shard: outputs.detach() for shard, outputs in self._outputs.items()})
+        self.group.flush()
+        return outputs
 
     def backward(self, upstream: Tensor | None) -> Tensor | None:
         """From the gradient at the outputs to that of the weights, as one vector."""
-        return self._sum(self._scatter(upstream, self._architecture.outputs), 0, self.order.shards)
+        total = self._sum(self._scatter(upstream, self._architecture.outputs), 0, self.order.shards)
+        self.group.flush()
+        return total
 
     def _sum(self, upstream: dict[int, Tensor], first: int, end: int) -> Tensor | None:
         """The gradient of these shards, in the process that owns the first."""
@@ -134,13 +143,13 @@ class _Pass:
                 self.group.send(right, self._owners[first])
             return None
         assert left is not None
-        return left.add_(self.group.receive(left, self._owners[middle]) if right is None else right)
+        return left.add_(self.group.receive(left, self._owners[middle])() if right is None else right)
 
     def _scatter(self, whole: Tensor | None, width: int) -> dict[int, Tensor]:
         """This process's shards. Each is a copy, since a sum's rounding may depend on its rows' alignment."""
         if whole is None:
             own = [shard for shard, owner in enumerate(self._owners) if owner == self.group.rank]
-            return {shard: self.group.receive(self._blank(shard, width), 0) for shard in own}
+            return {shard: self.group.receive(self._blank(shard, width), 0)() for shard in own}
         parts = dict(enumerate(torch.split(whole.float(), self._rows)))
         for shard, owner in enumerate(self._owners):
             if owner:
@@ -152,13 +161,12 @@ class _Pass:
             for outputs in own.values():
                 self.group.send(outputs, 0)
             return torch.empty(0)
-        width = self._architecture.outputs
-        return torch.cat(
-            [
-                self.group.receive(self._blank(shard, width), owner) if owner else own[shard]
-                for shard, owner in enumerate(self._owners)
-            ]
-        )
+        others = [
+            self.group.receive(self._blank(shard, self._architecture.outputs), owner)
+            for shard, owner in enumerate(self._owners)
+            if owner
+        ]
+        return torch.cat([*own.values(), *(received() for received in others)])
 
     def _blank(self, shard: int, width: int) -> Tensor:
         return torch.empty(self._rows[shard], width, device=self.parameters[0].device)
@@ -177,7 +185,7 @@ class _Summed(torch.autograd.Function):
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         own: _Pass = vars(context).pop("own")  # which frees its slot
         with _lock:
-            own.group.broadcast([torch.tensor(own.order._replace(backward=True))])
+            _announce(own.group, own.order._replace(backward=True))
             total = own.backward(upstream)
         assert total is not None
         parts = torch.split(total, [parameter.numel() for parameter in own.parameters])

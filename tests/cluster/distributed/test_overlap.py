@@ -93,3 +93,11 @@ def test_actors_that_cannot_have_their_gpu_say_why(trial, gpus, message):
     env = {"CUDA_VISIBLE_DEVICES": "99" * gpus, "RAY_OVERRIDE_RESOURCES": f'{{"GPU": {gpus}}}'}
     trial.start("actors=2", "cluster.actor_gpus=0.5", env=env).finish(2)
     assert message in trial.stderr and "Traceback" not in trial.stderr
+
+
+@pytest.mark.slow
+def test_n_tuples_that_are_sent_as_patches_train_the_same_members(trial):
+    tuples = "game=2048", "learner=td", "learner.function=ntuples", "learner.tuples=[[0,1,2,3,4]]"  # 4 MB
+    settings = *tuples, "league.baselines=null", "games_per_job=2", "generations=3"
+    with RayCluster(cpus=2) as cluster:
+        assert trial.train(*settings, "actors=2", cluster=cluster).hashes() == undisturbed(*settings)
