@@ -62,11 +62,12 @@ def check_run(config: RunConfig, game: Game, workloads: list[Workload], here: bo
 def _driver_needs(config: RunConfig, game: Game, workloads: list[Workload], moves: int) -> dict[str, int]:
     """Bytes, by the settings that decide them."""
     generations = 1 if config.time else config.generations or 1  # that are sure to be trained
+    in_flight = 1 + (config.lag or 0)  # rounds
     needs: dict[str, int] = {}
     passing: dict[str, int] = {}  # never held at once, so only the largest counts
     for prefix, footprint, jobs, games_per_job in workloads:
         decisions = jobs * games_per_job * moves // game.players  # of a round, if only one seat learns
-        passing[f"{prefix}games_per_job or {prefix}jobs"] = decisions * footprint.per_decision
+        passing[f"{prefix}games_per_job or {prefix}jobs"] = decisions * footprint.per_decision * in_flight
         needs |= {f"{prefix}learner.{key}": size for key, size in footprint.fixed.items()}
         for key, (capacity, row) in footprint.buffers.items():  # rows take memory only once they are filled
             needs[f"{prefix}learner.{key}"] = row * min(capacity, generations * config.rounds * decisions)

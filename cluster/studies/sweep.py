@@ -8,14 +8,13 @@ import gc
 import logging
 import tempfile
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cluster.distributed.pools import check_actors
-from cluster.distributed.runtime import cores, ray_runtime
+from cluster.distributed.pools import check_actors, runtime_for
 from cluster.driver import Observer, drive
 from cluster.signals import Interrupts, prompt_exit
 from cluster.training.progress import Show
@@ -65,7 +64,7 @@ class Sweep:
             self._plan()
             left = {folder: run for folder, run in self._runs.items() if not self._done(folder)}
             log.info("%s: %d of %d runs to train", self.location, len(left), len(self._runs))
-            with self._cluster([plan for _, plan in left.values()]):
+            with runtime_for([plan for _, plan in left.values()], self._address):
                 warmed_up = set()
                 for number, (folder, (name, plan)) in enumerate(left.items(), 1):
                     run = run_in(self._folder, folder)
@@ -88,7 +87,8 @@ class Sweep:
         plans = list(self._configurations.values())
         on_ray = any(_most_actors(plan) for plan in plans)
         for plan in plans:
-            check_actors(plan.config.actors, self._address_for(plan) if on_ray else self._address)
+            address = self._address_for(plan) if on_ray else self._address
+            check_actors(plan.config.actors, address, plan.config.cluster.actor_cpus)
 
     def _plan(self) -> None:
         """Add this command's runs to those of earlier ones, which they must agree with."""
@@ -116,15 +116,6 @@ class Sweep:
         note = run.note("mlflow")
         published = note.get("published") == run.count() and note.get("state", "finished") == "finished"
         return published or not config.mlflow.enabled
-
-    @contextmanager
-    def _cluster(self, plans: list[Plan]) -> Iterator[None]:
-        ranges = [actor_range(plan.config.actors) for plan in plans]
-        with ExitStack() as stack:
-            if cpus := max((max(fewest, min(most, cores())) for fewest, most in ranges), default=0):
-                gpus = any(plan.config.cluster.learner_gpus for plan in plans)
-                stack.enter_context(ray_runtime(self._address, cpus, gpus))
-            yield
 
     def _attempt(self, plan: Plan, run: Run, show: Show, interrupts: Interrupts) -> str | None:
         """The cause of its failure, if it fails."""

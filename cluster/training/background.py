@@ -5,6 +5,7 @@ So games and users' code need not be thread-safe, and neither disturbs the other
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -13,6 +14,7 @@ from contextvars import ContextVar, copy_context
 from typing import Generic, TypeVar
 
 from actors.rollouts.progress import listening
+from games.plugins.watchdog import watchdog
 
 T = TypeVar("T")
 
@@ -69,6 +71,7 @@ class Background(Generic[T]):
 
     def __init__(self, work: Callable[[], T]) -> None:
         self._turns, self._future = _Turns(), Future[T]()
+        self.cpu_seconds = 0.0  # that it took, once it is done
         _turns.set(self._turns)
         self._thread = threading.Thread(target=copy_context().run, args=(self._run, work), daemon=True)
         self._thread.start()
@@ -91,11 +94,15 @@ class Background(Generic[T]):
         self._future.exception()
 
     def _run(self, work: Callable[[], T]) -> None:
+        watchdog.essential.add(threading.get_ident())
         try:
             self._turns.take()
             with listening(None):  # its games are not training's
-                self._future.set_result(work())
+                result = work()
+            self.cpu_seconds = time.thread_time()
+            self._future.set_result(result)
         except BaseException as error:
             self._future.set_exception(error)
         finally:
+            watchdog.essential.discard(threading.get_ident())
             self._turns.give()

@@ -38,6 +38,7 @@ class Training:
         self._plan, self._config, self._population, self._run = plan, plan.config, population, run
         self.last: Generation | None = None
         self._rating: Background[Generation] | None = None
+        self._furthest = 0, 0  # a generation, and a round of it
         self._load_checkpoint()
         self._redone_before = self.last.redone_jobs if self.last else 0
 
@@ -116,7 +117,7 @@ class Training:
                 self._population.restart_rounds(self._states, self._matchmakers(self._restored), context)
             self._states = None
             for record in self._to_replay:
-                self._replay(record, context, after_round)
+                self._replay(record, context)
         try:
             yield from self._train(context, after_round)
         except Exception:
@@ -139,15 +140,17 @@ class Training:
         committer = Committer(plan, league, self._run, self.last, self._redone_before)
         meter = UsageMeter(context, [agent.host for agent in population.agents])
         while True:
-            cpu_began = time.process_time()
-            for _ in population.train(number, matchmakers, context):
-                after_round()
+            cpu_began, rating = time.process_time(), self._rating
+            for index, _ in enumerate(population.train(number, matchmakers, context)):
+                if (number, index) > self._furthest:  # a round that is redone is no progress
+                    self._furthest = number, index
+                    after_round()
                 with context.stopwatch.timing("rating"):
                     take_turns()
                 if self._rating and self._rating.done():
                     yield from self._rated(context)
-            cpu = time.process_time() - cpu_began
             yield from self._rated(context)
+            cpu = max(time.process_time() - cpu_began - (rating.cpu_seconds if rating else 0), 0)
             trained = freeze(plan, population, league, context, number, cpu)
             if plan.config.league.rating_lag:
                 matchmakers, seconds = self._matchmakers(number + 1), committer.seconds()
@@ -175,11 +178,11 @@ class Training:
             self._rating = None
             yield record
 
-    def _replay(self, record: Generation, context: RolloutContext, after_round: Callable[[], None]) -> None:
+    def _replay(self, record: Generation, context: RolloutContext) -> None:
         """Its members stand as they were frozen; only the learners have to catch up with them."""
         log.warning("replaying generation %d to rebuild the learners' state", record.generation)
         for _ in self._population.train(record.generation, self._matchmakers(record.generation), context):
-            after_round()
+            pass
         agents = {agent.name: agent for agent in self._population.agents}
         for member in record.members:
             if agents[member.agent].freeze().hash() != member.hash:

@@ -143,7 +143,11 @@ class Population:
                 self._asked_from.pop(agent.name)
 
     def _start_round(self, agents: list[Agent], matchmakers: Matchmakers, context: RolloutContext) -> None:
-        current = cache(lambda main: Opponent(main.name, main.host.policy()))  # one snapshot a round
+        @cache  # one snapshot a round
+        def current(main: Agent) -> Opponent:
+            main.wait_for_update()
+            return Opponent(main.name, main.host.policy())
+
         for agent in agents:
             draw = partial(self._opponent, agent, matchmakers[agent.name], current)
             agent.start_round(draw, context, agent.next_round <= self._last_round)

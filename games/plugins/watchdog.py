@@ -100,6 +100,7 @@ class _Watchdog:
     def __init__(self) -> None:
         self.timeout = DEFAULT_TIMEOUT  # unless the environment has chosen one
         self.abandon: Callable[[str], object] = log.error  # told if the main thread cannot be interrupted
+        self.essential: set[int] = set()  # other threads that are treated so, since it will wait for them
         self._chosen: float | None = None
         self._thread: threading.Thread | None = None
         self._calls: dict[FrameType, _Call] = {}  # by the outermost frame that is not ours
@@ -155,7 +156,9 @@ class _Watchdog:
         main = thread == threading.main_thread().ident
         if call.interrupted_at is not None:
             if call.seconds == call.interrupted_at + _GRACE:  # in compiled code, or it caught the exception
-                (self.abandon if main else log.error)(self.report(_lines(top, entry)))
+                (self.abandon if main or thread in self.essential else log.error)(
+                    self.report(_lines(top, entry))
+                )
         elif call.seconds >= timeout * call.limits.stop:
             call.interrupted_at, self._last_limit = call.seconds, timeout * call.limits.stop
             log.warning("interrupting %s after %g s", name, self._last_limit)  # its code may hide that

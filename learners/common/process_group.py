@@ -47,6 +47,7 @@ class ProcessGroup:
     def __init__(self) -> None:
         self.rank, self.size = 0, 1
         self.broken = False  # whether it has lost a process
+        self.failure: BaseException | None = None  # that left its processes out of step
         self._gloo: Any = None
         self._sending: list[Any] = []
 

@@ -10,7 +10,8 @@ The process of rank 0 holds the learner, and works out the loss from the outputs
 import threading
 import weakref
 from collections import defaultdict
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ import torch
 from torch import Tensor, nn
 
 from actors.networks.architecture import Architecture
+from games.errors import UserError
 from learners.common.process_group import ProcessGroup
 
 _ALONE = ProcessGroup()
@@ -64,7 +66,9 @@ def sharded_forward(
     """As `forward`. The outputs can be differentiated once, with respect to the weights."""
     group, network = (_group, list(_shared).index(architecture)) if architecture in _shared else (_ALONE, 0)
     rows, training = len(observations), torch.is_grad_enabled()
-    with _lock:
+    if training and observations.requires_grad:
+        raise UserError("with shards, no gradient flows back into a network's input; make one module of both")
+    with _exclusive(group):
         slot = next((index for index, held in enumerate(_slots) if not held()), len(_slots))
         order = _Order(False, network, slot, rows, min(shards, rows), bfloat16, training)
         _announce(group, order)
@@ -90,6 +94,19 @@ def serve() -> None:
         passes[order.slot] = _Pass(_group, order, architecture, copies[order.slot])
         with torch.set_grad_enabled(bool(order.training)):
             passes[order.slot].forward(None)
+
+
+@contextmanager
+def _exclusive(group: ProcessGroup) -> Iterator[None]:
+    """An error leaves the others in the middle of a pass, so a later one would wait for ever."""
+    with _lock:
+        if group.failure:
+            raise group.failure
+        try:
+            yield
+        except BaseException as error:
+            group.failure = error if group.size > 1 else None
+            raise
 
 
 def _announce(group: ProcessGroup, order: _Order) -> None:
@@ -184,7 +201,7 @@ class _Summed(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         own: _Pass = vars(context).pop("own")  # which frees its slot
-        with _lock:
+        with _exclusive(own.group):
             _announce(own.group, own.order._replace(backward=True))
             total = own.backward(upstream)
         assert total is not None

@@ -36,6 +36,7 @@ def plan(settings, here=True):
         ),
         ("game=connect_four learner=alphazero learner.window=1e12 generations=1e6", "lower learner.window"),
         ("games_per_job=1e7 jobs=65536", "TB .* lower games_per_job or jobs"),
+        ("games_per_job=1e6 jobs=10 rounds=64 lag=64", "lower games_per_job or jobs"),
         ("agents.b.role=main agents.b.jobs=65536 agents.b.games_per_job=1e6", "lower agents.b.games_per_job"),
         ("game=kuhn_poker learner=fsp rounds=20 games_per_job=1e7 jobs=65536", "13,107,200,000,000 games"),
     ],
@@ -48,6 +49,7 @@ def test_the_refusal_gives_the_estimate_and_the_setting(settings, message):
 @pytest.mark.parametrize(
     "settings",
     [
+        "games_per_job=1e6 jobs=10 rounds=64",
         "game=kuhn_poker learner=dqn learner.replay=1e9",  # never filled
         "game=kuhn_poker learner=fsp rounds=2 games_per_job=1e7 jobs=1000",  # counts take no room
         "game=kuhn_poker learner=xfp games_per_job=1e7 jobs=65536",  # it plays no games

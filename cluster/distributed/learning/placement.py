@@ -49,6 +49,7 @@ def reserve(plan: Plan, agents: list[AgentPlan], actors: int) -> Iterator[dict[s
     """By agent. Shards get what so many `actors` do not need, in proportion to their number."""
     shards = sum(agent.shards for agent in agents if agent.shards > 1)
     spare, groups = _spare(plan.config.cluster, actors), {}
+    spare["GPU"] -= sum(_gpus(plan, agent) for agent in agents if agent.shards == 1)
     try:
         for agent in (agent for agent in agents if agent.shards > 1):
             claim = {"CPU": 1.0} | ({"GPU": gpus} if (gpus := _gpus(plan, agent)) else {})
@@ -70,14 +71,14 @@ def reserve(plan: Plan, agents: list[AgentPlan], actors: int) -> Iterator[dict[s
 
 def _spare(cluster: ClusterSettings, actors: int) -> dict[str, float]:
     """What is unclaimed outside spot nodes, less what the actors need of it."""
-    nodes = ray.nodes()  # type: ignore[no-untyped-call]
-    steady = [node for node in nodes if node["Alive"] and node["Labels"].get(_MARKET) != "spot"]
+    nodes = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+    steady = [node for node in nodes if node["Labels"].get(_MARKET) != "spot"]
     free, spare = ray.available_resources(), {}
     for kind, claim in (("CPU", cluster.actor_cpus), ("GPU", cluster.actor_gpus)):
-        left = round(free.get(kind, 0) - actors * claim, 4)
-        # If the actors do not fit as it is, they are waiting for nodes of their own.
-        total = sum(node["Resources"].get(kind, 0) for node in steady)
-        spare[kind] = min(total, free.get(kind, 0) if left < 0 else left)
+        total, needed = sum(node["Resources"].get(kind, 0) for node in steady), round(actors * claim, 4)
+        # Actors are meant for spot nodes, if there are any; and if they cannot fit, for nodes still to come.
+        elsewhere = len(steady) < len(nodes) or total < needed
+        spare[kind] = max(min(total, round(free.get(kind, 0) - needed * (not elsewhere), 4)), 0)
     return spare
 
 
@@ -92,7 +93,7 @@ def _group(count: int, claim: dict[str, float]) -> Any:
     return None
 
 
-def check_gpus(plan: Plan) -> None:
+def check_gpus(plan: Plan, actors: int) -> None:
     """Refuse learners that an embedded Ray can never place."""
     remote = [agent for agent in plan.agents if agent.is_remote(plan.config)]
     if not (sharing := [agent.name for agent in remote if _gpus(plan, agent)]):
@@ -100,6 +101,12 @@ def check_gpus(plan: Plan) -> None:
     share, found = plan.config.cluster.learner_gpus, ray.cluster_resources().get("GPU", 0)
     needed = math.ceil(len(sharing) / math.floor(1 / share))  # no share spans two GPUs
     if needed <= found:
+        playing = actors * plan.config.cluster.actor_gpus
+        if round(playing + share * len(sharing), 4) > found:
+            raise UserError(
+                f"the actors need {playing:g} GPUs and the learners {share * len(sharing):g}, and this "
+                f"machine has {found:g}. Lower `actors`, cluster.actor_gpus or cluster.learner_gpus"
+            )
         return
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     limit = "" if visible is None else f" with CUDA_VISIBLE_DEVICES={visible!r}"

@@ -240,8 +240,8 @@ class RayPool:
         timeout = chosen or (FIRST_JOB if self._slowest is None else 120 + 20 * self._slowest)
         for actor in [actor for actor in self._workers.ready if actor.calls]:
             tasks, silence = actor.calls[0].tasks, time.monotonic() - actor.last_seen
-            if tasks[0].uses_engine and not chosen:
-                continue  # other jobs say nothing of an engine's pace, and each of its moves has a limit
+            if not (tasks[0].kind or chosen):
+                continue  # other jobs say nothing of its pace, and each move of an engine has a limit
             if silence > timeout * 2 ** tasks[0].failures:
                 self._replace(actor, f"was silent for {silence:.0f} s")
         self._workers.check_outage()

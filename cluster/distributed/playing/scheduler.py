@@ -2,6 +2,9 @@
 
 A job waits here until an actor is nearly free, so that a slow actor gets few. Short jobs share a call.
 A job that holds somebody up on a late actor is also given to another (Dean and Ghemawat 2004).
+
+Only jobs between the very same players show that an actor is late: two of one class, such as searches of
+different depths, may differ a hundredfold. Without such jobs to go by, only an idle actor gets the copy.
 """
 
 import math
@@ -20,6 +23,10 @@ _AHEAD = 0.25  # an actor with fewer seconds of work is sent more, which hides t
 _LATE, _SLACK = 2, 0.1  # a call is late after this many times its usual seconds, and these besides
 
 
+def _recent() -> dict[Hashable, deque[float]]:
+    return defaultdict(partial(deque, maxlen=31))
+
+
 @dataclass(eq=False)
 class Submission:
     """Jobs that are waited for together."""
@@ -27,6 +34,7 @@ class Submission:
     unsent: deque["Task"] = field(default_factory=deque)
     unfinished: int = 0
     cancelled: bool = False
+    paces: dict[Hashable, deque[float]] = field(default_factory=_recent)  # seconds a game, by pair of players
 
 
 @dataclass(eq=False)
@@ -42,10 +50,19 @@ class Task:
 
     def __post_init__(self) -> None:
         job = self.job
-        self.uses_engine = any(isinstance(each, TranscriptPlayer) for each in (job.player, job.opponent))
-        self.kind: Hashable = None  # equal for jobs that take about as long a game; None if nothing tells
-        if isinstance(job, Job) and not self.uses_engine:
-            self.kind = type(job.player), type(job.opponent), type(job.recorder), int(job.games).bit_length()
+        self.pair = id(job.player), id(job.opponent), int(job.games).bit_length()
+        # Equal for jobs that may take about as long a game. Engines and computations have none.
+        self.kind: Hashable = None
+        if isinstance(job, Job) and not any(
+            isinstance(p, TranscriptPlayer) for p in (job.player, job.opponent)
+        ):
+            self.kind = type(job.player), type(job.opponent), type(job.recorder), self.pair[-1]
+
+    @property
+    def usual_seconds(self) -> float:
+        """Going by the jobs of its submission between the same players; infinite without any."""
+        paces = self.submission.paces.get(self.pair)
+        return median(paces) * self.job.games if paces else math.inf
 
     @property
     def wanted(self) -> bool:
@@ -78,7 +95,7 @@ class Scheduler(Generic[A]):
         # Among equals the longest silent goes first, so that an actor cannot die unnoticed while idle.
         self._idle: OrderedDict[A, None] = OrderedDict()
         self._nearly_idle: OrderedDict[A, None] = OrderedDict()
-        self._recent: dict[Hashable, deque[float]] = defaultdict(partial(deque, maxlen=31))
+        self._recent = _recent()
         self._pace: dict[Hashable, float] = {}  # by kind: the median of those seconds a game
 
     def add_actor(self, actor: A) -> None:
@@ -106,13 +123,16 @@ class Scheduler(Generic[A]):
 
     def back_up(self, tasks: Iterable[Task], now: float) -> None:
         """Those on late actors will be sent once more."""
-        late = []
+        late: list[Task] = []
+        spare = 0 if self._next() else len(self._idle)
         for task in tasks:
-            if not (task.wanted and task.kind in self._pace and task.actor and task.actor.calls):
+            if task.backed_up or not (task.wanted and task.kind and (actor := task.actor) and actor.calls):
                 continue
-            if not task.backed_up and (task.actor.slow or self._is_late(task.actor, now)):
+            head, silence = actor.calls[0].tasks, now - actor.last_seen
+            surely = actor.slow or _is_late(silence, sum(each.usual_seconds for each in head))
+            if surely or (len(late) < spare and _is_late(silence, sum(map(self._longest, head)))):
                 task.backed_up = True
-                self._withdraw(task.actor)
+                self._withdraw(actor)
                 late.append(task)
         self._resend(late)
 
@@ -145,14 +165,16 @@ class Scheduler(Generic[A]):
     def finish(self, actor: A, call: Call, batches: list[Batch], now: float) -> list[Task]:
         """The tasks for which these batches are the first. A probe has none."""
         if batches:
-            actor.slow = sum(batch.seconds for batch in batches) > _LATE * call.seconds + _SLACK
+            usual = sum(task.usual_seconds for task in call.tasks)
+            actor.slow = _is_late(sum(batch.seconds for batch in batches), usual)
         actor.calls.remove(call)
         actor.last_seen = now
         self._offer(actor)
         finished = []
         for task, batch in zip(call.tasks, batches, strict=False):
             if task.kind:
-                self._recent[task.kind].append(batch.seconds / max(batch.games, 1))
+                self._recent[task.kind].append(pace := batch.seconds / max(batch.games, 1))
+                task.submission.paces[task.pair].append(pace)
             if task.wanted:
                 task.batch, task.actor = batch, None
                 task.submission.unfinished -= 1
@@ -164,8 +186,8 @@ class Scheduler(Generic[A]):
     def _seconds(self, task: Task) -> float:
         return self._pace[task.kind] * task.job.games if task.kind in self._pace else math.inf
 
-    def _is_late(self, actor: Actor, now: float) -> bool:
-        return now > actor.last_seen + _LATE * sum(map(self._seconds, actor.calls[0].tasks)) + _SLACK
+    def _longest(self, task: Task) -> float:
+        return max(self._recent.get(task.kind, ()), default=math.inf) * task.job.games
 
     def _next(self) -> Task | None:
         while self._waiting:
@@ -194,3 +216,7 @@ class Scheduler(Generic[A]):
     def _withdraw(self, actor: Any) -> None:
         self._idle.pop(actor, None)
         self._nearly_idle.pop(actor, None)
+
+
+def _is_late(seconds: float, usual: float) -> bool:
+    return seconds > _LATE * usual + _SLACK

@@ -17,7 +17,7 @@ class Simulation:
     def __init__(self, paces):
         """An actor takes its pace, in seconds, for a game."""
         self.scheduler, self.now, self.paces = Scheduler(), 0.0, {}
-        self.calls, self.runs = [], Counter()
+        self.calls, self.runs, self.costs = [], Counter(), {}
         for pace in paces:
             self.add(pace)
 
@@ -36,8 +36,11 @@ class Simulation:
             self.calls.append(call)
         self.now += TICK
         for actor, pace in self.paces.items():
-            if actor.calls and self.now >= actor.last_seen + pace * len((call := actor.calls[0]).tasks):
-                batches = [] if call.probing else [Batch(task.job.seed, 1, 1, 0, pace) for task in call.tasks]
+            call = actor.calls[0] if actor.calls else Call([])
+            jobs = [task.job for task in call.tasks]
+            batches = [Batch(job.seed, 1, 1, 0, pace * self.costs.get(job.opponent, 1)) for job in jobs]
+            if jobs and self.now >= actor.last_seen + sum(batch.seconds for batch in batches):
+                batches = [] if call.probing else batches
                 self.runs.update(call.tasks[: len(batches)])
                 self.scheduler.finish(actor, call, batches, self.now)
                 if call.probing:
@@ -80,6 +83,28 @@ def test_a_slow_or_hung_actor_holds_a_round_up_for_about_three_jobs(pace):
     simulation = Simulation([1.0] * 7 + [pace])
     assert 3 <= simulation.wait(simulation.submit(8)) <= 3.2
     assert simulation.wait(simulation.submit(7)) <= 1.1
+
+
+def test_a_costly_opponent_of_a_usual_class_does_not_make_its_actor_late():
+    simulation, submission = Simulation([0.1] * 2), Submission()
+    simulation.warmed(8)
+    player, deep = Uniform(), Uniform()
+    simulation.costs[deep] = 20
+    opponents = [deep] * 4 + [player] * 4
+    tasks = [
+        Task(Job(player, each, 1, RecordResults(), (0,), (n,)), submission)
+        for n, each in enumerate(opponents)
+    ]
+    simulation.scheduler.submit(submission, tasks)
+    assert simulation.wait(tasks) < 4.5 and set(simulation.runs.values()) == {1}
+
+
+def test_a_hung_job_with_none_like_it_is_given_to_an_idle_actor():
+    simulation = Simulation([1.0, 1.0]).warmed(2)
+    tasks = simulation.submit(1)
+    simulation.tick()
+    simulation.paces[tasks[0].actor] = float("inf")
+    assert simulation.wait(tasks) <= 3.2
 
 
 def test_what_is_waited_for_goes_first_and_what_is_cancelled_never():

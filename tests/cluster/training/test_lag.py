@@ -2,6 +2,7 @@
 
 import gc
 import json
+import time
 import weakref
 from pathlib import Path
 
@@ -9,9 +10,12 @@ import pytest
 import yaml
 
 from actors.rollouts.jobs import LocalPool
+from cluster.training.host import LocalHost
 from configs.plan import read_plan
 from games.errors import UserError
+from league.league import League
 from learners.catalogue import find_learner
+from tests.support.commands import selfplay
 from tests.support.small_runs import history, quick, train
 
 # Its state is the number of updates so far, which the recorder carries to the actor and back.
@@ -47,6 +51,14 @@ class Counter(Learner):
 
 class Strict(Counter):
     lag = 0
+"""
+BLOCKING_BOT = """
+import threading, time
+
+class Bot:
+    def act(self, view, rng):
+        time.sleep(0 if threading.current_thread() is threading.main_thread() else 3600)
+        return view.legal[0]
 """
 CASES = [
     pytest.param(file.stem, case["game"], case.get("settings", {}), id=f"{file.stem}-{case['game']}")
@@ -131,6 +143,36 @@ def test_a_generation_is_committed_even_if_the_next_fails_while_it_is_being_rate
     with pytest.raises(UserError, match="AssertionError"):
         train(tmp_path / "run", counter, "league.rating_lag=1", "learner.fails_at=2")
     assert [file.name for file in (tmp_path / "run/generations").iterdir()] == ["000001.json"]
+
+
+def test_an_exploiter_meets_the_same_main_agents_however_late_their_updates_run(tmp_path, monkeypatch):
+    settings = "game=kuhn_poker", "lag=1", "agents.hunter.role=main_exploiter", "agents.rival.role=main"
+    prompt, update = train(tmp_path / "prompt", *settings), LocalHost.update
+    # As when a remote learner's games were lost, and it learns from them only once its metrics are asked for.
+    monkeypatch.setattr(LocalHost, "update", lambda host, played: lambda: update(host, played)())
+    assert history(train(tmp_path / "late", *settings)) == history(prompt)
+
+
+def test_rating_is_left_out_of_the_cpu_time_of_training(tmp_path, monkeypatch):
+    rate = League.rate
+
+    def costly(*arguments):
+        began = time.thread_time()
+        while time.thread_time() < began + 0.5:
+            pass
+        return rate(*arguments)
+
+    monkeypatch.setattr(League, "rate", costly)
+    *_, before, last = train(tmp_path / "run", "game=kuhn_poker", "league.rating_lag=1").generations()
+    assert last.cpu_seconds - before.cpu_seconds < 0.4
+
+
+def test_a_bot_that_blocks_in_a_late_rating_ends_the_command(tmp_path):
+    (tmp_path / "bot.py").write_text(BLOCKING_BOT)
+    settings = "game=connect_four", "node_budget=0", "league.baselines=bot.py:Bot", "league.mix={self: 1}"
+    options = {"cwd": tmp_path, "env": {"SELFPLAY_CALL_TIMEOUT": "1"}, "timeout": 120}
+    ended = selfplay("train", *quick(*settings, "league.rating_lag=1"), **options)
+    assert ended.returncode == 2 and "did not return in 1 s" in ended.stderr
 
 
 def test_a_time_limit_ends_a_run_with_a_late_rating(tmp_path):

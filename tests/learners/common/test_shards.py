@@ -3,13 +3,16 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 
 from games import load_game
+from games.errors import UserError
 from learners.catalogue import LEARNERS, find_learner
+from learners.common import shards as sharding
 from learners.common.network import Network
 from learners.common.network_settings import NetworkSettings
 from tests.support.shard_process import NEURAL, learners, trained
@@ -26,6 +29,25 @@ def test_shards_give_the_outputs_and_the_gradient_of_the_whole_batch(shards, row
         loss = outputs.softmax(dim=0).square().sum() + outputs.sum()  # which ties the rows together
         found.append([outputs, *torch.autograd.grad(loss, list(network.module.parameters()))])
     torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
+
+
+def test_a_gradient_that_would_stop_at_the_input_is_refused():
+    architecture = NetworkSettings().architecture(load_game("kuhn_poker"), 2)
+    network = Network(architecture, "cpu", np.random.default_rng(0), shards=2)
+    with pytest.raises(UserError, match="no gradient flows back"):
+        network(torch.zeros(4, architecture.inputs, requires_grad=True))
+
+
+def test_after_an_error_in_a_pass_no_other_is_begun(monkeypatch):
+    architecture = NetworkSettings().architecture(load_game("kuhn_poker"), 2)
+    network = Network(architecture, "cpu", np.random.default_rng(0), shards=2)
+    group = Mock(size=2, rank=0, failure=None, broadcast=Mock(side_effect=MemoryError))
+    monkeypatch.setattr(sharding, "_group", group)
+    monkeypatch.setattr(sharding, "_shared", {architecture: network.module})
+    for _ in range(2):
+        with pytest.raises(MemoryError):
+            network(torch.zeros(4, architecture.inputs))
+    assert group.broadcast.call_count == 1
 
 
 def test_every_learner_with_a_network_cuts_its_batches(monkeypatch):
