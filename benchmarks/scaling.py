@@ -1,32 +1,21 @@
-"""How costs grow: with Ray, with more actors, and with ten times the games, the members or the game.
+"""How costs grow: with Ray, and with ten times the games, the members or the game.
 
-Run `python -m benchmarks.scaling [ray] [feeding] [tenfold]` on a quiet machine. Runs are left without
+Run `python -m benchmarks.scaling [ray] [tenfold]` on a quiet machine. Runs are left without
 MLflow, and their first generation, which loads kernels, is not counted.
 """
 
 import argparse
-import pickle
 import tempfile
-import time
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from multiprocessing import get_context
 
-from actors.rollouts.jobs import Finished, Job, LocalPool
 from benchmarks.measures import peak_megabytes
 from cluster.distributed.runtime import ray_runtime
 from cluster.driver import drive
-from cluster.training.loop import Training
-from cluster.training.population import Population
-from configs.documents import presets
 from configs.plan import read_plan
-from games.game import Game
 from league.storage.records import Generation
 from league.storage.run import Run
 
-# The driver's limits, as `benchmarks.driver_throughput` measures them.
-JOBS_A_SECOND, BYTES_A_SECOND = 1500, 790e6
 ON_RAY = {
     "tic-tac-toe": ("generations=40",),
     "leduc-nfsp": ("generations=6",),
@@ -58,42 +47,6 @@ def ray() -> None:
             print(f"{preset:<26}{here:>10,.0f} games/s here, {there / here:.0%} with one actor  target 90%")
 
 
-@dataclass
-class Meter:
-    """A pool that keeps accounts of what an actor would do, and what would be sent."""
-
-    game: Game
-    actors: int = 0
-    redone: int = 0
-    seconds: tuple[float, float] = 0, 0
-    playing: float = 0.0  # seconds
-    sending: float = 0.0  # seconds that a driver would need
-    spent: float = 0.0  # seconds, the accounts included
-
-    def submit(self, jobs: Sequence[Job]) -> Finished:
-        began, done = time.perf_counter(), LocalPool(self.game).submit(jobs)
-        self.playing += sum(batch.seconds for batch in done.batches)
-        self.sending += len(jobs) / JOBS_A_SECOND + len(pickle.dumps(done.batches)) / BYTES_A_SECOND
-        self.spent += time.perf_counter() - began
-        return done
-
-
-def feeding() -> None:
-    print(f"{'actors that can be fed':<26}{'as it is':>10}{'if learning were free':>24}")
-    for preset in presets():
-        rounds = min(read_plan(preset).config.rounds, 4)
-        plan = read_plan(preset, ["generations=2", f"rounds={rounds}", "league.rating_games=2"])
-        with tempfile.TemporaryDirectory() as folder:
-            pool = Meter(plan.game)
-            generations = Training(plan, Population(plan), Run(folder)).generations(pool, lambda: None)
-            next(generations)
-            pool.playing = pool.sending = pool.spent = 0
-            record = next(generations)
-        if record.games_per_second:
-            own = record.split["learning"] + max(record.split["playing"] - pool.spent, 0) + pool.sending
-            print(f"{preset:<26}{pool.playing / own:>10.1f}{pool.playing / pool.sending:>24,.0f}", flush=True)
-
-
 def cost(preset: str, *settings: str) -> tuple[float, float, int]:
     """Seconds, megabytes at the peak, and the game's nodes."""
     first, *_, last = train(preset, *settings, "actors=0")
@@ -115,7 +68,7 @@ def tenfold() -> None:
 
 
 def main() -> None:
-    parts = {"ray": ray, "feeding": feeding, "tenfold": tenfold}
+    parts = {"ray": ray, "tenfold": tenfold}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     for part in parser.parse_args().parts:

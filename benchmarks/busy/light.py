@@ -10,6 +10,8 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from benchmarks.busy import delay
 from benchmarks.busy.runs import Mark, Script, cluster_of, follow
 from benchmarks.measures import show
@@ -21,6 +23,7 @@ SETTINGS = "game=kuhn_poker", "rounds=5", f"games_per_job={GAMES}", "lag=2", "le
 class Trial(NamedTuple):
     busy: float
     driver: float  # its seconds of CPU for a job, with all else that it does
+    machine: float  # the share of the real cores that was in use
 
 
 def projected(actors: int, driver: float, seconds: float = SECONDS) -> float:
@@ -39,11 +42,13 @@ def measure(folder: Path, actors: int) -> Script:
         marks = []
         for _ in range(2 + generations):  # the first two have rounds from before the change
             marks.append((yield))
+            if len(marks) == 2:
+                psutil.cpu_percent()
         first, last = marks[1], marks[-1]
         jobs = (last.record.games - first.record.games) / GAMES
         print(f"  the run says {last.record.busy}, {last.record.bottleneck}")
         busy = jobs * seconds / actors / (last.time - first.time)
-        return Trial(busy, (last.driver_cpu - first.driver_cpu) / jobs)
+        return Trial(busy, (last.driver_cpu - first.driver_cpu) / jobs, psutil.cpu_percent() / 100)
 
     plain = yield from trial(SECONDS)
     show(f"{actors} actors", 100 * plain.busy, "% busy", "85")
@@ -54,6 +59,7 @@ def measure(folder: Path, actors: int) -> Script:
     quick = yield from trial(short := SECONDS * actors / MANY, generations=12)
     show(f"with jobs of {short:g} s, as many a second as from {MANY:,}", 100 * quick.busy, "% busy")
     show("the driver's CPU", 1000 * quick.driver, "ms a job")
+    show("the real cores", 100 * quick.machine, "% busy")
     show("projected for that", 100 * projected(actors, plain.driver, short), "% busy")
     if delay.is_possible():
         with delay.delayed(0.002):

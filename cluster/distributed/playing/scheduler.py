@@ -53,9 +53,8 @@ class Task:
         self.pair = id(job.player), id(job.opponent), int(job.games).bit_length()
         # Equal for jobs that may take about as long a game. Engines and computations have none.
         self.kind: Hashable = None
-        if isinstance(job, Job) and not any(
-            isinstance(p, TranscriptPlayer) for p in (job.player, job.opponent)
-        ):
+        engine = any(isinstance(each, TranscriptPlayer) for each in (job.player, job.opponent))
+        if isinstance(job, Job) and not engine:
             self.kind = type(job.player), type(job.opponent), type(job.recorder), self.pair[-1]
 
     @property
