@@ -27,9 +27,9 @@ initialization_commands:  # on each machine, before it pulls the image
 head_node_type: head
 available_node_types:
   head:  # runs the driver and the learner
-    resources: {CPU: 8}  # for its shards; the other cores are left to the driver and to Ray
+    resources: {CPU: 4}  # for its shards; the other cores are left to the driver and to Ray
     node_config:
-      InstanceType: c6i.4xlarge
+      InstanceType: c6i.2xlarge
       ImageId: &image AMI
       # It must pull from ECR, write to BUCKET, manage EC2 instances, and pass the workers' role (iam:PassRole).
       IamInstanceProfile: {Name: selfplay-head}

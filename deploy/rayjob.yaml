@@ -35,7 +35,7 @@ spec:
     enableInTreeAutoscaling: true
     headGroupSpec:  # runs the driver and the learner
       rayStartParams:
-        num-cpus: "8"  # for its shards; the other cores are left to the driver and to Ray
+        num-cpus: "4"  # for its shards; the other cores are left to the driver and to Ray
       template:
         spec:
           nodeSelector:
@@ -49,8 +49,8 @@ spec:
                 - secretRef:
                     name: selfplay  # the AWS_* and MLFLOW_TRACKING_* variables; workers need none
               resources:
-                requests: {cpu: "12", memory: 16Gi}
-                limits: {cpu: "12", memory: 16Gi}
+                requests: {cpu: "7", memory: 16Gi}
+                limits: {cpu: "7", memory: 16Gi}
     workerGroupSpecs:
       - groupName: spot
         replicas: 0

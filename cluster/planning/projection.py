@@ -13,7 +13,7 @@ from configs.plan import Plan
 from configs.run_config import actor_range
 
 # Assumed, since they cannot be measured without a cluster.
-CALL_SECONDS, FURTHER_JOB_SECONDS = 7e-4, 1e-4  # of the driver, for a call and for each further job in it
+CALL_SECONDS, FURTHER_JOB_SECONDS = 1.2e-3, 1e-4  # of the driver: a call, and each further job in it
 PACKED_SECONDS = 0.1  # of jobs that may share a call, as the scheduler has it
 MESSAGE_SECONDS, BYTES_PER_SECOND = 1e-4, 1e9  # between shards
 SLOWEST_JOB = 1.5  # of a round, as a multiple of the mean

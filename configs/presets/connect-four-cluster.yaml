@@ -1,4 +1,4 @@
-# AlphaZero on Connect Four for a cluster of 72 CPUs: the network of connect-four-strong, with a deep search
+# AlphaZero on Connect Four for a cluster of 68 CPUs: connect-four-alphazero with more games and a deeper search
 game: connect_four
 generations: 25
 rounds: 10
@@ -14,15 +14,16 @@ league:
 lower_bound: {every: 0}
 learner:
   name: alphazero
-  network: {lines: 4, gravity: true, embedding: 2, hidden: [192], blocks: 2, layer_norm: false}
-  shards: 8
-  simulations: 200
-  value_scale: 1
-  opening: 14
+  network: {lines: 4, gravity: true, hidden: [128], blocks: 2, layer_norm: false}
+  shards: 4
+  simulations: 320
+  value_scale: 0.3
+  opening: 20
   quiet_opening: true
-  value_lambda: 0.7
+  value_lambda: 0.8
+  value_weight: 2
   window: 2_000_000
-  reuse: 2
-  batch_size: 2048
-  learning_rate: {start: 6e-3, end: 1e-4, games: 2_048_000}
+  reuse: 4
+  batch_size: 1024
+  learning_rate: {start: 8e-3, end: 2e-4, games: 2_048_000}
   average_rate: 0.05
