@@ -84,7 +84,7 @@ def test_every_kind_is_stored_whole_and_is_close_in_bfloat16(settings):
 
 
 def test_a_cpu_without_bfloat16_gets_float32(monkeypatch):
-    monkeypatch.setattr(inference, "suits_bfloat16", lambda _: False)
+    monkeypatch.setattr(inference, "suits_bfloat16", lambda *_: False)
     network = policy()
     np.testing.assert_array_equal(network.outputs(boards(), bfloat16=True), network.outputs(boards()))
 

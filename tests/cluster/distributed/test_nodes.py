@@ -90,6 +90,7 @@ def test_a_node_is_lost(trial, cluster, fate):
     node = cluster.add_node()
     trial.hold("actors=2", actors=2, cluster=cluster)
     getattr(node, fate)()
+    trial.until(lambda: "an actor was lost" in trial.stderr)  # or the other would just take over its jobs
     assert_unharmed(trial.release(), redone=True)
     assert trial.run.generations()[-1].actors == 1
 

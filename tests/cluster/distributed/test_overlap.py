@@ -11,7 +11,19 @@ from tests.support.trials import OVERLAPPING, undisturbed
 from tests.support.waiting import until
 
 LAGS = "lag=2", "league.rating_lag=1"
-LARGE_RECORDS = "games_per_job=3000", "generations=4", "jobs=2", "cluster.learner_actors=true", *LAGS
+LARGE_RECORDS = "games_per_job=3000", "generations=4", "jobs=2", *LAGS
+GATED = """
+import pathlib, time
+from learners.values.q_learning import QLearning
+
+class Gated(QLearning):
+    def update(self, batches, round):
+        if round.index == 3:
+            (gate := pathlib.Path({folder!r}, "gate")).touch()
+            while gate.exists():
+                time.sleep(0.05)
+        return super().update(batches, round)
+"""
 
 
 def test_the_members_are_those_of_one_process_even_if_a_shard_is_killed(trial):
@@ -60,16 +72,20 @@ def test_shards_go_on_in_fewer_processes_when_their_node_is_lost(trial):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("in_driver", [False, True])
-def test_finished_games_that_are_lost_with_their_node_are_played_again(trial, in_driver):
-    settings = *LARGE_RECORDS, *["cluster.learner_actors=false"] * in_driver
+@pytest.mark.parametrize("remote", [False, True])
+def test_finished_games_that_are_lost_with_their_node_are_played_again(trial, remote):
+    (trial.folder / "gated.py").write_text(GATED.format(folder=str(trial.folder)))
+    learner = "learner=gated.py:Gated", f"cluster.learner_actors={remote}"
     with RayCluster(cpus=0) as cluster:
-        node = cluster.add_node(cpus=2, labels=SPOT_LABEL)
-        trial.order("hang once")  # one job holds its round up, while the records of others wait on the node
-        trial.start(*settings, "actors=1", cluster=cluster).until(trial.obeying)
+        node = cluster.add_node(labels=SPOT_LABEL)
+        trial.start(*LARGE_RECORDS, *learner, "actors=1", cluster=cluster)
+        trial.until((gate := trial.folder / "gate").exists)
+        [actor] = node.actors()
+        until(lambda: actor.cpu_percent(1) < 5)  # it has played the rounds in flight
         node.kill()
-        cluster.add_node(cpus=1, labels=SPOT_LABEL)
-        assert trial.finish().hashes() == undisturbed(*settings, "cluster.learner_actors=false")
+        cluster.add_node(labels=SPOT_LABEL)
+        gate.unlink()
+        assert trial.finish().hashes() == undisturbed(*LARGE_RECORDS)
     assert "finished games were lost with their node" in trial.stderr
 
 
