@@ -24,6 +24,7 @@ from games import load_game
 from tests.support.ray_cluster import RayCluster
 
 MB = 1_000_000
+RNG = np.random.default_rng(0)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Ballast:
 
 
 def table(rows: int) -> Table:
-    return Table(np.arange(rows, dtype=np.uint64), np.ones((rows, 2)))  # 24 bytes a row
+    """All of its weights are new, so no patch can stand in for it."""
+    return Table(np.arange(rows, dtype=np.uint64), RNG.random((rows, 2)))  # 24 bytes a row
 
 
 def play(pool: Pool, rounds: int, jobs: int, player: Callable[[], Player], recorder: object) -> None:

@@ -1,7 +1,8 @@
 """AlphaZero with a costly network, on 48 logical CPUs. It needs 14 GB of memory, and eight minutes.
 
 Run `python -m benchmarks.busy.costly [KEY=VALUE]...`. A CPU counts as busy while the network sleeps on it,
-from the commit of generation 1 to that of generation 3.
+from the commit of generation 1 to that of generation 3. The second published row adds
+`learner.simulations=32 learner.batch_size=1024`.
 """
 
 import sys
