@@ -1,13 +1,13 @@
 """A hidden draw among pure strategies, made once per game and seat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from actors.players.frozen import Frozen, Storable
-from actors.players.player import Policy
+from actors.players.player import Policy, normalise
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
 from games.exact.sequence_form import realisation
@@ -77,3 +77,17 @@ def pure_strategies(game: Compiled, choice: Array) -> tuple[Array, Array]:
     played = np.flatnonzero(own_reach(game, table)).astype(np.int32)
     seats = game.sequences.seat[played // game.actions]
     return played[seats == 0], played[seats == 1]
+
+
+def mixed_table(game: Compiled, tables: Iterable[Array], weights: Array) -> Array:
+    """The table that plays as a hidden draw among these does, for a game with perfect recall.
+
+    `weights` [2, tables] are each seat's chances of drawing each. Where no table that a seat may draw would
+    have gone, as after a forced opening, it plays their weighted mean.
+    """
+    reached, mean = np.zeros((2, *game.tree.legal.shape))
+    for table, by_seat in zip(tables, weights.T, strict=True):
+        shares = by_seat[game.sequences.seat][:, None]
+        reached += shares * own_reach(game, table)
+        mean += shares * table
+    return normalise(np.where(reached.any(axis=1, keepdims=True), reached, mean))

@@ -32,6 +32,16 @@ class Inherited:
 
 
 @dataclass(frozen=True)
+class Fork:
+    """Where a run branched off another, whose generations up to there it holds too."""
+
+    id: str  # the other run's
+    location: str  # where that was at the time
+    generation: int  # the last that they share
+    changes: dict[str, tuple[Any, Any]]  # by dotted key: the setting before and after
+
+
+@dataclass(frozen=True)
 class Manifest:
     """What a run is: enough to carry it on with none of the user's files."""
 
@@ -43,6 +53,7 @@ class Manifest:
     measured: dict[str, str]  # for each agent: which policy is frozen, and what its learner looked at
     opening_moves: int | None = None  # of its rating games; None if 0.1.0 began it
     inherited: dict[str, Inherited] | None = None  # through `start`, by each ancestor's id; None if unknown
+    forks: list[Fork] = field(default_factory=list)  # oldest first: the last names this run's parent
 
     def fixed_settings(self) -> dict[str, Any]:
         """By dotted key: the settings that change the result."""
@@ -97,6 +108,36 @@ class Member:
     simulations: int | None = None  # of the search behind its ratings and every figure but `metrics`
 
 
+@dataclass(frozen=True, slots=True)
+class SeatResult:
+    """What one member, in the first seat, wins from another in the second. They go by their hashes."""
+
+    first: str
+    second: str
+    payoff: float
+    games: int = 0  # that were sampled; 0 if it is exact
+    variance: float = 0  # of one game's payoff
+
+
+@dataclass(frozen=True)
+class NashMixture:
+    """The equilibrium of the game in which each seat chooses a member: `RUN@nash`."""
+
+    weights: list[dict[str, float]]  # by seat, then member's name; only those above 0
+    exploitability: float | None  # only ever exact
+    candidates: list[str] = field(default_factory=list)  # hashes of those it may use next, last needed first
+    results: list[SeatResult] = field(default_factory=list)  # new ones only
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A main agent that took over a stronger one's learner at the end of a generation."""
+
+    agent: str
+    parent: str
+    settings: dict[str, float]  # by key of the learner: its values from now on, or a schedule's start
+
+
 @dataclass(frozen=True)
 class Generation:
     generation: int  # from 1
@@ -117,6 +158,9 @@ class Generation:
     comparable_elo: bool = False  # 0.1.0 recorded each generation's own fit instead
     busy: dict[str, float] = field(default_factory=dict)  # share of its time: of the actors, and the learners
     bottleneck: str | None = None  # a key of `BOTTLENECKS`; there are neither without actors
+    mixture: NashMixture | None = None  # none with one player or no panel, or in older runs
+    playoff: list[Pairing] = field(default_factory=list)  # fresh games among the best, where the run ended
+    replacements: list[Replacement] = field(default_factory=list)
 
 
 def _added(key: str) -> bool:
