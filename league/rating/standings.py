@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from league.rating.cycles import find_cycles
 from league.rating.elo import Z95, Ratings
 from league.rating.roster import Roster
-from league.storage.records import Generation, Member, Pairing
+from league.rating.selection import playoff_survivors
+from league.storage.records import Generation, Member, NashMixture, Pairing
 
 EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
 _SEARCHED_FOR_CYCLES = 64  # of the latest members, beside the panel
@@ -51,7 +52,21 @@ class Standings:
         self._results: dict[str, dict[str, Pairing]] = defaultdict(dict)  # by either side, then the other
         self.ratings = Ratings()
         self.generation: dict[str, int] = {}  # of each member
+        self.playoff: list[Pairing] = []  # until a new member joins; it counts for no rating
+        self.mixture_exploitability: dict[int, float] = {}  # by generation, where it is exact
+        self._mixture: NashMixture | None = None
         self.add(generations)
+
+    @property
+    def mixture(self) -> NashMixture | None:
+        """The latest. Set it once its generation's members have been added."""
+        return self._mixture
+
+    @mixture.setter
+    def mixture(self, mixture: NashMixture | None) -> None:
+        self._mixture = mixture
+        if mixture and mixture.exploitability is not None:
+            self.mixture_exploitability[next(reversed(self.generation.values()))] = mixture.exploitability
 
     def add(self, generations: Iterable[Generation]) -> None:
         pairings = []
@@ -60,10 +75,11 @@ class Standings:
             pairings += record.pairings
             self.retire(record.thinned)
             self.add_trials(record.trials, record.members)
-            self.nash = record.nash
+            self.nash, self.mixture, self.playoff = record.nash, record.mixture, record.playoff
         self.add_pairings(pairings)
 
     def add_members(self, generation: int, members: Iterable[Member]) -> None:
+        self.playoff = []
         for member in members:
             self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
             self.roster.add(member)
@@ -152,24 +168,35 @@ class Standings:
         )
         return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
 
+    def exact(self) -> bool:
+        """Whether every active member's exploitability is known, so that it decides the champion."""
+        return all(member.exploitability is not None for member in self.active.values())
+
     def contenders(self) -> list[Member]:
         """Who may be champion, oldest first: the least exploitable where that is exact for all, else all."""
         members = list(self.active.values())
-        exact = [round(m.exploitability, EXPLOITABILITY_TIE) for m in members if m.exploitability is not None]
-        if len(exact) < len(members):
+        if not self.exact():
             return members
+        exact = [round(member.exploitability or 0, EXPLOITABILITY_TIE) for member in members]
         least = min(exact, default=None)
         return [member for member, value in zip(members, exact, strict=True) if value == least]
 
+    def by_merit(self, members: list[Member]) -> list[Member]:
+        """The best rated or best scoring first. Of equals, the later in `members` comes first."""
+        elo = self.ratings.fit() if len(members) > 1 else {}
+        return sorted(
+            reversed(members), key=lambda m: -(elo.get(m.hash, 0.0) if m.score is None else m.score)
+        )
+
     def champion(self) -> Member | None:
-        """The best rated or best scoring of the contenders. Ties go to the newer."""
-        contenders = self.contenders()
-        elo = self.ratings.fit() if len(contenders) > 1 else {}
-
-        def merit(member: Member) -> float:
-            return elo.get(member.hash, 0.0) if member.score is None else member.score
-
-        return max(reversed(contenders), key=merit, default=None)
+        """The best of the contenders, or of those whom a play-off left standing. Ties go to the newer."""
+        contenders, survivors = self.contenders(), playoff_survivors(self.playoff)
+        finalists = self.by_merit([member for member in contenders if member.hash in survivors])
+        if (
+            finalists and finalists[0].score is not None
+        ):  # unlike a rating, it rests on fewer games than these
+            return max(finalists, key=lambda member: survivors[member.hash])
+        return next(iter(finalists or self.by_merit(contenders)), None)
 
     def table(self) -> tuple[list[Standing], list[Standing]]:
         """Members, and baselines, each best first."""
