@@ -18,6 +18,7 @@ class HistoryRow:
     exploitability: float | None  # only ever exact
     exploitability_lower_bound: float | None
     score: float | None  # in a single-player game
+    mixture_exploitability: float | None = None  # of `RUN@nash` as it then was; only ever exact
 
 
 def read_history(run: str | os.PathLike[str]) -> tuple[HistoryRow, ...]:
@@ -36,6 +37,7 @@ def read_history(run: str | os.PathLike[str]) -> tuple[HistoryRow, ...]:
             exploitability=member.exploitability,
             exploitability_lower_bound=member.lower_bound.value if member.lower_bound else None,
             score=member.score,
+            mixture_exploitability=record.mixture.exploitability if record.mixture else None,
         )
         for record in records
         for member in record.members[:1]

@@ -40,15 +40,18 @@ class Ratings:
         self._update()
         return dict(zip(self._players, np.round(self._strength * POINTS + 0.0, 4).tolist(), strict=True))
 
-    def margins(self) -> dict[str, float] | None:
-        """Half-widths of the fit's 95% intervals, from sampling error alone; None if there is none."""
+    def margins(self, relative_to: str = ANCHOR) -> dict[str, float] | None:
+        """Half-widths of the 95% intervals of each gap to one player; None if there is no sampling error."""
         self._update()
         _, contests, variance = self._results
         if not variance.any():
             return None
         expected = self._expected(self._strength)
         curvature = contests * expected * (1 - expected)
-        spread = sandwich_variances(self._pairs, curvature, variance, len(self._players))
+        places = np.arange(len(self._players))  # that player moves to the front, where it is held fixed
+        places[: self._players[relative_to] + 1] += 1
+        places[self._players[relative_to]] = 0
+        spread = sandwich_variances(places[self._pairs], curvature, variance, len(places))[places]
         return dict(zip(self._players, (Z95 * POINTS * np.sqrt(np.abs(spread))).tolist(), strict=True))
 
     def _update(self) -> None:

@@ -145,16 +145,20 @@ class Standings:
             return None
         return self.nash[member.hash] / (len(alike) or 1)
 
+    def nash_average(self, player: str, weights: Mapping[str, float]) -> float | None:
+        """Its score against a panel's weights, less a half. None unless it has met all who have weight."""
+        lead = 0.0
+        for rival in filter(weights.__getitem__, weights):
+            if (score := self.between(player, rival)) is None:
+                return None
+            lead += weights[rival] * (score - 0.5)
+        return round(lead, 4) + 0.0 if weights else None
+
     def nash_averages(self) -> dict[str, float]:
         """Of the players who have met all who have weight."""
-        support = {rival: weight for rival, weight in self.nash.items() if weight}
-        met = [{rival, *self.results(rival)} for rival in support]
-        averages = {}
-        for player in set.intersection(*met) if met else ():
-            scores = ((weight, self.between(player, rival)) for rival, weight in support.items())
-            lead = sum(weight * (score - 0.5) for weight, score in scores if score is not None)
-            averages[player] = round(lead, 4) + 0.0
-        return averages
+        met = [{rival, *self.results(rival)} for rival, weight in self.nash.items() if weight]
+        players = set.intersection(*met) if met else ()
+        return {player: self.nash_average(player, self.nash) or 0.0 for player in players}
 
     def cycles(self) -> list[list[str]]:
         """Names of recent members, each of whom clearly beats the next, and the last the first."""
@@ -184,9 +188,7 @@ class Standings:
     def by_merit(self, members: list[Member]) -> list[Member]:
         """The best rated or best scoring first. Of equals, the later in `members` comes first."""
         elo = self.ratings.fit() if len(members) > 1 else {}
-        return sorted(
-            reversed(members), key=lambda m: -(elo.get(m.hash, 0.0) if m.score is None else m.score)
-        )
+        return sorted(members, key=lambda m: elo.get(m.hash, 0.0) if m.score is None else m.score)[::-1]
 
     def champion(self) -> Member | None:
         """The best of the contenders, or of those whom a play-off left standing. Ties go to the newer."""
@@ -222,7 +224,7 @@ class Standings:
                 self.nash_weight(member),
                 nash_averages.get(member.hash),
                 member.lower_bound.value if member.lower_bound else None,
-                {name: _interval(p) for name, p in self.against[member.hash].items() if p.variance},
+                {name: ends for name, p in self.against[member.hash].items() if (ends := interval_of(p))},
                 member.simulations,
             )
             for member in reversed(self.members.values())
@@ -232,8 +234,10 @@ class Standings:
         return sorted(members, key=rank), sorted(baselines, key=rank)
 
 
-def _interval(pairing: Pairing) -> tuple[float, float]:
-    """0.1.0 kept only its width, which is here placed around the score and within 0 to 1."""
+def interval_of(pairing: Pairing) -> tuple[float, float] | None:
+    """None if it is exact. 0.1.0 kept only the width, which is placed around the score and within 0 to 1."""
+    if not pairing.variance:
+        return None
     if pairing.interval:
         return pairing.interval
     width = 2 * Z95 * math.sqrt(pairing.variance)

@@ -164,7 +164,7 @@ def _goes_round(standings: Standings, curve: _Curve) -> bool:
 
 
 def _has_cycle(standings: Standings, since: int, older: int = 0) -> bool:
-    """Among main members, through one from `since` on who loses to one at least `older` generations before."""
+    """Among main members, through one from `since` on that loses to one `older` generations or more back."""
     mains: dict[str, Member] = {}
     for member in reversed(standings.members.values()):
         if member.role == "main" and (len(mains) < _SEARCHED_FOR_CYCLES or member.hash in standings.nash):

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Sequence
 
 Rows = list[list[str]]
 
@@ -42,6 +43,13 @@ def rating(elo: float | None, high: float | None) -> str:
 
 def signed(value: float | None) -> str:
     return "" if value is None else f"{value:+.3f}" if value else "0"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """As in "a, b and c", or "a, b, c and 7 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def duration(seconds: float) -> str:

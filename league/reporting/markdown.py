@@ -9,28 +9,33 @@ from league.reporting.tables import (
     SIMULATIONS,
     TEXT_COLUMNS,
     cycle_lines,
+    elo_notes,
     legend,
     standings_rows,
 )
 
+_COLUMNS = 5  # of a table. MLflow gives all the same width, and its pane may be 500 pixels wide
+
 
 def standings_markdown(standings: Standings, top: int) -> str:
-    """Two tables, since MLflow gives columns equal widths and has room for about eight."""
-    columns = {column[0]: list(column[1:]) for column in zip(*standings_rows(standings, top), strict=True)}
-    chief = {"Rank", "Player", "Role", "Generation", SIMULATIONS, "Elo", "Nash weight", "Score"}
-    chief.add("Exploitability" if "Exploitability" in columns else LOWER_BOUND)
-    chief.add(next((title for title in columns if title.startswith("vs ")), ""))
-    parts = [_markdown_table(rows_of({title: cells for title, cells in columns.items() if title in chief}))]
+    """Several narrow tables: the chief figures, and then the other columns in their order."""
+    rows = standings_rows(standings, top)
+    columns = {column[0]: list(column[1:]) for column in zip(*rows, strict=True)}
+    first_baseline = next((title for title in columns if title.startswith("vs ")), "")
+    wanted = ("Rank", "Player", SIMULATIONS, "Elo", "Exploitability", "Score", first_baseline, LOWER_BOUND)
+    chief = [title for title in wanted if title in columns][:_COLUMNS]
+    parts = [_markdown_table(rows_of({title: columns[title] for title in chief}))]
     if len(standings.members) > top:
         parts.append(f"These are the best {top} members; `selfplay standings` has all.")
-    parts += map(escape_markdown, [*cycle_lines(standings.cycles()), legend(list(columns))])
-    if columns.keys() - chief:
-        rest = {
-            title: cells
-            for title, cells in columns.items()
-            if title not in chief - {"Player", SIMULATIONS, "Elo"}
-        }
-        parts += ["### Other results", _markdown_table(rows_of(rest))]
+    notes = [*cycle_lines(standings.cycles()), *elo_notes(rows), legend(rows[0])]
+    parts += map(escape_markdown, notes)
+    # A member's name says its generation, and mostly its role.
+    rest = sorted((title for title in columns if title not in (*chief, "Generation")), key="Role".__eq__)
+    for first in range(0, len(rest), _COLUMNS - 1):
+        titles = ["Player", *rest[first : first + _COLUMNS - 1]]
+        header, *others = rows_of({title: columns[title] for title in titles})
+        parts += ["### Other results"] * (not first)
+        parts.append(_markdown_table([header, *(row for row in others if any(row[1:]))]))
     return "\n\n".join(parts) + "\n"
 
 

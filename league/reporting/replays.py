@@ -61,7 +61,7 @@ def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
     elif bound and bound.lost is not None and bound.seat is not None:
         description = (
             f"An exploiter trained against it for {bound.training_games:,} games, then made a mean payoff "
-            f"of {figure(bound.payoff)} in {bound.scoring_games:,} new ones. This is one that it won."
+            f"of {figure(bound.payoff)} in {bound.scoring_games:,} new ones, in both seats. It won this one."
         )
         losses = [Loss("The exploiter", bound.seat, bound.lost, description)]
     else:
@@ -92,15 +92,19 @@ def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
 def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]]) -> list[Loss]:
     for name, rival in rivals:
         sample = _sample(game, player, rival, Sampling(_SAMPLED_GAMES, always=True))
-        description = (
-            f"{name} won {(sample.payoffs < 0).sum()} of {len(sample.payoffs)} new games against it."
-        )
-        lost = {seat: n for seat in (0, 1) if (n := _costliest(sample, seat)) is not None}
-        if lost:
-            return [
-                Loss(name, seat, sample.lines[n], description, sample.openings[n]) for seat, n in lost.items()
-            ]
+        losses = [
+            Loss(name, seat, sample.lines[n], _record_in_seat(name, sample, seat), sample.openings[n])
+            for seat in (0, 1)
+            if (n := _costliest(sample, seat)) is not None
+        ]
+        if losses:
+            return losses
     return []
+
+
+def _record_in_seat(rival: str, sample: Sample, seat: int) -> str:
+    payoffs = sample.payoffs[sample.seats == seat]
+    return f"{rival} won {(payoffs < 0).sum()} of {len(payoffs)} new games against the champion in this seat."
 
 
 def _rivals(run: Run, standings: Standings, champion: Member, game: Game) -> Iterator[tuple[str, Player]]:

@@ -24,6 +24,7 @@ def status_document(run: Run) -> dict[str, Any]:
         "error": driver.get("error") if state == "failed" else None,
         "game": manifest.game.name,
         "measured": manifest.measured,
+        "forks": [vars(fork) for fork in manifest.forks],
         "mlflow_run_id": mlflow.get("run_id"),
         "mlflow_model": mlflow.get("model"),
         "mlflow_backlog": max(0, len(generations) - mlflow.get("published", 0)) if tracked else None,
@@ -41,6 +42,7 @@ def status_document(run: Run) -> dict[str, Any]:
                 "games": record.games,
                 "seconds": record.seconds,
                 **_progress(record.members[0]),
+                "mixture_exploitability": record.mixture and record.mixture.exploitability,
                 "members": [_progress(member) for member in record.members],
             }
             for record in generations

@@ -18,11 +18,23 @@ RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is t
 
 def standings_document(standings: Standings) -> dict[str, Any]:
     members, baselines = standings.table()
+    mixture, names = standings.mixture, {member.hash: member.name for member in standings.active.values()}
     return {
         "champion": next((member.name for member in members if member.champion), None),
         "members": [{**vars(m), "measures": standings.members[m.name].measures} for m in members],
         "baselines": [vars(baseline) for baseline in baselines],
         "cycles": standings.cycles(),
+        "mixture": mixture and {"weights": mixture.weights, "exploitability": mixture.exploitability},
+        "playoff": [
+            {
+                "player": names.get(p.player),
+                "opponent": names.get(p.opponent),
+                "score": p.score,
+                "interval": p.interval,
+                "games": p.games,
+            }
+            for p in standings.playoff
+        ],
     }
 
 
@@ -41,8 +53,6 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         "Generation": [str(row.generation or "") for row in shown],
         SIMULATIONS: [str(row.simulations or "") for row in shown],
         "Elo": [rating(row.elo, row.elo_high) for row in shown],
-        "Nash average": [signed(row.nash_average) for row in shown],
-        "Nash weight": [percent(row.nash_weight) for row in shown],
         "Exploitability": [figure(row.exploitability) for row in shown],
         LOWER_BOUND: [figure(row.exploitability_lower_bound) for row in shown],
         "Score": [figure(row.score) for row in shown],
@@ -51,6 +61,8 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
             f"vs {name}": [score(row.against.get(name), row.against_intervals.get(name)) for row in shown]
             for name in minimax_first(baseline.name for baseline in baselines)
         },
+        "Nash average": [signed(row.nash_average) for row in shown],
+        "Nash weight": [percent(row.nash_weight) for row in shown],
     }
     return rows_of(columns)
 
@@ -67,19 +79,18 @@ def cycle_lines(cycles: Iterable[Sequence[str]]) -> list[str]:
     return [f"Cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles]
 
 
+def elo_notes(rows: Rows) -> list[str]:
+    """Why these rows of the standings are not headed by perfect play, if they are not."""
+    if not any(row[:2] == ["", "minimax"] for row in rows[2:]):
+        return []
+    return [
+        "minimax plays perfectly, yet is not top by Elo. Elo also rewards punishing the mistakes of weak "
+        "opponents, which perfect play makes no effort to do."
+    ]
+
+
 def run_name(run: Run) -> str:
     return Path(run.location).resolve().name
-
-
-def headline(game: str, generations: int, champion: Member) -> str:
-    merits = {
-        "exploitability": figure(champion.exploitability),
-        LOWER_BOUND.lower(): figure(champion.lower_bound.value if champion.lower_bound else None),
-        "score": figure(champion.score),
-        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
-    }
-    shown = "".join(f", {name} {value}" for name, value in merits.items() if value)
-    return f"{game} at generation {generations:,}. Champion: {rated_name(champion)}{shown}."
 
 
 def rated_name(member: Member) -> str:
@@ -113,8 +124,8 @@ def legend(header: list[str]) -> str:
         SIMULATIONS: "A member with simulations is rated and measured with a search of that many; "
         "without search it is another player, which these figures do not describe.",
         "Elo": "Elo is the current fit, with random at 0, and a 95% interval where results are sampled.",
-        "Nash weight": "The Nash weight is a member's share in the mixture that no member beats; "
-        "the Nash average is its score against that mixture, less a half.",
+        "Nash weight": "The Nash columns rank the panel of rated members: the best have a Nash average of 0, "
+        "and share the Nash weight. A weight of 50% therefore means that two are tied.",
         LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter wins.",
         "vs random": "Against a baseline stands the chance of winning a contest, a draw counting half, "
         "and a 95% interval where it is sampled.",

@@ -11,7 +11,8 @@ from league.mlflow.registry import ALIAS, model_name, register
 from league.rating.standings import Standings
 from league.reporting.html.report import report
 from league.reporting.markdown import escape_markdown, standings_markdown
-from league.reporting.tables import headline, run_name
+from league.reporting.tables import run_name
+from league.reporting.verdict import verdict
 from league.storage.records import Generation, Member
 from league.storage.run import Run
 
@@ -20,13 +21,19 @@ log = logging.getLogger("selfplay")
 _CONFIG, _STANDINGS, _REPORT, _MODEL = "config.yaml", "standings.md", "report.html", "the champion's model"
 _REFUSALS = ("PERMISSION_DENIED", "ENDPOINT_NOT_FOUND", "INVALID_PARAMETER_VALUE", "NOT_IMPLEMENTED")
 _MEMBERS_SHOWN = 200
+_NASH_WEIGHT = (
+    "In the charts, members that tie share `nash_weight`, so 0.5 is a tie and no collapse. "
+    "A `nash_average` of 0 means that the new member is among the best."
+)
 
 
 class Artifacts:
     """One thread at a time may publish, while any other asks what is missing."""
 
-    def __init__(self, client: Client, run_id: str, run: Run, links: str, model: str | None) -> None:
-        """`links` is Markdown for the run's description, and `model` the name that it is registered under."""
+    def __init__(
+        self, client: Client, run_id: str, run: Run, links: Callable[[], str], model: str | None
+    ) -> None:
+        """`links` gives Markdown for the run's description, and `model` is its name in the registry."""
         self._client, self._run_id, self._run, self._manifest = client, run_id, run, run.manifest()
         self._links, self._model = links, model
         self._records: list[Generation] = []
@@ -69,7 +76,7 @@ class Artifacts:
         self._records = list(records)
         uploads: dict[str, Callable[[], None]] = {_CONFIG: self._upload_config}
         if champion := self._standings.champion():
-            uploads[_STANDINGS] = lambda: self._upload_standings(champion)
+            uploads[_STANDINGS] = self._upload_standings
             uploads[_REPORT] = lambda: self._upload_report(replay=False)
             uploads[_MODEL] = lambda: self._register(champion)
         for name in uploads:
@@ -95,11 +102,18 @@ class Artifacts:
     def _upload_config(self) -> None:
         self._client.log_text(self._run_id, yaml.safe_dump(self._manifest.config, sort_keys=False), _CONFIG)
 
-    def _upload_standings(self, champion: Member) -> None:
-        summary = escape_markdown(headline(self._manifest.game.name, len(self._records), champion))
-        self._client.set_tag(self._run_id, "mlflow.note.content", f"{summary} {self._links}")
+    def _upload_standings(self) -> None:
+        found = verdict(self._standings)
+        assert found is not None
+        ship, *rest = map(escape_markdown, found.sentences)
+        summary = " ".join([f"**{ship}**", *rest])
+        paragraphs = [summary, self._links(), *[_NASH_WEIGHT] * bool(self._standings.nash)]
+        self._client.set_tag(self._run_id, "mlflow.note.content", "\n\n".join(paragraphs))
+        title = escape_markdown(
+            f"Standings of {self._manifest.game.name} at generation {len(self._records):,}"
+        )
         tables = standings_markdown(self._standings, _MEMBERS_SHOWN)
-        self._client.log_text(self._run_id, f"### Standings\n\n{summary}\n\n{tables}", _STANDINGS)
+        self._client.log_text(self._run_id, f"### {title}\n\n{summary}\n\n{tables}", _STANDINGS)
 
     def _upload_report(self, replay: bool) -> None:
         self._client.log_text(

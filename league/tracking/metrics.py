@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from actors.opponents.gtp.command import is_engine
 from league.rating.elo import ANCHOR
+from league.rating.standings import Standings
 from league.reporting.tables import minimax_first
 from league.storage.records import Generation, Member, Pairing
 
-# Keys for each agent. With its 7 ratings and the run's own 11, that makes 60 at most.
+# Keys for each agent. With up to 6 ratings and the run's own 12, that makes 60 at most.
 _QUOTAS = {"results": 26, "training": 16}
 _DETAILS = ("win", "draw", "loss", "payoff")
 
@@ -20,20 +21,27 @@ class Metrics:
 
     def __init__(self) -> None:
         self._admitted: dict[tuple[str, str], set[str]] = defaultdict(set)  # by agent and quota
+        self._settings: dict[str, dict[str, float]] = {}  # by agent: those of its latest replacement
 
-    def of(self, record: Generation, against: Mapping[str, Mapping[str, Pairing]]) -> dict[str, float]:
-        """`against` is by hash, then baseline."""
+    def of(self, record: Generation, standings: Standings) -> dict[str, float]:
+        """`standings` hold this generation, and may hold later ones."""
         found: dict[str, float | None] = {}
+        if record.mixture and "nash" not in standings.latest:  # older runs could give an agent that name
+            found["exploitability/nash"] = record.mixture.exploitability
+        self._settings |= {each.agent: each.settings for each in record.replacements}
+        for name, settings in self._settings.items():
+            found |= self._within(key(name), "training", _settings(key(name), settings))
         for member in record.members:
             agent, bound = key(member.agent), member.lower_bound
             found |= self._within(agent, "results", _measures(member))
-            found |= self._within(agent, "results", _results(agent, against[member.hash]))
+            found |= self._within(agent, "results", _results(agent, standings.against[member.hash]))
             found |= self._within(agent, "training", _training(member))
             found |= {
                 f"elo/{agent}": member.elo,
                 f"exploitability/{agent}": member.exploitability,
                 f"exploitability_lower_bound/{agent}": bound.value if bound else None,
                 f"exploitability_lower_bound/{agent}_training_games": bound.training_games if bound else None,
+                f"nash_average/{agent}": standings.nash_average(member.hash, record.nash),
                 f"nash_weight/{agent}": record.nash.get(member.hash),
                 f"score/{agent}": member.score,
             }
@@ -64,6 +72,10 @@ def _measures(member: Member) -> Iterator[tuple[str, float]]:
 
 def _training(member: Member) -> Iterator[tuple[str, float]]:
     return ((f"training/{key(member.agent)}_{key(name)}", value) for name, value in member.metrics.items())
+
+
+def _settings(agent: str, settings: Mapping[str, float]) -> Iterator[tuple[str, float]]:
+    return ((f"settings/{agent}_{key(name)}", value) for name, value in settings.items())
 
 
 def _results(agent: str, against: Mapping[str, Pairing]) -> Iterator[tuple[str, float]]:

@@ -20,6 +20,7 @@ from league.storage.records import Generation
 from league.storage.run import Run
 from league.tracking.artifacts import Artifacts
 from league.tracking.groups import PARENT, find_parent, settle_parent
+from league.tracking.lineage import fork_tags, lineage_markdown
 from league.tracking.liveness import close_dead_runs, last_heartbeat, report_state
 from league.tracking.metrics import Metrics, key
 
@@ -76,10 +77,8 @@ class Tracker:
         self.records: list[Generation] = []
         self._standings, self._metrics = Standings(), Metrics()
         self._described, self._bottleneck = False, tracked.data.tags.get("selfplay.bottleneck")
-        pages = links("", self.experiment_id, self.run_id)
-        to_pages = ", ".join(f"[{title}]({pages[title][1:]})" for title in ("Standings", "Report"))
         model = tracked.data.tags.get("selfplay.model")
-        self.artifacts = Artifacts(self.client, self.run_id, run, to_pages, model)
+        self.artifacts = Artifacts(self.client, self.run_id, run, self._links, model)
 
     @property
     def model(self) -> str | None:
@@ -111,7 +110,7 @@ class Tracker:
         records = with_comparable_elo(self.records + self.run.generations(known + 1))[known:]
         self._standings.add(records)
         self.records += records
-        measured = [(record, self._metrics.of(record, self._standings.against)) for record in records]
+        measured = [(record, self._metrics.of(record, self._standings)) for record in records]
         missing = [(record, metrics) for record, metrics in measured if record.generation > self.published]
         for first in range(0, len(missing), _GENERATIONS_AT_ONCE):
             part = missing[first : first + _GENERATIONS_AT_ONCE]
@@ -133,8 +132,19 @@ class Tracker:
         # A param may never change, so what a resume may change goes in tags.
         params = {key(name): value for name, value in self.manifest.fixed_settings().items()}
         tags = {f"config.{key(name)}": value for name, value in self.manifest.changeable_settings().items()}
-        log_settings(self.client, self.run_id, params, tags)
+        log_settings(self.client, self.run_id, params, tags | fork_tags(self.manifest.forks))
         self._described = True
+
+    def _links(self) -> str:
+        """For the run's description. A fork's parent may be published after it, so it looks each time."""
+
+        def page(experiment_id: str, run_id: str, title: str = "Standings") -> str:
+            return links("", experiment_id, run_id)[title][1:]
+
+        own = (
+            f"[{title}]({page(self.experiment_id, self.run_id, title)})" for title in ("Standings", "Report")
+        )
+        return f"{', '.join(own)}. {lineage_markdown(self.client, self.manifest.forks, page)}".rstrip()
 
     def _report(self, state: str, alive: float | None) -> None:
         report_state(self.client, self.run_id, self.run, state, alive)

@@ -17,7 +17,7 @@ GAMES = 400
 
 
 class SimulatedLeague:
-    """A player has an Elo and a style, which is an angle. It gains up to `spin` Elo on styles behind its own."""
+    """A player has an Elo and a style, an angle. It gains up to `spin` Elo on styles behind its own."""
 
     def __init__(self, seed, spin=0.0):
         self.standings, self.rng, self.spin = Standings(), np.random.default_rng(seed), spin

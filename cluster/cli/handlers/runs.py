@@ -3,12 +3,14 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 from cluster.cli.output.runs import print_standings, print_status
 from cluster.cli.output.terminal import print_json
 from league.rating.standings import Standings
 from league.reporting.status import status_document
 from league.reporting.tables import standings_document
+from league.reporting.verdict import verdict
 from league.storage.run import Run
 
 
@@ -49,7 +51,8 @@ def run_standings(run: str, top: int | None, html: str | None, levels: int | Non
 @_without_garbage_collection()
 def _print_table(run: Run, top: int | None, json: bool) -> None:
     if json:
-        document = standings_document(Standings(run.generations()))
-        print_json({**document, "members": document["members"][:top]})
+        standings = Standings(run.generations())
+        document, found = standings_document(standings), verdict(standings)
+        print_json({"verdict": found and asdict(found), **document, "members": document["members"][:top]})
     else:
         print_standings(run, top)

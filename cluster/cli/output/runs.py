@@ -2,21 +2,25 @@
 
 import shutil
 import sys
+import textwrap
 from typing import Any
 
 from cluster.cli.output.terminal import print_table
 from league.rating.standings import Standings
 from league.reporting.formatting import figure, quoted, rows_of
+from league.reporting.lineage import fork_sentence
 from league.reporting.tables import (
     LOWER_BOUND,
     SIMULATIONS,
     TEXT_COLUMNS,
     cycle_lines,
+    elo_notes,
     legend,
     measure_columns,
     standings_rows,
 )
-from league.storage.records import BOTTLENECKS
+from league.reporting.verdict import verdict
+from league.storage.records import BOTTLENECKS, Fork
 from league.storage.run import Run
 
 _HISTORY = 20
@@ -28,10 +32,12 @@ _STATES = {
 
 def print_status(run: str, document: dict[str, Any]) -> None:
     history, split = document["generations"], document["seconds_split"]
+    forks = [Fork(**fork) for fork in document["forks"]]
     print(f"{run}: {_STATES.get(document['state'], document['state'])}")
     facts = {
         "error": document["error"],
         "game": document["game"],
+        "lineage": "\n".join(fork_sentence(fork, fork.location) for fork in forks),
         **{f"{agent}'s members": text for agent, text in document["measured"].items()},
         "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
         "time": ", ".join(f"{part} {seconds / sum(split.values()):.0%}" for part, seconds in split.items()),
@@ -47,7 +53,7 @@ def print_status(run: str, document: dict[str, Any]) -> None:
             print(f"  {name:<{width}}  {fact}".replace("\n", "\n" + " " * (width + 4)))
     if history:
         print(f"\nThe last {_HISTORY} generations; --json has all." if len(history) > _HISTORY else "")
-        _print_rows(_history_rows(history[-_HISTORY:]))
+        _print_rows(_history_rows(history[-_HISTORY:], {fork.generation for fork in forks}))
 
 
 def _mlflow_lines(run: str, document: dict[str, Any]) -> list[str]:
@@ -61,18 +67,21 @@ def _mlflow_lines(run: str, document: dict[str, Any]) -> list[str]:
     return lines or ["off" if backlog is None else "up to date"]
 
 
-def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:
+def _history_rows(history: list[dict[str, Any]], forked: set[int]) -> list[list[str]]:
     """A row for each member. A generation's own figures stand beside its first."""
     members = [member for record in history for member in record["members"]]
     firsts = [None if n else record for record in history for n in range(len(record["members"]))]
     columns = {
-        "Generation": [str(row["generation"]) if row else "" for row in firsts],
+        "Generation": [
+            f"{'(fork) ' * (row['generation'] in forked)}{row['generation']}" if row else "" for row in firsts
+        ],
         "Games": [f"{row['games']:,}" if row else "" for row in firsts],
         "Seconds": [f"{row['seconds']:,.1f}" if row else "" for row in firsts],
         "Member": [row["member"] for row in members],
         SIMULATIONS: [str(row["simulations"] or "") for row in members],
         "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in members],
         "Exploitability": [figure(row["exploitability"]) for row in members],
+        "Nash mixture": [figure(row["mixture_exploitability"]) if row else "" for row in firsts],
         LOWER_BOUND: [figure(row["exploitability_lower_bound"]) for row in members],
         "Score": [figure(row["score"]) for row in members],
     }
@@ -81,9 +90,10 @@ def _history_rows(history: list[dict[str, Any]]) -> list[list[str]]:
 
 def print_standings(run: Run, top: int | None) -> None:
     table = Standings(run.generations())
-    if not table.members:
+    if (found := verdict(table, quoted(run.location))) is None:
         print(f"{run.location} has no members yet")
         return
+    _print_sentences([*found.sentences, ""])
     rows = standings_rows(table, top)
     shown = _narrowed(rows, shutil.get_terminal_size().columns) if sys.stdout.isatty() else rows
     _print_rows(shown)
@@ -91,10 +101,18 @@ def print_standings(run: Run, top: int | None) -> None:
         print(f"Too wide for this terminal: {', '.join(hidden)}.")
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
-    if SIMULATIONS in rows[0]:
-        print(legend([SIMULATIONS]))
-    for line in cycle_lines(table.cycles()):
-        print(line)
+    shared = sum(map(bool, table.nash.values())) > 1
+    explained = [title for title in [SIMULATIONS, *["Nash weight"] * shared] if title in shown[0]]
+    _print_sentences(
+        [*cycle_lines(table.cycles()), *elo_notes(rows), *(legend([title]) for title in explained)]
+    )
+
+
+def _print_sentences(sentences: list[str]) -> None:
+    """A terminal would break them in the middle of a word."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for sentence in sentences:
+        print(textwrap.fill(sentence, width, break_long_words=False, break_on_hyphens=False))
 
 
 def _print_rows(rows: list[list[str]]) -> None:
@@ -106,8 +124,8 @@ def _narrowed(rows: list[list[str]], width: int) -> list[list[str]]:
     columns = {column[0]: column for column in zip(*rows, strict=True)}
     widths = {title: max(map(len, column)) + 2 for title, column in columns.items()}
     against = [title for title in columns if title.startswith("vs ")]  # the first is minimax
-    spare = [*sorted(against[1:], key=lambda title: -widths[title]), "Generation", "Role", "Nash average"]
-    for title in [*spare, "Nash weight", *against[:1]]:
+    widest_first = sorted(against[1:], key=lambda title: -widths[title])
+    for title in ["Nash weight", "Generation", "Nash average", "Role", *widest_first, *against[:1]]:
         if sum(widths[kept] for kept in columns) - 2 > width:
             columns.pop(title, None)
     return [list(row) for row in zip(*columns.values(), strict=True)]

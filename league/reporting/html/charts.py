@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from games.lazy import Deferred
 from league.rating.standings import Standing, Standings
 from league.reporting.formatting import figure, percent
-from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, is_share, title_of
+from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, is_share, minimax_first, title_of
 
 if TYPE_CHECKING:
     from matplotlib import ticker
@@ -18,6 +18,8 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 508, 10, 222  # of the plot, in a picture of 520 
 
 _MARKED = 50  # a longer curve has no dots
 _LEVELS = 4  # baselines drawn across the Elo chart
+_BASELINES = 4  # that get a chart of their own
+MIXTURE, _MIXTURE_COLOUR = "Nash mixture", 8
 _LOG_SPAN = 15  # figures further apart than this factor get a logarithmic axis
 
 Point = tuple[int, float, float, float]  # generation, value, low, high
@@ -46,14 +48,21 @@ def charts(standings: Standings, members: list[Standing], baselines: list[Standi
     agents = list(dict.fromkeys(member.agent for member in standings.members.values()))
     last = max(standings.generation.values())
 
-    def curves(value: Callable[[Standing], float | None], banded: bool = False) -> dict[str, list[Point]]:
+    def curves(
+        value: Callable[[Standing], float | None],
+        band: Callable[[Standing], tuple[float | None, float | None]] = lambda _: (None, None),
+    ) -> dict[str, list[Point]]:
         found: dict[str, list[Point]] = {agent: [] for agent in agents}
         for m in members:
             if (y := value(m)) is not None and m.agent and m.generation:
-                band = (m.elo_low, m.elo_high) if banded else (None, None)
-                low, high = (y if end is None else end for end in band)
+                low, high = (y if end is None else end for end in band(m))
                 found[m.agent].append((m.generation, y, low, high))
         return found
+
+    def against(name: str) -> Chart | None:
+        scores = curves(lambda m: m.against.get(name), lambda m: m.against_intervals.get(name, (None, None)))
+        note = "with 95% intervals" if any(name in m.against_intervals for m in members) else "exact"
+        return _chart(f"Score against {name}", note, scores, last, {"level": 0.5}, share=True)
 
     def measure(name: str) -> dict[str, list[Point]]:
         return curves(lambda m: standings.members[m.name].measures.get(name))
@@ -67,9 +76,11 @@ def charts(standings: Standings, members: list[Standing], baselines: list[Standi
     sampled = any(member.elo_low is not None for member in members)
     fit = "the current fit" + (", with 95% intervals" if sampled else ", of exact results")
     exploitability = curves(lambda m: m.exploitability)
+    exploitability[MIXTURE] = [(at, y, y, y) for at, y in standings.mixture_exploitability.items()]
     found = [
-        _chart("Elo", fit, curves(lambda m: m.elo, banded=True), last, levels),
         _chart("Exploitability", "exact; lower is better", exploitability, last, {}, log=True),
+        _chart("Elo", fit, curves(lambda m: m.elo, lambda m: (m.elo_low, m.elo_high)), last, levels),
+        *map(against, minimax_first(baseline.name for baseline in baselines)[:_BASELINES]),
         _chart(
             LOWER_BOUND, "from trained exploiters", curves(lambda m: m.exploitability_lower_bound), last, {}
         ),
@@ -104,25 +115,20 @@ def _chart(
     else:
         ticks = round_numbers(min(low, 0), max(high, 0))
     scale: Callable[[float], float] = math.log if log else float
+    show = percent if share else figure
     floor, ceiling = scale(ticks[0]), scale(ticks[-1])
 
     def y(value: float) -> float:
         return round(BOTTOM + (TOP - BOTTOM) * (scale(value) - floor) / (ceiling - floor), 1)
 
-    def x(generation: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * generation / last, 1)
-
     def dots(agent: str, points: list[Point]) -> Iterator[tuple[float, float, str]]:
         for generation, value, low, high in points if len(points) <= _MARKED else ():
-            interval = f" ({figure(low)} to {figure(high)})" * (low < high)
-            yield (
-                x(generation),
-                y(value),
-                f"{agent}-{generation}: {(percent if share else figure)(value)}{interval}",
-            )
+            interval = f" ({show(low)} to {show(high)})" * (low < high)
+            name = f"{agent} at {generation}" if agent == MIXTURE else f"{agent}-{generation}"
+            yield across(generation, last), y(value), f"{name}: {show(value)}{interval}"
 
     def path(points: Sequence[Point], column: int) -> str:
-        return " ".join(f"{x(point[0])},{y(point[column])}" for point in points)
+        return " ".join(f"{across(point[0], last)},{y(point[column])}" for point in points)
 
     return Chart(
         title,
@@ -133,7 +139,7 @@ def _chart(
         [
             Series(
                 agent,
-                colour,
+                _MIXTURE_COLOUR if agent == MIXTURE else colour,
                 path(points, 1),
                 f"{path(points, 2)} {path(points[::-1], 3)}" if any(p[2] < p[3] for p in points) else "",
                 list(dots(agent, points)),
@@ -144,9 +150,13 @@ def _chart(
     )
 
 
+def across(generation: float, last: int) -> float:
+    return round(LEFT + (RIGHT - LEFT) * generation / last, 1)
+
+
 def generation_ticks(last: int) -> Ticks:
     ticks = [tick for tick in round_numbers(0, last, whole=True) if tick <= last]
-    return [(round(LEFT + (RIGHT - LEFT) * tick / last, 1), f"{tick:,.0f}") for tick in ticks]
+    return [(across(tick, last), f"{tick:,.0f}") for tick in ticks]
 
 
 def round_numbers(low: float, high: float, whole: bool = False) -> list[float]:

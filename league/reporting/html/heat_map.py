@@ -1,11 +1,9 @@
 """Who beat whom in rating games."""
 
-import math
 from typing import NamedTuple
 
-from league.rating.elo import Z95
-from league.rating.standings import Standing, Standings
-from league.reporting.formatting import figure, percent
+from league.rating.standings import Standing, Standings, interval_of, rank
+from league.reporting.formatting import figure, score
 
 _MEMBERS_MAPPED, _BASELINES_MAPPED = 24, 6
 
@@ -13,6 +11,7 @@ _MEMBERS_MAPPED, _BASELINES_MAPPED = 24, 6
 class Cell(NamedTuple):
     score: float | None  # the row's contest score; None if they have not met
     description: str
+    clear: bool = False  # exact, or sampled with an interval that leaves out a half
 
     @property
     def label(self) -> int:
@@ -22,13 +21,13 @@ class Cell(NamedTuple):
 
 
 class HeatMap(NamedTuple):
-    columns: list[str]  # members, then baselines
-    rows: dict[str, list[Cell]]
-    partial: bool
+    rows: dict[str, list[Cell]]  # the columns are the same players, in the same order
+    omitted: int  # members
+    sampled: bool
 
 
 def heat_map(standings: Standings, members: list[Standing], baselines: list[Standing]) -> HeatMap:
-    """Best rated first, so that a cycle shows as a loss above the diagonal."""
+    """Best rated first, baselines included, so that a loss above the diagonal is an upset."""
     # The panel's pairs have all been played, and the latest members have met each other.
     by_claim = sorted(
         members,
@@ -38,22 +37,27 @@ def heat_map(standings: Standings, members: list[Standing], baselines: list[Stan
     for member in by_claim:
         distinct.setdefault(standings.members[member.name].hash, member.name)
     chosen = {name: hash for hash, name in list(distinct.items())[:_MEMBERS_MAPPED]}
-    rows = {member.name: chosen[member.name] for member in members if member.name in chosen}
-    columns = rows | {baseline.name: baseline.name for baseline in baselines[:_BASELINES_MAPPED]}
+    chosen |= {baseline.name: baseline.name for baseline in baselines[:_BASELINES_MAPPED]}
+    players = {
+        row.name: chosen[row.name] for row in sorted(members + baselines, key=rank) if row.name in chosen
+    }
     cells = {
         name: [
             _cell(standings, player, opponent, f"{name} against {other}")
-            for other, opponent in columns.items()
+            for other, opponent in players.items()
         ]
-        for name, player in rows.items()
+        for name, player in players.items()
     }
-    return HeatMap(list(columns), cells, len(distinct) > len(chosen))
+    sampled = any(member.elo_low is not None for member in members)
+    return HeatMap(cells, sum(member.name not in chosen for member in members), sampled)
 
 
 def _cell(standings: Standings, player: str, opponent: str, title: str) -> Cell:
     if (pairing := standings.pairing(player, opponent)) is None:
         return Cell(None, "" if player == opponent else f"{title}: not played")
-    forward = pairing.player == player
-    score, payoff = (pairing.score, pairing.payoff) if forward else (1 - pairing.score, 0 - pairing.payoff)
-    margin = f"± {100 * Z95 * math.sqrt(pairing.variance):.1f}" if pairing.variance else "exactly"
-    return Cell(score, f"{title}: {percent(score)} {margin}, payoff {figure(round(payoff, 12) + 0.0)}")
+    share, payoff, interval = pairing.score, pairing.payoff, interval_of(pairing)
+    if pairing.player != player:
+        share, payoff, interval = 1 - share, -payoff, interval and (1 - interval[1], 1 - interval[0])
+    result = score(share, interval) + " exactly" * (interval is None)
+    clear = interval is None or not interval[0] <= 0.5 <= interval[1]
+    return Cell(share, f"{title}: {result}, mean payoff {figure(round(payoff, 12) + 0.0)}", clear)

@@ -7,10 +7,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from league.rating.standings import Standings
 from league.reporting import tables
-from league.reporting.html.charts import charts
+from league.reporting.formatting import figure, percent
+from league.reporting.html.charts import across, charts
+from league.reporting.html.family_tree import family_tree
 from league.reporting.html.heat_map import heat_map
 from league.reporting.html.opponents import opponent_shares
+from league.reporting.lineage import fork_sentence
 from league.reporting.replays import Replay, replays
+from league.reporting.verdict import verdict
 from league.secrets import redact
 from league.storage.records import Generation, Member
 from league.storage.run import Run
@@ -28,8 +32,11 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
     losses, no_replay = _replays(run, standings, champion, replay) if contested else ([], "")
     return _template().render(
         name=tables.run_name(run),
-        headline=tables.headline(manifest.game.name, len(records), champion),
-        facts=f"{len(members):,} members, {records[-1].games:,} training games, {records[-1].seconds:,.0f} s",
+        verdict=verdict(standings),
+        facts=f"{manifest.game.name}, {len(records):,} generations, {len(members):,} members, "
+        f"{records[-1].games:,} training games, {records[-1].seconds:,.0f} s",
+        lineage=[fork_sentence(fork) for fork in manifest.forks],
+        forks=[across(fork.generation, len(records)) for fork in manifest.forks],
         measured=manifest.measured,
         header=header,
         rows=rows,
@@ -37,7 +44,11 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         champion=f"{champion.name} (champion)",
         unlisted=len(members) > _MEMBERS_LISTED and _MEMBERS_LISTED,
         cycles=tables.cycle_lines(standings.cycles()),
+        spare_columns=[n for n, title in enumerate(header, 1) if title in ("Role", "Generation")],
+        elo_notes=tables.elo_notes([header, *rows]),
         legend=tables.legend(header),
+        mixture=standings.mixture,
+        family_tree=family_tree(records, champion, standings.generation[champion.name]),
         charts=charts(standings, members, baselines),
         contested=contested,
         heat_map=heat_map(standings, members, baselines),
@@ -72,4 +83,5 @@ def _template() -> Template:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.filters.update(figure=figure, percent=percent)
     return environment.get_template("report.html")

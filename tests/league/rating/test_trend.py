@@ -1,4 +1,4 @@
-"""The trend and the plateau, on runs whose truth is known. `benchmarks.verdict` measures their error rates."""
+"""The trend and the plateau, on runs whose truth is known. `benchmarks.verdict` has their error rates."""
 
 import numpy as np
 import pytest

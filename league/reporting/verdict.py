@@ -1,0 +1,173 @@
+"""What to ship, who ties with it, how it does against the baselines, and where the run is heading."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from league.rating.standings import EXPLOITABILITY_TIE, Standings, interval_of
+from league.rating.ties import tied_with
+from league.rating.trend import FEWEST_GENERATIONS, Trend, trend
+from league.reporting.formatting import figure, listed, score
+from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, measure_columns, minimax_first, rated_name
+from league.storage.records import Member, Pairing
+
+Outcome = Literal["beats", "level", "undecided", "loses"]
+
+_OUTCOMES = {
+    "beats": "beats",
+    "level": "is level with",
+    "undecided": "is too close to call against",
+    "loses": "loses to",
+}
+_DIRECTIONS = {
+    "improving": "The run is still improving",
+    "flat": "The run is flat",
+    "cycling": "The run is cycling, with members who beat one another in a ring",
+    "worsening": "The run is getting worse",
+    "unknown": "The run is too noisy to tell whether it still improves",
+}
+_MEASURES = {
+    "exploitability": "exploitability",
+    "mixture_exploitability": "the Nash mixture's exploitability",
+    "score": "the score",
+    "elo": "the logged Elo",
+}
+_BASELINES_NAMED = 6  # for each outcome
+
+
+@dataclass(frozen=True)
+class Verdict:
+    champion: str
+    confirmed: bool  # by exact exploitability, by a play-off, or by having no rival
+    tied: list[str] | None  # None if the results cannot say
+    baselines: dict[str, Outcome]
+    mixture_is_less_exploitable: bool
+    trend: Trend
+    sentences: list[str]  # all of that, for a person
+
+
+def verdict(standings: Standings, run: str = "RUN") -> Verdict | None:
+    """None while there are no members. `run` is what the sentences call the run."""
+    if (champion := standings.champion()) is None:
+        return None
+    tied, course = tied_with(standings, champion), trend(standings)
+    alone = all(member.hash == champion.hash for member in standings.active.values())
+    against = standings.against[champion.hash]
+    outcomes = {name: outcome(against[name]) for name in minimax_first(against)}
+    mixture = _mixture(standings, champion, run)
+    reason = "it has no rival yet" if alone else _reason(standings, champion)
+    sentences = [
+        f"Ship {rated_name(champion)}{_figures(standings, champion)}: {reason}.",
+        "" if alone else _ties(standings, tied),
+        _baselines(against, outcomes),
+        mixture,
+        _trend(course),
+    ]
+    return Verdict(
+        champion.name,
+        alone or standings.exact() or bool(standings.playoff),
+        None if tied is None else [member.name for member in tied],
+        outcomes,
+        bool(mixture),
+        course,
+        list(filter(None, sentences)),
+    )
+
+
+def outcome(pairing: Pairing) -> Outcome:
+    """A sampled score decides only if its 95% interval leaves out a half."""
+    low, high = interval_of(pairing) or (round(pairing.score, 3),) * 2  # as it is printed
+    if low <= 0.5 <= high:
+        return "undecided" if pairing.variance else "level"
+    return "beats" if low > 0.5 else "loses"
+
+
+def _reason(standings: Standings, champion: Member) -> str:
+    if standings.exact():
+        return "it is the least exploitable member"
+    best = "has the best " + ("rating" if champion.score is None else "score")
+    if not standings.playoff:
+        return f"it {best}, but is unconfirmed until the play-off that ends a finished run"
+    finalists = {hash for pairing in standings.playoff for hash in (pairing.player, pairing.opponent)}
+    playoff = f"a play-off among the best {len(finalists)}"
+    if games := sum(pairing.games for pairing in standings.playoff):
+        playoff += f", on {games:,} fresh games"
+    leader = standings.by_merit(standings.contenders())[0]
+    if leader.hash == champion.hash:
+        return f"it {best}, and held its place in {playoff}"
+    return f"{leader.name} {best}, but fell behind in {playoff}"
+
+
+def _ties(standings: Standings, tied: list[Member] | None) -> str:
+    if tied is None:
+        return ""
+    names, verb = listed([member.name for member in tied]), "is" if len(tied) == 1 else "are"
+    if standings.exact():
+        return (
+            f"{names} {verb} exactly as exploitable, and rated no higher."
+            if tied
+            else "No member ties with it."
+        )
+    if tied:
+        return f"{names} {verb} statistically tied with it."
+    rated = next(iter(standings.active.values())).score is None
+    return f"No {'member' if rated else 'finalist'} is statistically tied with it."
+
+
+def _mixture(standings: Standings, champion: Member, run: str) -> str:
+    mixture = standings.mixture
+    if mixture is None or mixture.exploitability is None or champion.exploitability is None:
+        return ""
+    if round(champion.exploitability - mixture.exploitability, EXPLOITABILITY_TIE - 3) <= 0:
+        return ""
+    members = len({name for seat in mixture.weights for name in seat})
+    return (
+        f"If you can ship {members} members, their Nash mixture {run}@nash is less exploitable: "
+        f"{figure(mixture.exploitability)}."
+    )
+
+
+def _figures(standings: Standings, champion: Member) -> str:
+    """In brackets. A score on fresh games replaces the one that the champion was picked for."""
+    bound = champion.lower_bound if champion.exploitability is None else None
+    own = figure(champion.score)
+    for fresh in standings.playoff:
+        if fresh.player == fresh.opponent == champion.hash and fresh.interval:
+            own = f"{figure(fresh.score)} on fresh games, 95% interval {' to '.join(map(figure, fresh.interval))}"
+    figures = {
+        "exploitability": figure(champion.exploitability),
+        LOWER_BOUND.lower(): figure(bound.value if bound else None),
+        "score": own,
+        "random play's": figure(champion.measures.get("score" + RANDOM_PLAY)),
+        **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
+    }
+    shown = "; ".join(f"{name} {value}" for name, value in figures.items() if value)
+    return f" ({shown})" if shown else ""
+
+
+def _baselines(against: dict[str, Pairing], outcomes: dict[str, Outcome]) -> str:
+    named = defaultdict(list)
+    for name, result in outcomes.items():
+        named[result].append(f"{name} at {score(against[name].score, interval_of(against[name]))}")
+    clauses = [
+        f"{verb} {listed(named[key], _BASELINES_NAMED)}" for key, verb in _OUTCOMES.items() if named[key]
+    ]
+    return f"It {'; it '.join(clauses)}." if clauses else ""
+
+
+def _trend(course: Trend) -> str:
+    measure = _MEASURES[course.measure]
+    if course.change is None or course.interval is None:
+        if course.direction == "flat":
+            return "The run has nothing left to gain: its latest generation cannot be exploited."
+        return f"It takes {FEWEST_GENERATIONS} generations to tell whether the run still improves."
+
+    def signed(change: float) -> str:
+        if course.measure.endswith("exploitability"):
+            return f"{round(100 * change):+,}%" if change < 10 else f"×{figure(1 + change)}"
+        return f"{round(change):+,}" if course.measure == "elo" else "+" * (change >= 0) + figure(change)
+
+    return (
+        f"{_DIRECTIONS[course.direction]}: from generation {course.first:,} to {course.last:,}, the trend in "
+        f"{measure} is {signed(course.change)} ({' to '.join(map(signed, course.interval))})."
+    )
