@@ -133,7 +133,8 @@ def _figures(standings: Standings, champion: Member) -> str:
     own = figure(champion.score)
     for fresh in standings.playoff:
         if fresh.player == fresh.opponent == champion.hash and fresh.interval:
-            own = f"{figure(fresh.score)} on fresh games, 95% interval {' to '.join(map(figure, fresh.interval))}"
+            low, high = map(figure, fresh.interval)
+            own = f"{figure(fresh.score)} on fresh games, 95% interval {low} to {high}"
     figures = {
         "exploitability": figure(champion.exploitability),
         LOWER_BOUND.lower(): figure(bound.value if bound else None),

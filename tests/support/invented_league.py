@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from league.rating.elo import Z95
-from league.storage.records import LowerBound, Member, Pairing
+from league.storage.records import LowerBound, Member, NashMixture, Pairing
 
 ROLES = {"main": "main", "hunter": "main_exploiter", "raider": "league_exploiter"}
 
@@ -59,3 +59,16 @@ def _member(agent, role, number, rng):
         measures={"wrong_moves": 1 / (1 + number)},
         lower_bound=bound if role == "main" and number % 5 == 0 else None,
     )
+
+
+def evolve(run, replacements, mixtures=None):
+    """Add to a run's records, by generation, replacements and the exploitability of a mixture of two."""
+    for record in run.generations():
+        number, mixture = record.generation, None
+        if number in (mixtures or {}):
+            mixture = NashMixture(
+                [{"main-1": 0.25, f"main-{number}": 0.75}, {"main-1": 1.0}], mixtures[number]
+            )
+        changed = replace(record, mixture=mixture, replacements=replacements.get(number, []))
+        run.commit(changed, keep_states=number + 1)
+    return run

@@ -98,7 +98,7 @@ def print_standings(run: Run, top: int | None) -> None:
     shown = _narrowed(rows, shutil.get_terminal_size().columns) if sys.stdout.isatty() else rows
     _print_rows(shown)
     if hidden := [title for title in rows[0] if title not in shown[0]]:
-        print(f"Too wide for this terminal: {', '.join(hidden)}.")
+        _print_sentences([f"Too wide for this terminal: {', '.join(hidden)}."])
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
     shared = sum(map(bool, table.nash.values())) > 1

@@ -58,13 +58,16 @@ def test_standings_agree_with_status_and_evaluate(cli, run):
 
 def test_standings_fit_an_ordinary_terminal_and_are_whole_elsewhere(cli, run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    assert "vs minimax:noise=0.25" in cli("standings", run).out.splitlines()[0]
+    assert "vs minimax:noise=0.25" in cli("standings", run).out.partition("\n\n")[2].splitlines()[0]
     monkeypatch.setattr(
         "cluster.cli.output.runs.sys", SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True))
     )
-    header, *rows, note = cli("standings", run).out.splitlines()
-    assert max(map(len, [header, *rows])) <= 80 and header.endswith("Exploitability  vs minimax")
-    assert note.startswith("Too wide for this terminal: ") and "vs minimax:noise=0.25" in note
+    shown = cli("standings", run).out
+    header = shown.partition("\n\n")[2].splitlines()[0]
+    assert max(map(len, shown.splitlines())) <= 80 and header.endswith(
+        "Exploitability  vs minimax  vs random"
+    )
+    assert "vs minimax:noise=0.25" in " ".join(shown.partition("Too wide for this terminal: ")[2].split())
 
 
 def test_top_applies_to_json_too(cli, run):

@@ -13,13 +13,16 @@ import pytest
 from games.loading import load_game
 from games.parsing.moves import parse_moves
 from games.rules import TERMINAL
+from league import read_history
+from league.evaluation.matches import Sample
 from league.rating.standings import Standings
 from league.reporting.html.charts import round_numbers
 from league.reporting.html.report import report
-from league.reporting.tables import minimax_first
-from league.storage.records import LowerBound
+from league.reporting.replays import _to_rivals
+from league.reporting.tables import LOWER_BOUND, minimax_first
+from league.storage.records import Fork, LowerBound, Replacement
 from league.storage.run import Run
-from tests.support.invented_league import invent
+from tests.support.invented_league import evolve, invent
 from tests.support.small_runs import quick, train
 
 
@@ -65,7 +68,8 @@ def assert_lost(game, seat, moves):
 
 def test_the_standings_agree_in_the_page_the_terminal_and_json(run, cli):
     header, *rows = table(section(page_of(invent(run, 10)), "standings"))
-    assert header[:7] == ["Rank", "Player", "Role", "Generation", "Elo", "Nash average", "Nash weight"]
+    assert header[:7] == ["Rank", "Player", "Role", "Generation", "Elo", "Exploitability", LOWER_BOUND]
+    assert header[-3:] == ["vs random", "Nash average", "Nash weight"]
     shown = {row[1].removesuffix(" (champion)"): dict(zip(header, row, strict=True)) for row in rows}
     members = cli("standings", run.location, "--json").json["members"]
     for rank, member in enumerate(members, 1):
@@ -78,7 +82,7 @@ def test_the_standings_agree_in_the_page_the_terminal_and_json(run, cli):
     bound = run.generations()[-1].members[0].lower_bound.value
     assert shown["main-10"]["Exploitability lower bound"] == f"{bound:.4g}"
     assert shown["hunter-9"]["Wrong moves"] == "10.0%"
-    lines = cli("standings", run.location).out.splitlines()
+    lines = cli("standings", run.location).out.partition("\n\n")[2].splitlines()
     assert [line.split() for line in lines[: len(rows) + 1]] == [" ".join(r).split() for r in [header, *rows]]
 
 
@@ -103,7 +107,11 @@ def test_status_has_a_row_for_each_agents_member(run, cli):
 
 
 def test_the_elo_curve_is_the_current_fit_where_the_axis_says(run):
-    chart = section(page_of(invent(run, 10), replay=False), "curves").split("</svg>")[0]
+    chart = (
+        section(page_of(invent(run, 10), replay=False), "curves")
+        .split("<figcaption>Elo")[1]
+        .split("</svg>")[0]
+    )
     grid = re.findall(r'class="grid"[^>]*y1="([\d.]+)"[^>]*><text[^>]*>([-\d,]+)<', chart)
     heights, values = np.array([(float(y), float(label.replace(",", ""))) for y, label in grid][::-1]).T
     drawn = {
@@ -126,6 +134,90 @@ def test_the_heat_map_reads_from_row_to_column(run):
             assert int(cells[opponent, player]) == pytest.approx(100 - 100 * pairing.score, abs=0.75)
 
 
+def test_red_above_the_heat_maps_diagonal_is_a_clear_loss_to_a_lower_rated_player(run):
+    payoffs = section(page_of(invent(run, 6), replay=False), "payoffs")
+    standings = Standings(run.generations())
+    elo = {row.name: row.elo for rows in standings.table() for row in rows}
+    (_, *columns), *rows = table(payoffs)
+    assert columns == [name for name, *_ in rows] == sorted(elo, key=elo.get, reverse=True)
+    cells = re.findall(r'title="[^"]*% \((\d+)–(\d+)\)[^"]*" (class="unclear"|style)', payoffs)
+    assert {kind for low, high, kind in cells if int(low) < 49 and int(high) > 51} == {'class="unclear"'}
+    assert {kind for low, high, kind in cells if int(low) > 50 or int(high) < 50} == {"style"}
+
+
+def test_the_page_the_terminal_and_json_open_with_one_verdict(run, cli):
+    page = page_of(invent(run, 10), replay=False)
+    sentences = cli("standings", run.location, "--json").json["verdict"]["sentences"]
+    assert sentences[0].startswith("Ship main-1 (exploitability") and len(sentences) == 4
+    assert cli("standings", run.location).out.splitlines()[:4] == sentences
+    assert list(map(unescape, re.findall("<p>(.*)</p>", page.partition("</header>")[0]))) == sentences
+
+
+def test_each_baseline_has_a_chart_of_the_scores_against_it(run):
+    curves = section(page_of(invent(run, 4), replay=False), "curves")
+    for pairing in run.generations()[-1].pairings[:3]:
+        chart = curves.split(f"<figcaption>Score against {pairing.opponent} ")[1].split("</svg>")[0]
+        assert f"<title>main-4: {pairing.score:.1%} (" in chart
+
+
+@pytest.mark.parametrize("score", [0.1, 0.9])
+def test_it_is_explained_when_perfect_play_is_not_top_by_elo(run, cli, score):
+    record = run.generations()[0]
+    pairings = [replace(p, score=score if p.opponent == "minimax" else 0.95) for p in record.pairings]
+    run.commit(replace(record, pairings=pairings), keep_states=9)
+    for text in (page_of(run, replay=False), cli("standings", run.location).out):
+        assert ("minimax plays perfectly, yet is not top by Elo" in text) == (score > 0.5)
+
+
+def test_the_mixture_has_a_curve_and_its_members_by_seat(run, cli):
+    page = page_of(evolve(invent(run, 3), {}, {2: 0.02, 3: 0.01}), replay=False)
+    assert re.findall(r"Nash mixture at (\d): ([\d.]+)", page) == [("2", "0.02"), ("3", "0.01")]
+    first, second = map(table, section(page, "mixture").split("As the second player"))
+    assert (first, second) == ([["main-3", "75.0%", ""], ["main-1", "25.0%", ""]], [["main-1", "100.0%", ""]])
+    assert [row.mixture_exploitability for row in read_history(run.location)] == [None, 0.02, 0.01]
+    assert cli("standings", run.location, "--json").json["mixture"]["exploitability"] == 0.01
+
+
+def test_the_family_tree_leads_from_a_first_agent_to_the_champion(run):
+    invent(run, 6, dict.fromkeys(["main", "b", "c"], "main"))
+    assert 'id="family"' not in page_of(run, replay=False)
+    replacements = {2: [Replacement("main", "b", {"lr": 0.5})], 4: [Replacement("b", "c", {"lr": 0.25})]}
+    replacements[6] = [Replacement("main", "c", {"lr": 2})]  # after the champion was frozen
+    change_member(evolve(run, replacements), exploitability=0.0)
+    family = section(page_of(run, replay=False), "family")
+    assert re.findall(r'<g class="(.*?)"><title>(.*?)<', family) == [
+        ("c0", "main"),
+        ("c1 ancestral", "b"),
+        ("c2", "c"),
+        ("c1 ancestral", "main copied b after generation 2: lr 0.5"),
+        ("c2", "b copied c after generation 4: lr 0.25"),
+        ("c2", "main copied c after generation 6: lr 2"),
+    ]
+    assert table(family)[1] == ["2", "main", "b", "lr 0.5"]
+
+
+def test_a_fork_names_its_parent_and_marks_its_generation(run, cli):
+    fork = Fork("id", "runs/old", 2, {"learner.lr": (0.1, 0.01)})
+    invent(run, 4).save_manifest(replace(run.manifest(), forks=[fork]))
+    page, status = page_of(run, replay=False), cli("status", run.location).out
+    assert all(
+        "old after generation 2, changing learner.lr from 0.1 to 0.01." in each for each in (page, status)
+    )
+    assert "(fork) 2" in status and 'class="fork" x1="280.0"' in page  # halfway from 52 to 508
+    assert cli("status", run.location, "--json").json["forks"][0]["changes"] == {"learner.lr": [0.1, 0.01]}
+
+
+def test_a_replay_counts_only_the_games_in_its_own_seat(monkeypatch):
+    payoffs = np.array([-1, 1, -1, -1, -1, 0])
+    sample = Sample(np.arange(6) % 2, payoffs, [(n,) for n in range(6)], [0] * 6, [0] * 6)
+    monkeypatch.setattr("league.reporting.replays._sample", lambda *_: sample)
+    losses = _to_rivals(None, None, iter([("rival", None)]))
+    assert [(loss.seat, loss.description[:16]) for loss in losses] == [
+        (0, "rival won 3 of 3"),
+        (1, "rival won 1 of 3"),
+    ]
+
+
 def test_who_played_whom_adds_up(run):
     meetings = section(
         page_of(invent(run, 9, {"main": "main", "hunter": "main_exploiter"}), replay=False), "meetings"
@@ -146,7 +238,9 @@ def test_who_played_whom_adds_up(run):
 def test_users_names_stay_text_and_nothing_is_requested(run, tmp_path):
     name = """<img src=x onerror="alert(1)">'&amp;</script>{{7*7}}"""
     moved = Run(shutil.move(run.location, tmp_path / "<img src=y>"))
-    page = page_of(invent(moved, 5, {"main": "main", name: "main"}, ["random", f"{name}.py:Bot"]))
+    invent(moved, 5, {"main": "main", name: "main"}, ["random", f"{name}.py:Bot"])
+    moved.save_manifest(replace(moved.manifest(), forks=[Fork("id", name, 1, {name: (1, name)})]))
+    page = page_of(evolve(moved, {3: [Replacement(name, "main", {name: 1})]}))
     tags, attributes, texts = Counter(), set(), []
 
     class Reader(HTMLParser):
@@ -157,7 +251,7 @@ def test_users_names_stay_text_and_nothing_is_requested(run, tmp_path):
             attributes.update(dict(pairs))
 
     Reader().feed(page)
-    assert f"{name}-5" in texts and f"vs {name}.py:Bot" in texts
+    assert f"{name}-5" in texts and f"vs {name}.py:Bot" in "".join(texts)
     assert tags["script"] == 1 and not tags["img"] and not attributes & {"src", "href", "onerror"}
     assert "url(" not in page and "://" not in page
 

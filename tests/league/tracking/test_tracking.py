@@ -18,9 +18,11 @@ from league.rating.standings import Standings
 from league.reporting.markdown import escape_markdown
 from league.reporting.status import status_document
 from league.secrets import redact
+from league.storage.records import Fork, Replacement
 from league.storage.run import Run
+from league.tracking.metrics import Metrics
 from league.tracking.publisher import Publisher, sync
-from tests.support.invented_league import ROLES, invent
+from tests.support.invented_league import ROLES, evolve, invent
 from tests.support.small_runs import quick, train
 from tests.support.waiting import until
 
@@ -68,8 +70,13 @@ def test_the_standings_and_the_configuration_are_artifacts(tracked, tmp_path):
     run, client, run_id = tracked
     client.download_artifacts(run_id, "", str(tmp_path))
     assert yaml.safe_load((tmp_path / "config.yaml").read_text()) == run.manifest().config
-    rows = [line for line in (tmp_path / "standings.md").read_text().splitlines() if line.startswith("|")]
-    assert len(rows) == 2 * (2 + 4 + 3) and sum("(champion)" in row for row in rows) == 2
+    page = (tmp_path / "standings.md").read_text()
+    rows = [line for line in page.splitlines() if line.startswith("|")]
+    assert max(row.count("|") for row in rows) == 5 + 1  # more columns would not fit a narrow pane
+    assert all(f"| {title} |" in page for title in ("vs minimax", "vs random", "Nash weight", "Role"))
+    summary = client.get_run(run_id).data.tags["mlflow.note.content"].splitlines()[0]
+    assert summary.startswith(f"**Ship {Standings(run.generations()).champion().name} ")
+    assert page.splitlines()[2] == summary
 
 
 def test_the_report_is_the_one_that_standings_writes(tracked, cli, tmp_path):
@@ -179,6 +186,38 @@ def test_a_large_league_with_many_baselines_has_under_60_keys_an_agent(runs):
     assert logged["exploitability_lower_bound/main"] == bound.value
     assert logged["exploitability_lower_bound/main_training_games"] == bound.training_games
     assert logged["wrong_moves/hunter"] == 1 / 7
+
+
+def test_a_fork_links_to_its_parent_once_that_is_in_the_store(runs):
+    folder, client = runs
+    parent = train(folder / "pa[rent", "generations=1", "mlflow.experiment=other")
+    child = Run(shutil.copytree(parent.location, folder / "child"))
+    fork = Fork(parent.manifest().id, parent.location, 1, {"learner.lr": (0.1, 0.2)})
+    config = child.manifest().config | {"mlflow": {"uri": None, "experiment": "selfplay"}}
+    child.save_manifest(replace(child.manifest(), id="c" * 32, config=config, forks=[fork]))
+    tags = client.get_run(sync(child).run_id).data.tags
+    assert (tags["selfplay.fork.parent"], tags["selfplay.fork.generation"]) == (fork.id, "1")
+    assert "from pa&#91;rent after generation 1, changing learner.lr" in tags["mlflow.note.content"]
+    published = sync(parent, artifacts=False)
+    link = f"[pa&#91;rent](#/experiments/{published.experiment_id}/runs/{published.run_id}/"
+    assert link in client.get_run(sync(child).run_id).data.tags["mlflow.note.content"]
+
+
+def test_the_mixture_evolved_settings_and_the_nash_average_are_metrics(tmp_path):
+    def logged(run, key):
+        records, metrics = run.generations(), Metrics()
+        return [metrics.of(record, Standings(records)).get(key) for record in records]
+
+    run = invent(train(tmp_path / "run", "generations=1"), 4, {"main": "main", "b": "main"})
+    evolve(run, {2: [Replacement("b", "main", {"lr": 0.5})]}, {3: 0.25})
+    assert logged(run, "exploitability/nash") == [None, None, 0.25, None]
+    assert logged(run, "settings/b_lr") == [None, 0.5, 0.5, 0.5]
+    last = run.generations()[-1]
+    [met] = [p for p in last.pairings if (p.player, p.opponent) == tuple(m.hash for m in last.members[::-1])]
+    run.commit(replace(last, nash={met.player: 0.5, met.opponent: 0.5}), keep_states=9)
+    assert logged(run, "nash_average/b")[-1] == pytest.approx((met.score - 0.5) / 2, abs=1e-4)
+    evolve(invent(run, 5, {"nash": "main"}), {}, {5: 0.25})  # an agent's name, in an older run
+    assert logged(run, "exploitability/nash")[-1] == run.generations()[-1].members[0].exploitability
 
 
 def test_all_of_2048s_measures_are_logged_and_progress_shows_tile_rates(runs, cli):
