@@ -12,8 +12,17 @@ from games.lazy import exports
 
 if TYPE_CHECKING:
     from cluster.api.measuring import arena, evaluate, exploitability
-    from cluster.api.results import Evaluation, Exploitability, MatchResult, Rating, SeatResult, Tournament
+    from cluster.api.results import (
+        Evaluation,
+        Exploitability,
+        MatchResult,
+        Rating,
+        SeatResult,
+        SprtResult,
+        Tournament,
+    )
     from cluster.api.training import train
+    from league.rating.sprt import Sprt
 
 __all__ = [
     "Evaluation",
@@ -21,6 +30,8 @@ __all__ = [
     "MatchResult",
     "Rating",
     "SeatResult",
+    "Sprt",
+    "SprtResult",
     "Tournament",
     "arena",
     "evaluate",

@@ -1,8 +1,9 @@
 """Plays the games of an evaluation or an arena, in this process or on actors."""
 
 import logging
+import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -14,19 +15,26 @@ from actors.players.player import Player
 from actors.rollouts.jobs import Batch, Computation, Job, LocalPool, Pending, Pool
 from actors.search.cost import rules_seconds
 from cluster.distributed.runtime import cores
+from cluster.output_files import output_file
 from games.capabilities import solver_of
 from games.errors import UserError
 from games.game import Game
 from games.loading import describe_speed
+from games.parsing.recorded_games import MAX_BYTES, RecordedGame, format_games
 from league.evaluation.arena import arena, pairs_to_play
-from league.evaluation.evaluate import evaluate
+from league.evaluation.evaluate import evaluate, evaluation_pairs
 from league.evaluation.matches import Sampling, is_sampled
 from league.evaluation.openings import check_length
+from league.evaluation.recording import SaveGames
+from league.evaluation.sequential import most_games
 from league.players import Lineup, load_entrant
+from league.rating.sprt import Sprt
 
 log = logging.getLogger("selfplay")
 
 _LONGEST = 2 * 3600  # seconds that a sample is estimated to take
+
+File = str | os.PathLike[str]
 
 Progress = Callable[[str, float], AbstractContextManager[Callable[[float], None]]]
 """From a title and a number of games: a function to call with each number of games finished."""
@@ -35,7 +43,7 @@ Progress = Callable[[str, float], AbstractContextManager[Callable[[float], None]
 class Workers(NamedTuple):
     """Where sampled games are played."""
 
-    actors: int | None  # None for one a core
+    actors: int | str | None  # a count, or a range such as 4:64; None for one a core
     address: str | None
     progress: Progress = lambda title, total: nullcontext(lambda games: None)
 
@@ -47,7 +55,9 @@ def sampling_for(game: Game, games: int | None, opening: int | None, seed: int) 
     return Sampling(count, opening, (seed,), games_per_job=per_job, always=always)
 
 
-def play_evaluation(lineup: Lineup, sampling: Sampling, grade: bool, workers: Workers) -> dict[str, Any]:
+def play_evaluation(
+    lineup: Lineup, sampling: Sampling, grade: bool, workers: Workers, games_file: File | None = None
+) -> dict[str, Any]:
     """The first player against the others or, if there are none, against the strongest baseline."""
     game, (entrant, *opponents) = lineup.game, lineup.entrants
     strongest = strongest_baseline(game) if game.players == 2 else "random"
@@ -57,59 +67,99 @@ def play_evaluation(lineup: Lineup, sampling: Sampling, grade: bool, workers: Wo
             where = f"without the {solver.extra} extra" if (solver := solver_of(game)) else f"in {game.name}"
             log.info("perfect play is out of reach %s, so the opponent is %s", where, strongest)
     sampling = replace(sampling, grade=grade and strongest == "minimax" and can_grade(game))
-    pairs = [(entrant.player, opponent.player) for opponent in opponents]
+    sampling, save = _saving(game, sampling, games_file)
+    pairs = [(a.player, b.player) for a, b in evaluation_pairs(game, entrant, opponents)]
+    with match_pool(lineup, pairs, sampling, workers) as pool:
+        return evaluate(game, entrant, opponents, pool, sampling, save=save)
+
+
+def play_sprt(
+    lineup: Lineup, sampling: Sampling, sprt: Sprt, workers: Workers, games_file: File | None = None
+) -> dict[str, Any]:
+    """An evaluation of the first player against the second, which stops once the test has decided."""
+    game, (entrant, *opponents) = lineup.game, lineup.entrants
     if game.players == 1:
-        pairs = [(each.player, each.player) for each in (entrant, *opponents)]
-    with _pool(lineup, pairs, sampling, workers) as pool:
-        return evaluate(game, entrant, opponents, pool, sampling)
+        raise UserError(f"an SPRT compares two players' games against each other, and {game.name} has one")
+    if len(opponents) != 1:
+        raise UserError(f"an SPRT is against one opponent, and {len(opponents) or 'none'} are named")
+    sampling, save = _saving(game, replace(sampling, games=most_games(game, sprt)), games_file)
+    with match_pool(
+        lineup, [(entrant.player, opponents[0].player)], sampling, workers, sequential=True
+    ) as pool:
+        return evaluate(game, entrant, opponents, pool, sampling, sprt, save)
 
 
-def play_arena(lineup: Lineup, sampling: Sampling, workers: Workers) -> dict[str, Any]:
+def play_arena(
+    lineup: Lineup, sampling: Sampling, workers: Workers, games_file: File | None = None
+) -> dict[str, Any]:
     pairs = [(a.player, b.player) for a, b in pairs_to_play(lineup.game, lineup.entrants)[0]]
-    with _pool(lineup, pairs, sampling, workers) as pool:
-        return arena(lineup.game, lineup.entrants, pool, sampling)
+    sampling, save = _saving(lineup.game, sampling, games_file)
+    with match_pool(lineup, pairs, sampling, workers) as pool:
+        return arena(lineup.game, lineup.entrants, pool, sampling, save)
+
+
+def _saving(game: Game, sampling: Sampling, file: File | None) -> tuple[Sampling, SaveGames | None]:
+    """An exact result has no games, so a file of them asks for a sample."""
+    if file is None:
+        return sampling, None
+    write = output_file(file)
+
+    def save(games: Iterable[RecordedGame]) -> None:
+        write(data := format_games(game, listed := list(games)))
+        log.info("wrote %s games to %s", f"{len(listed):,}", file)
+        if len(data) > MAX_BYTES:
+            log.warning("%s is past the %d MB that `selfplay imitate` reads", file, MAX_BYTES >> 20)
+
+    return replace(sampling, always=True), save
 
 
 @contextmanager
-def _pool(
-    lineup: Lineup, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, workers: Workers
+def match_pool(
+    lineup: Lineup,
+    pairs: Sequence[tuple[Player, Player]],
+    sampling: Sampling,
+    workers: Workers,
+    sequential: bool = False,
 ) -> Iterator[Pool]:
-    """No actors are started if every result is exact."""
+    """No actors are started if every result is exact. A `sequential` match may stop short of its games."""
     log.info("%s", describe_speed(lineup.game))
     actors, address, progress = workers
     sampled = [pair for pair in pairs if is_sampled(lineup.game, *pair, sampling)]
     games = sampling.games * len(sampled)
     jobs = -(-games // sampling.games_per_job)
-    most = actors if actors is not None else min(jobs, 256 if address else cores())
+    most = min(jobs, 256 if address else cores()) if actors is None else int(str(actors).rpartition(":")[2])
     opening: AbstractContextManager[Pool] = nullcontext(LocalPool(lineup.game))
     if games:
-        _announce(lineup.game, sampled, sampling, max(1, min(jobs, most)))
+        _announce(lineup.game, sampled, sampling, max(1, min(jobs, most)), sequential)
     if games and (most or address):
         # Without actors, the Python API works beside a script's own `configs` and `learners`.
         from cluster.distributed.pools import open_pool
 
-        wanted = f"1:{most}" if address and actors is None else most
+        wanted = actors if actors is not None else f"1:{most}" if address else most
         opening = open_pool(lineup.game, lineup.node_budget, wanted, address)
     with opening as pool, progress("playing", games) as advance:
         yield _ProgressPool(pool, advance)
 
 
-def _announce(game: Game, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, actors: int) -> None:
+def _announce(
+    game: Game, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, actors: int, sequential: bool
+) -> None:
     """Say how long a long sample will take, and refuse one that would take hours."""
     graders = [Perfect()] * sampling.grade
     searches = (
         seconds_a_game(game, player) for pair in pairs for player in (*pair[: game.players], *graders)
     )
     seconds = sampling.games * (sum(searches) + len(pairs) * rules_seconds(game)) / actors
+    option, about = ("--max-games", "up to") if sequential else ("--games", "about")
     if seconds > _LONGEST:
         most = int(sampling.games * _LONGEST / seconds)
-        fewer = f"--games {int(str(most)[0].ljust(len(str(most)), '0'))}" if most > 1 else "fewer players"
+        fewer = f"{option} {int(str(most)[0].ljust(len(str(most)), '0'))}" if most > 1 else "fewer players"
         raise UserError(
-            f"{sampling.games:,} games a pair would run for about {seconds / 3600:,.0f} hours; "
-            f"use {fewer}, {'--no-grade, ' * sampling.grade}quicker players or more --actors"
+            f"{sampling.games:,} games a pair would run for {about} {seconds / 3600:,.0f} hours; "
+            f"use {fewer}, {'--no-grade, ' * sampling.grade}quicker players or more actors"
         )
     if seconds > 120:
-        log.info("this will take about %.0f minutes; fewer --games would be quicker", seconds / 60)
+        log.info("this will take %s %.0f minutes; fewer %s would be quicker", about, seconds / 60, option)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from games.lazy import exports
 __getattr__ = exports(
     __name__,
     {"train": "training"}
-    | dict.fromkeys(("arena", "evaluate", "exploitability"), "measuring")
+    | dict.fromkeys(("Sprt", "arena", "evaluate", "exploitability"), "measuring")
     | dict.fromkeys(
-        ("Evaluation", "Exploitability", "MatchResult", "Rating", "SeatResult", "Tournament"), "results"
+        ("Evaluation", "Exploitability", "MatchResult", "Rating", "SeatResult", "SprtResult", "Tournament"),
+        "results",
     ),
 )

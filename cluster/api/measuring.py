@@ -6,13 +6,22 @@ from dataclasses import fields
 from numbers import Integral
 from typing import Any, TypeVar
 
-from cluster.api.results import Evaluation, Exploitability, MatchResult, Rating, SeatResult, Tournament
-from cluster.evaluation import Workers, play_arena, play_evaluation, sampling_for
+from cluster.api.results import (
+    Evaluation,
+    Exploitability,
+    MatchResult,
+    Rating,
+    SeatResult,
+    SprtResult,
+    Tournament,
+)
+from cluster.evaluation import File, Workers, play_arena, play_evaluation, play_sprt, sampling_for
 from games.errors import UserError
 from games.exact.response import best_response
 from games.plugins.guard import supervised
 from league.api.players import PlayerName, load_lineup
 from league.evaluation.matches import MAX_GAMES, measurable, table_of
+from league.rating.sprt import Sprt
 
 T = TypeVar("T")
 
@@ -28,21 +37,32 @@ def evaluate(
     seed: int = 0,
     actors: int = 0,
     address: str | None = None,
+    save_games: File | None = None,
+    sprt: bool | Sprt = False,
 ) -> Evaluation:
     """A player in both seats against each opponent, or against minimax if none is named.
 
-    Results are exact where they can be, unless `games` or `opening_moves` asks for a sample.
+    Results are exact where they can be, unless `games`, `opening_moves` or `save_games` asks for a sample.
+    With `sprt`, the games against one opponent stop once that test has decided.
     """
     _check_counts(games, opening_moves, seed, actors)
+    if not isinstance(test := Sprt() if sprt is True else sprt or None, Sprt | None):
+        raise UserError(f"sprt is True, or a test such as cluster.Sprt(elo1=10), not {sprt!r}")
+    if test and games:
+        raise UserError("sprt decides how many games to play; in place of games, give Sprt(max_games=...)")
     lineup = load_lineup([player, *_listed(against)], game)
     sampling = sampling_for(lineup.game, games, opening_moves, seed)
-    found = play_evaluation(lineup, sampling, False, _workers(actors, address))
+    if test:
+        found = play_sprt(lineup, sampling, test, _workers(actors, address), save_games)
+    else:
+        found = play_evaluation(lineup, sampling, False, _workers(actors, address), save_games)
     if lineup.game.players == 1:
         alone = [{**found, "exact": found["games"] is None}, *found["opponents"]]
         matches = [_match(each, each.get("name", found["player"]), None) for each in alone]
     else:
         matches = [_match(each, found["player"], each["name"]) for each in found["opponents"]]
-    return _record(Evaluation, found, matches=tuple(matches))
+    decided = found["sprt"] and _record(SprtResult, found["sprt"])
+    return _record(Evaluation, found, matches=tuple(matches), sprt=decided)
 
 
 @supervised()
@@ -55,12 +75,13 @@ def arena(
     seed: int = 0,
     actors: int = 0,
     address: str | None = None,
+    save_games: File | None = None,
 ) -> Tournament:
     """Play all pairs of some players, and rate them."""
     _check_counts(games, opening_moves, seed, actors)
     lineup = load_lineup(_listed(players), game)
     sampling = sampling_for(lineup.game, games, opening_moves, seed)
-    found = play_arena(lineup, sampling, _workers(actors, address))
+    found = play_arena(lineup, sampling, _workers(actors, address), save_games)
     return _record(
         Tournament,
         found,

@@ -41,6 +41,15 @@ class MatchResult:
 
 
 @dataclass(frozen=True)
+class SprtResult:
+    decision: str  # "pass", "fail" or "undecided"
+    games: int  # 0 where the result is exact
+    llr: float | None  # the log-likelihood ratio; None where the result is exact
+    llr_lower: float
+    llr_upper: float
+
+
+@dataclass(frozen=True)
 class Evaluation:
     game: str
     player: str
@@ -48,6 +57,7 @@ class Evaluation:
     score: float  # the mean over the opponents; in a single-player game, the player's mean payoff
     exploitability: float | None  # only ever exact
     matches: tuple[MatchResult, ...]  # by opponent; in a single-player game, the player's own comes first
+    sprt: SprtResult | None = None  # if a test was asked for
 
 
 @dataclass(frozen=True)

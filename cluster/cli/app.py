@@ -4,7 +4,17 @@ from collections.abc import Callable
 
 import typer
 
-from cluster.cli.commands import catalogue, export, jobs, matches, positions, runs, studies, training
+from cluster.cli.commands import (
+    catalogue,
+    export,
+    imitation,
+    jobs,
+    matches,
+    positions,
+    runs,
+    studies,
+    training,
+)
 
 app = typer.Typer(
     name="selfplay",
@@ -14,7 +24,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Train": (training.train, training.plan, jobs.submit, jobs.logs, jobs.stop, studies.sweep),
+    "Train": (
+        training.train,
+        training.plan,
+        imitation.imitate,
+        jobs.submit,
+        jobs.logs,
+        jobs.stop,
+        studies.sweep,
+    ),
     "Inspect": (runs.status, runs.standings, studies.compare, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
     "Other": (export.export, catalogue.check, catalogue.list_),

@@ -12,6 +12,7 @@ from games.errors import UserError
 from games.game import Game
 from league.evaluation.evaluate import match_document, warn_of_repeats
 from league.evaluation.matches import Sampling, opening_moves, play_matches
+from league.evaluation.recording import SaveGames, recorded_games
 from league.players import Entrant
 from league.rating.cycles import find_cycles
 from league.rating.elo import ANCHOR, Ratings
@@ -38,11 +39,15 @@ def pairs_to_play(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[E
     return asked + anchoring, len(asked)
 
 
-def arena(game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling) -> dict[str, Any]:
+def arena(
+    game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling, save: SaveGames | None = None
+) -> dict[str, Any]:
     pairs, asked = pairs_to_play(game, entrants)
     matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
     warn_of_repeats(game, matches)
     played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
+    if save:
+        save(recorded_games(game, played, sampling))
     names = list(dict.fromkeys(entrant.name for entrant in entrants))
     pairings = [match.pairing(a, b) for a, b, match in played if a != b]
     among = [pairing for pairing in pairings if {pairing.player, pairing.opponent} <= set(names)]

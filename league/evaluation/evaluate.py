@@ -22,7 +22,10 @@ from league.evaluation.matches import (
     table_of,
     too_few_distinct,
 )
+from league.evaluation.recording import SaveGames, recorded_games
+from league.evaluation.sequential import play_until_decided, sprt_document
 from league.players import Entrant
+from league.rating.sprt import Sprt
 
 _EXPLOITABLE = 1e-9  # of the largest payoff
 
@@ -30,14 +33,27 @@ log = logging.getLogger("selfplay")
 
 
 def evaluate(
-    game: Game, entrant: Entrant, opponents: Sequence[Entrant], pool: Pool, sampling: Sampling
+    game: Game,
+    entrant: Entrant,
+    opponents: Sequence[Entrant],
+    pool: Pool,
+    sampling: Sampling,
+    sprt: Sprt | None = None,
+    save: SaveGames | None = None,
 ) -> dict[str, Any]:
-    """In a single-player game the "opponents" play by themselves, for comparison."""
+    """In a single-player game the "opponents" play by themselves, for comparison. `sprt` takes only one."""
+    pairs, test = evaluation_pairs(game, entrant, opponents), None
+    if sprt:
+        [opponent] = opponents
+        tested = play_until_decided(game, entrant.player, opponent.player, pool, sampling, sprt)
+        matches, test = [tested.match], sprt_document(sprt, sampling, tested)
+    else:
+        matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
+    if save:
+        played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
+        save(recorded_games(game, played, sampling))
     if game.players == 1:
-        return _solo(game, entrant, opponents, pool, sampling)
-    matches = play_matches(
-        game, [(entrant.player, opponent.player) for opponent in opponents], pool, sampling
-    )
+        return _solo(game, entrant, opponents, matches)
     warn_of_repeats(game, matches)
     exploitability, line = None, None
     if measurable(game, entrant.player):
@@ -55,7 +71,16 @@ def evaluate(
             for opponent, match in zip(opponents, matches, strict=True)
         ],
         "losing_line": line,
+        "sprt": test,
     }
+
+
+def evaluation_pairs(
+    game: Game, entrant: Entrant, opponents: Sequence[Entrant]
+) -> list[tuple[Entrant, Entrant]]:
+    if game.players == 1:
+        return [(each, each) for each in (entrant, *opponents)]
+    return [(entrant, opponent) for opponent in opponents]
 
 
 def warn_of_repeats(game: Game, matches: Sequence[Match]) -> None:
@@ -101,12 +126,8 @@ def _games(sample: Sample | None) -> dict[str, Any]:
     }
 
 
-def _solo(
-    game: Game, entrant: Entrant, others: Sequence[Entrant], pool: Pool, sampling: Sampling
-) -> dict[str, Any]:
-    own, *matches = play_matches(
-        game, [(each.player, each.player) for each in (entrant, *others)], pool, sampling
-    )
+def _solo(game: Game, entrant: Entrant, others: Sequence[Entrant], played: Sequence[Match]) -> dict[str, Any]:
+    own, *matches = played
     no_contest = dict.fromkeys(("win", "draw", "loss", "seats"))
     return {
         "game": game.name,
@@ -120,6 +141,7 @@ def _solo(
             for other, match in zip(others, matches, strict=True)
         ],
         "losing_line": None,
+        "sprt": None,
     }
 
 

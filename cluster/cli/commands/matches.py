@@ -1,7 +1,7 @@
 """Commands that play games to measure players: `evaluate` and `arena`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,15 @@ Openings = Annotated[
     typer.Option(min=0, help="Random moves that start a sampled game. Default: enough to vary them."),
 ]
 Actors = Annotated[int | None, typer.Option(min=0, help="Ray actors for sampled games. Default: one a core.")]
+GamesFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Write the games as CSV. They are then always sampled.")
+]
+
+_SPRT_STATUS = {"pass": 0, "fail": 3, "undecided": 4}  # 1 and 2 are errors, in every command
+
+
+def _sprt_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Sequential test")
 
 
 def evaluate(
@@ -37,6 +46,17 @@ def evaluate(
     fail_below: Annotated[
         float | None, typer.Option(metavar="SCORE", help="Exit with 1 on a lower score.")
     ] = None,
+    save_games: GamesFile = None,
+    sprt: Annotated[
+        bool, _sprt_option("Stop once decided. Exit with 0 to pass, 3 to fail, 4 if undecided.", "--sprt")
+    ] = False,
+    elo0: Annotated[float | None, _sprt_option("A lead in Elo that should fail. Default: 0.")] = None,
+    elo1: Annotated[float | None, _sprt_option("A lead in Elo that should pass. Default: 20.")] = None,
+    alpha: Annotated[float | None, _sprt_option("The chance of a wrong pass. Default: 0.05.")] = None,
+    beta: Annotated[float | None, _sprt_option("The chance of a wrong fail. Default: 0.05.")] = None,
+    max_games: Annotated[
+        int | None, _sprt_option("Then it is undecided. Default: 20,000, or a million hands as in poker.")
+    ] = None,
     seed: SeedOption = 0,
     actors: Actors = None,
     address: AddressOption = None,
@@ -46,25 +66,41 @@ def evaluate(
     """Measure a player in both seats, against minimax unless told otherwise."""
     from cluster.cli.handlers.positions import score_file
     from cluster.cli.output import match_reports
-    from cluster.evaluation import Workers, play_evaluation, sampling_for
+    from cluster.evaluation import Workers, play_evaluation, play_sprt, sampling_for
     from league.players import load_players
+    from league.rating.sprt import Sprt
 
-    if positions and (against or games or opening_moves is not None):
+    if positions and (against or games or opening_moves is not None or save_games is not None or sprt):
         raise UserError(
-            "--positions plays no games, so it does not go with --against, --games or --opening-moves"
+            "--positions plays no games, so it does not go with --against, --games, --opening-moves, "
+            "--save-games or --sprt"
         )
+    given = _given(elo0=elo0, elo1=elo1, alpha=alpha, beta=beta, max_games=max_games)
+    if given and not sprt:
+        raise UserError(f"--{next(iter(given)).replace('_', '-')} is an option of --sprt; add that")
+    if sprt and (games or fail_below is not None):
+        raise UserError(
+            "--sprt decides how many games to play and what fails; use --max-games in place of --games, "
+            "and --elo0 and --elo1 in place of --fail-below"
+        )
+    test = Sprt(**given) if sprt else None
     lineup = load_players([player, *(against or [])], game, node_budget)
     if fail_below is not None and (lineup.game.players == 2 or positions) and not 0 <= fail_below <= 1:
         raise UserError(f"--fail-below takes a score from 0 to 1, such as 0.45, not {fail_below:g}")
+    sampling = sampling_for(lineup.game, games, opening_moves, seed)
+    workers = Workers(actors, address, progress)
     if positions:
         document = score_file(lineup, positions, seed)
+    elif test:
+        document = play_sprt(lineup, sampling, test, workers, save_games)
     else:
-        sampling = sampling_for(lineup.game, games, opening_moves, seed)
-        document = play_evaluation(lineup, sampling, grade, Workers(actors, address, progress))
+        document = play_evaluation(lineup, sampling, grade, workers, save_games)
     if json:
         print_json(document)
     else:
         match_reports.print_evaluation(document, lineup.game)
+    if test:
+        raise typer.Exit(_SPRT_STATUS[document["sprt"]["decision"]])
     contested = lineup.game.players == 2 and not positions
     lowest = min(result["score"] for result in (document["opponents"] if contested else [document]))
     if fail_below is not None and lowest < fail_below - 1e-12:
@@ -77,6 +113,7 @@ def arena(
     game: GameOption = None,
     games: Games = None,
     opening_moves: Openings = None,
+    save_games: GamesFile = None,
     seed: SeedOption = 0,
     actors: Actors = None,
     address: AddressOption = None,
@@ -90,5 +127,9 @@ def arena(
 
     lineup = load_players(players, game, node_budget)
     sampling = sampling_for(lineup.game, games, opening_moves, seed)
-    document = play_arena(lineup, sampling, Workers(actors, address, progress))
+    document = play_arena(lineup, sampling, Workers(actors, address, progress), save_games)
     (print_json if json else match_reports.print_arena)(document)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -20,6 +20,8 @@ def print_evaluation(document: Document, game: Game) -> None:
         _print_solo(document)
     else:
         _print_matches(document, game)
+    if document.get("sprt"):
+        _print_sprt(document["sprt"], document["player"], document["opponents"][0]["name"])
 
 
 def print_arena(document: Document) -> None:
@@ -73,6 +75,26 @@ def _print_matches(document: Document, game: Game) -> None:
             print(indent(line["end"], "  "))
         else:
             print("No opponent can exploit it." if document["exploitability"] < 1e-9 else "It loses no game.")
+
+
+def _print_sprt(test: Document, player: str, opponent: str) -> None:
+    decision, elo0, elo1 = test["decision"], test["elo0"], test["elo1"]
+    lead = f"the lead of {player} over {opponent}"
+    if test["llr"] is None:
+        side = "at least" if decision == "pass" else "under"
+        print(f"\nSPRT: {decision}, with no games. Exactly, {lead} is {side} {(elo0 + elo1) / 2:g} Elo.")
+        return
+    early = test["games"] < test["max_games"]
+    claims = {
+        "pass": f"They show that {lead} is over {elo0:g} Elo.",
+        "fail": f"They show that {lead} is under {elo1:g} Elo.",
+        "undecided": "More would only repeat them." if early else "Raise --max-games, or widen the bounds.",
+    }
+    print(f"\nSPRT: {decision}, after {test['games']:,} games. {claims[decision]}")
+    print(
+        f"The log-likelihood ratio of {elo1:g} to {elo0:g} Elo is {test['llr']:.2f}. "
+        f"It fails at {test['llr_lower']:.2f} and passes at {test['llr_upper']:.2f}."
+    )
 
 
 def _print_resignations(result: Document, player: str, opponent: str) -> None:
