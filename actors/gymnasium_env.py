@@ -1,7 +1,7 @@
 """A game against a fixed opponent, or a single-player game, as a Gymnasium environment."""
 
 import logging
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,6 +23,13 @@ PATIENCE = 100  # illegal actions in a row that truncate an episode
 log = logging.getLogger("selfplay")
 
 
+@runtime_checkable
+class _Loaded(Protocol):
+    """What `league.load_player` returns."""
+
+    def to_player(self, game: Game) -> Player: ...
+
+
 class GameEnv(gymnasium.Env[Array, np.int64]):
     """An episode is a game. `seat=None` draws the agent's seat anew for each one.
 
@@ -36,7 +43,7 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
     def __init__(
         self,
         game: str | Game,
-        opponent: str | Player = "random",
+        opponent: str | Player | _Loaded = "random",
         seat: int | None = None,
         *,
         strict: bool = False,
@@ -49,7 +56,9 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
             raise UserError(f"render_mode must be 'ansi' or None, not {render_mode!r}")
         if not self.game.observation_size:
             raise UserError(f"{self.game.name} is too large for one-hot observations; give it an observe()")
-        self.opponent = load_baseline(opponent, self.game)[0] if isinstance(opponent, str) else opponent
+        if isinstance(opponent, str):
+            opponent = load_baseline(opponent, self.game)[0]
+        self.opponent = opponent.to_player(self.game) if isinstance(opponent, _Loaded) else opponent
         self.render_mode, self._wanted_seat, self._strict = render_mode, seat, strict
         largest = float(np.finfo(np.float32).max)  # rules promise only finite numbers
         self.observation_space = gymnasium.spaces.Box(-largest, largest, (self.game.observation_size,))

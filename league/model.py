@@ -36,10 +36,10 @@ class Model:
                 raise UserError("a table of positions needs the column `moves`")
             positions = positions["moves"]
         listed = [positions] if isinstance(positions, str) else positions
-        states = [decision(self.game, self._moves(position)) for position in listed]
-        if not states:
+        lines = [tuple(self._moves(position)) for position in listed]
+        if not (states := [decision(self.game, line) for line in lines]):
             return np.zeros((0, self.game.actions))
-        return choices(self.game, self.player, np.concatenate(states), seed=0)
+        return choices(self.game, self.player, np.concatenate(states), seed=0, lines=lines)
 
     def _moves(self, position: Any) -> list[int]:
         if isinstance(position, str):

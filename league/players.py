@@ -1,6 +1,7 @@
 """Players as the command line names them: baselines, users' bots, members' files, runs and models."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import chain
@@ -11,8 +12,9 @@ from actors.opponents.baselines import BASELINES, is_baseline, load_baseline
 from actors.opponents.gtp.command import is_engine
 from actors.opponents.user_bot import build_bot
 from actors.players.frozen import Storable
-from actors.players.history import HistoryPlayer
-from actors.players.player import Noisy, Player, Policy
+from actors.players.history import with_noise as with_noise
+from actors.players.member_mixture import MemberMixture
+from actors.players.player import Player
 from games.errors import UserError, unknown
 from games.game import Game
 from games.loading import load_game, restore_game
@@ -22,6 +24,8 @@ from league.mlflow.registry import fetch
 from league.rating.standings import Standings
 from league.storage.locations import locate_file
 from league.storage.members import MemberFile
+from league.storage.mixtures import NASH, mixture_file
+from league.storage.records import Generation
 from league.storage.run import Run
 
 _VALUED = re.compile(r"minimax:.*\bvalue=([^,]+)")  # a search by a member's values
@@ -89,24 +93,13 @@ def load_entrant(text: str, game: Game) -> Entrant:
 def to_entrant(stored: StoredMember, game: Game) -> Entrant:
     if not stored.file.game.same_rules(game.identity):
         raise UserError(f"{stored.name} was trained on {stored.file.game}, and cannot play {game.identity}")
-    options = parse_options(stored.options, stored.name)
-    noise = {key: options.pop(key) for key in ["noise"] if key in options}
-    player, name = build(partial(stored.file.frozen.to_player().with_options, game), stored.name, options)
+    options, member = parse_options(stored.options, stored.name), stored.file.frozen.to_player()
+    outer = [] if isinstance(member, MemberMixture) else ["noise"]  # a mixture passes it to its members
+    noise = {key: options.pop(key) for key in outer if key in options}
+    player, name = build(partial(member.with_options, game), stored.name, options)
     player, noisy = build(partial(with_noise, player), stored.name, noise)
     varied = [text.removeprefix(f"{stored.name}:") for text in (name, noisy) if text != stored.name]
     return Entrant(f"{stored.name}:{','.join(varied)}" if varied else stored.name, player)
-
-
-def with_noise(player: Player, noise: float = 0.0) -> Player:
-    if not 0 <= noise <= 1:
-        raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
-    if not noise:
-        return player
-    if isinstance(player, HistoryPlayer):
-        return HistoryPlayer(Noisy(player.policy, noise))
-    if not isinstance(player, Policy):
-        raise ValueError("noise needs a player with known probabilities")
-    return Noisy(player, noise)
 
 
 def with_search(game: Game, player: Player, simulations: int | None) -> Player:
@@ -124,7 +117,10 @@ def open_league(location: str) -> tuple[Run, Standings]:
 
 
 def read_member(text: str, leagues: Callable[[str], tuple[Run, Standings]] = open_league) -> StoredMember:
-    """`FILE`, `RUN`, `RUN@7`, `RUN@latest`, `RUN@AGENT-7` or `models:/NAME@ALIAS`, with options trailing."""
+    """`FILE`, `RUN`, `RUN@7`, `RUN@latest`, `RUN@AGENT-7`, `RUN@nash`, `RUN@nash-7` or `models:/NAME@ALIAS`.
+
+    Options may trail any of them.
+    """
     trailing = None if Path(text).exists() else re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", text)
     path, options = trailing.groups() if trailing else (text, "")
     if path.startswith("models:"):
@@ -151,16 +147,44 @@ def _select(run: Run, standings: Standings, selector: str) -> MemberFile:
     if not standings.members:
         raise UserError(f"{run.location} has no members yet")
     main, last = next(iter(standings.members.values())).agent, max(standings.generation.values())
+    if selector not in standings.members and (nash := re.fullmatch(rf"{NASH}(?:-(\d+))?", selector)):
+        return _mixture(run, standings, int(nash[1] or last), last)
     champion = standings.champion() if selector == "champion" else None  # which takes a fit of all results
     name = champion.name if champion else f"{main}-{last}" if selector == "latest" else selector
     name = f"{main}-{int(name)}" if name.isdecimal() else name
     if name not in standings.members:
         raise UserError(
             f"{run.location} has no member {selector!r}; choose a generation from 1 to {last}, "
-            f"a name such as {main}-{last}, latest or champion"
+            f"a name such as {main}-{last}, latest, champion or {NASH}"
         )
     if name not in standings.active:
         raise UserError(
             f"{name} was thinned out of {run.location}; {unknown('member', name, standings.active)}"
         )
     return run.member(standings.members[name])
+
+
+def _mixture(run: Run, standings: Standings, generation: int, last: int) -> MemberFile:
+    if not 1 <= generation <= last:
+        raise UserError(f"{run.location} has no generation {generation}; choose one from 1 to {last}")
+    [record] = run.generations(generation, generation)
+    if record.mixture is None:
+        raise UserError(f"{run.location} has no Nash mixture {_why_no_mixture(run, record, last)}")
+    needed = {name for seat in record.mixture.weights for name in seat}
+    if gone := sorted(needed - standings.active.keys()):
+        raise UserError(
+            f"{NASH}-{generation} needs {', '.join(gone)}, which thinning removed from {run.location}; "
+            f"the latest mixture, @{NASH}, keeps its members"
+        )
+    return mixture_file(run, record)
+
+
+def _why_no_mixture(run: Run, record: Generation, last: int) -> str:
+    if record.members[0].elo is None:
+        return "because its game has one player; name the run alone for its champion"
+    if run.manifest().config["league"].get("rating_members") == 0:
+        return "because with league.rating_members=0 its members never meet; train a run without that setting"
+    if run.generations(last, last)[0].mixture:
+        return f"of generation {record.generation}, which an earlier release trained; use @{NASH}"
+    command = shlex.join(["selfplay", "train", run.location, f"generations={last + 1}"])
+    return f"because an earlier release trained it; one more generation gives it one: `{command}`"

@@ -17,6 +17,7 @@ KINDS = {
     "afterstates": "actors.search.afterstate_players:ValuePlayer",
     "shaped-afterstates": "actors.search.afterstate_players:AfterstatePlayer",
     "mixture": "actors.players.mixture:Mixture",
+    "member-mixture": "actors.players.member_mixture:MemberMixture",
     "by-history": "actors.players.history:HistoryPlayer",
     "network": "actors.networks.policy:NetworkPolicy",
     "policy-value": "actors.alphazero.players:PolicyValue",

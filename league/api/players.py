@@ -9,14 +9,14 @@ from typing import TypeAlias
 import numpy as np
 
 from actors.players.history import unmerge_for
-from actors.players.player import Player, Policy, sample
+from actors.players.player import Player, sample
 from actors.players.transcripts import act_after, resignations
 from games.errors import UserError
 from games.game import Game
 from games.parsing.moves import parse_moves
 from games.plugins.guard import supervised
-from league.evaluation.analysis import decision
-from league.players import Lineup, load_players, needs_game
+from league.evaluation.analysis import choices, decision, has_probabilities
+from league.players import Lineup, load_entrant, load_players, needs_game
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,15 @@ class LoadedPlayer:
             raise UserError(f"a seed is a whole number from 0, not {seed!r}")
         state = decision(self._rules, line)
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(len(line), *line)))
-        if not isinstance(self._player, Policy):
+        if not has_probabilities(self._player):
             choice = act_after(self._rules, self._player, state, [tuple(line)], rng)
             return Move(int(choice.actions[0]), None, bool(resignations(choice)[0]))
-        probabilities = self._player.probabilities(self._rules, state)
+        probabilities = choices(self._rules, self._player, state, 0, [tuple(line)])
         return Move(int(sample(probabilities, rng).actions[0]), tuple(probabilities[0].tolist()))
+
+    def to_player(self, game: Game) -> Player:
+        """As a `Player` of the given form of its game, which is how `GameEnv` plays it."""
+        return load_entrant(self.name, game).player
 
 
 PlayerName: TypeAlias = str | os.PathLike[str] | LoadedPlayer

@@ -7,7 +7,7 @@ import numpy as np
 
 from actors.opponents.minimax import action_values, can_solve, substitute
 from actors.players.player import Player, Policy
-from actors.players.transcripts import Line, act_after, resignations
+from actors.players.transcripts import Line, TranscriptPolicy, act_after, resignations
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.subgame import affordable_nodes, compile_subgame
 from games.errors import UserError, format_moves
@@ -124,6 +124,11 @@ def decision(game: Game, moves: Sequence[int]) -> States:
     return state
 
 
+def has_probabilities(player: Player) -> bool:
+    """Whether `choices` gives them, when it is told the lines."""
+    return isinstance(player, Policy | TranscriptPolicy)
+
+
 def choices(
     game: Game, player: Player, states: States, seed: int, lines: Sequence[Line] | None = None
 ) -> Array:
@@ -131,8 +136,10 @@ def choices(
 
     `lines` lead to the states. A player that resigns has a row of zeros.
     """
+    parts = [slice(first, first + _AT_ONCE) for first in range(0, len(states), _AT_ONCE)]
     if isinstance(player, Policy):
-        parts = [states[first : first + _AT_ONCE] for first in range(0, len(states), _AT_ONCE)]
-        return np.concatenate([player.probabilities(game, part) for part in parts])
+        return np.concatenate([player.probabilities(game, states[part]) for part in parts])
+    if lines and isinstance(player, TranscriptPolicy):
+        return np.concatenate([player.probabilities_after(game, lines[part]) for part in parts])
     choice = act_after(game, player, states, lines, np.random.default_rng(seed))
     return np.asarray(np.eye(game.actions)[choice.actions] * ~resignations(choice)[:, None])

@@ -1,9 +1,11 @@
-"""Champions in MLflow's model registry: one model for each run, and one version for each champion."""
+"""MLflow's model registry: one model for each run, with a version for each champion and Nash mixture."""
 
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from games.errors import UserError, unknown
 from league.mlflow.client import Client, connect, describe, download, error_code
@@ -11,7 +13,8 @@ from league.mlflow.local_store import SQLITE, absolute, moved_address, store_pat
 from league.mlflow.model_files import MEMBER, save_model
 from league.secrets import redact
 from league.storage.members import MemberFile
-from league.storage.records import Member
+from league.storage.mixtures import NASH, mixture_file, mixture_hash, mixture_name
+from league.storage.records import Generation, Member
 from league.storage.run import Run
 
 ALIAS = "champion"
@@ -22,6 +25,14 @@ _BUNDLED = "selfplay.bundled"  # absent from the versions that 0.1.0 registered,
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")  # the second is for an alias
 
 
+class _Version(NamedTuple):
+    alias: str
+    folder: str  # among the run's artifacts
+    name: str
+    hash: str
+    read: Callable[[], MemberFile]  # only if it must be uploaded
+
+
 def model_name(run_name: str, run_id: str) -> str:
     """Folders of one name are common, as `seed-0` is, so part of the run's own id follows."""
     return f"{re.sub(r'[^A-Za-z0-9_-]+', '-', run_name).strip('-')[:60] or 'run'}-{run_id[:6]}"
@@ -29,18 +40,31 @@ def model_name(run_name: str, run_id: str) -> str:
 
 def register(client: Client, name: str, run_id: str, run: Run, champion: Member) -> None:
     """Point the alias at the champion, which is uploaded unless it is there already."""
+    wanted = _Version(ALIAS, "champions", champion.name, champion.hash, lambda: run.member(champion))
+    _register(client, name, run_id, run, wanted)
+
+
+def register_mixture(client: Client, name: str, run_id: str, run: Run, record: Generation) -> None:
+    """Likewise for the alias `nash` and the record's mixture. Nothing is done if it has none."""
+    if record.mixture:
+        hash = mixture_hash(run, record)
+        wanted = _Version(NASH, "mixtures", mixture_name(record), hash, lambda: mixture_file(run, record))
+        _register(client, name, run_id, run, wanted)
+
+
+def _register(client: Client, name: str, run_id: str, run: Run, wanted: _Version) -> None:
     versions = [
         version
         for version in client.search_model_versions(f"name = '{name}'")
-        if (version.run_id, version.tags.get(_HASH)) == (run_id, champion.hash)
+        if (version.run_id, version.tags.get(_HASH)) == (run_id, wanted.hash)
     ]
     found = next((version for version in versions if _BUNDLED in version.tags), None)
     # An earlier version's files stay as they are.
-    folder = Path(str(found.source)).name if found else champion.name + "-bundled" * bool(versions)
-    path = f"champions/{folder}"
+    folder = Path(str(found.source)).name if found else wanted.name + "-bundled" * bool(versions)
+    path = f"{wanted.folder}/{folder}"
     if found is None or not client.list_artifacts(run_id, path):
         with tempfile.TemporaryDirectory() as files:
-            save_model(run.member(champion), Path(files))
+            save_model(wanted.read(), Path(files))
             client.log_artifacts(run_id, files, path)
     if found is None:
         try:
@@ -52,9 +76,9 @@ def register(client: Client, name: str, run_id: str, run: Run, champion: Member)
                 raise
         source = f"{client.get_run(run_id).info.artifact_uri}/{path}"
         found = client.create_model_version(
-            name, source, run_id, {"member": champion.name, _HASH: champion.hash, _BUNDLED: "true"}
+            name, source, run_id, {"member": wanted.name, _HASH: wanted.hash, _BUNDLED: "true"}
         )
-    client.set_registered_model_alias(name, ALIAS, found.version)
+    client.set_registered_model_alias(name, wanted.alias, found.version)
 
 
 def fetch(model: str) -> MemberFile:

@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from actors.players.history import unmerge_for
-from actors.players.player import Policy
 from cluster.cli.output.terminal import SEATS, print_json, print_table, progress
 from games.errors import UserError
 from games.loading import load_game
 from games.parsing.moves import parse_moves
 from games.parsing.text_files import decode
 from league.evaluation import analysis
-from league.evaluation.analysis import choices, decision
+from league.evaluation.analysis import choices, decision, has_probabilities
 from league.evaluation.positions import read_positions, score_positions
 from league.players import Lineup, load_players
 from league.reporting.formatting import percent, rows_of
@@ -51,7 +49,6 @@ def run_solve(game: str, moves: str, position: str | None, node_budget: int | No
 
 def run_analyze(player: str, game: str | None, seed: int, node_budget: int | None, json: bool) -> None:
     loaded, _, [entrant] = load_players([player], game, node_budget)
-    loaded, [analysed] = unmerge_for(loaded, entrant.player)
     text = decode(sys.stdin.buffer.read(), "standard input", "UTF-8")
     if not text:
         raise UserError(
@@ -64,8 +61,8 @@ def run_analyze(player: str, game: str | None, seed: int, node_budget: int | Non
             states.append(decision(loaded, lines[-1]))
         except UserError as error:
             raise UserError(f"line {number}: {error}") from None
-    batch, exact = np.concatenate(states), isinstance(analysed, Policy)
-    chosen = choices(loaded, analysed, batch, seed, list(map(tuple, lines)))
+    batch, exact = np.concatenate(states), has_probabilities(entrant.player)
+    chosen = choices(loaded, entrant.player, batch, seed, list(map(tuple, lines)))
     policies = [
         {str(action): float(row[action]) for action in np.flatnonzero(legal)}
         for row, legal in zip(chosen, loaded.legal(batch), strict=True)
