@@ -4,10 +4,16 @@
     python examples/load_export.py player.onnx
 
 Run as a script, it checks the file's own test vectors. ONNX needs numpy and onnxruntime; JSON needs nothing.
+
+A mixture, such as RUN@nash, draws one of its members for each game:
+
+    member = draw_member(player, seat)                  # once, when the game starts
+    player.probabilities({**position, "member": member})
 """
 
 import json
 import os
+import random
 import sys
 from pathlib import Path
 
@@ -23,6 +29,8 @@ class Network:
     def probabilities(self, position):
         """`position` has the `observation` and, for each action, whether it is `legal`."""
         inputs = {"observation": [position["observation"]], "legal": [position["legal"]]}
+        if "weights" in self.manual:
+            inputs["member"] = [position["member"]]
         return self.session.run(["probabilities"], inputs)[0][0].tolist()
 
 
@@ -32,11 +40,12 @@ class Table:
 
     def probabilities(self, position):
         """`position` has what is `legal`, and the `seat` and `key` or, in a large game, the `hash`."""
-        legal, noise = position["legal"], self.manual.get("noise", 0)
-        if "policy" in self.manual:
-            row = self.manual["policy"][position["seat"]][position["key"]]
+        table = self.manual["members"][position["member"]] if "weights" in self.manual else self.manual
+        legal, noise = position["legal"], table.get("noise", 0)
+        if "policy" in table:
+            row = table["policy"][position["seat"]][position["key"]]
         else:
-            row = self.manual["hashed_policy"].get(position["hash"], {})
+            row = table["hashed_policy"].get(position["hash"], {})
         weights = [row.get(str(action), 0) * allowed for action, allowed in enumerate(legal)]
         weights = weights if any(weights) else legal
         return [
@@ -47,6 +56,12 @@ class Table:
 
 def load(path):
     return Network(path) if str(path).lower().endswith(".onnx") else Table(path)
+
+
+def draw_member(player, seat, rng=random):
+    """The `member` to keep for a whole game. A player that is not a mixture ignores it."""
+    weights = player.manual["weights"][seat] if "weights" in player.manual else [1]
+    return rng.choices(range(len(weights)), weights)[0]
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import io
 import logging
 import warnings
+from collections.abc import Mapping, Sequence
 
 import onnx
 import torch
@@ -16,7 +17,7 @@ from games.errors import UserError
 from games.game import Array
 
 _OPSET = 17  # the first with layer normalisation, and old enough for most runtimes
-_NAMES = ("observation", "legal", "probabilities")
+_OUTPUT = "probabilities"
 _TESTED_TORCH = "2.13"
 
 log = logging.getLogger("selfplay")
@@ -37,20 +38,36 @@ class _PolicyGraph(nn.Module):
         return (1 - self.noise) * probs + self.noise * _evenly(legal) if self.noise else probs
 
 
+class _MixtureGraph(nn.Module):
+    """Every member is run on every row, since some runtimes have no branches."""
+
+    def __init__(self, members: Sequence[_PolicyGraph]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+    def forward(self, observation: Tensor, legal: Tensor, member: Tensor) -> Tensor:
+        probs = torch.stack([graph(observation, legal) for graph in self.members], 1)
+        drawn = member[:, None] == torch.arange(len(self.members))
+        return (probs * drawn[:, :, None].float()).sum(1)
+
+
 def _evenly(among: Tensor) -> Tensor:
     return among.float() / among.float().sum(1, keepdim=True)
 
 
 def trace(
-    name: str, network: NetworkPolicy, noise: float, observations: Array, legal: Array
+    name: str, networks: Sequence[NetworkPolicy], noise: float, inputs: Mapping[str, Array]
 ) -> onnx.ModelProto:
-    module = _PolicyGraph(network, noise, legal.shape[1]).eval()
+    """`inputs` are examples of `observation`, `legal` and, for several networks, `member`."""
+    count, actions = inputs["legal"].shape
+    graphs = [_PolicyGraph(network, noise, actions) for network in networks]
+    module = (_MixtureGraph(graphs) if len(graphs) > 1 else graphs[0]).eval()
     # Neither one row nor all of them, so that checking both finds a size that the trace has fixed.
-    rows = [0, -1] if len(legal) != 2 else [0, 1, 0]
+    rows = [0, -1] if count != 2 else [0, 1, 0]
     with warnings.catch_warnings(record=True, action="always") as raised:
         _require_exporter()
         try:
-            model = _export(module, torch.tensor(observations[rows]), torch.tensor(legal[rows]))
+            model = _export(module, {key: torch.tensor(each[rows]) for key, each in inputs.items()})
         except Exception as error:
             raise UserError(f"{name} cannot be written as ONNX: {_reason(error)}") from None
     if any(warning.category.__name__ == "TracerWarning" for warning in raised or ()):
@@ -66,7 +83,7 @@ class _Sum(nn.Module):
 def _require_exporter() -> None:
     """Torch has deprecated its tracing exporter. When that goes, the network must not get the blame."""
     try:
-        _export(_Sum(), torch.ones(2), torch.ones(2))
+        _export(_Sum(), {"first": torch.ones(2), "second": torch.ones(2)})
     except Exception as error:
         raise UserError(
             f"the tracing ONNX exporter of torch {torch.__version__} does not work ({_reason(error)}). "
@@ -75,15 +92,15 @@ def _require_exporter() -> None:
         ) from None
 
 
-def _export(module: nn.Module, *inputs: Tensor) -> onnx.ModelProto:
+def _export(module: nn.Module, inputs: Mapping[str, Tensor]) -> onnx.ModelProto:
     file = io.BytesIO()
     torch.onnx.export(
         module,
-        inputs,
+        tuple(inputs.values()),
         file,  # type: ignore[arg-type]
-        input_names=_NAMES[:2],
-        output_names=_NAMES[2:],
-        dynamic_axes={each: {0: "batch"} for each in _NAMES},
+        input_names=list(inputs),
+        output_names=[_OUTPUT],
+        dynamic_axes={each: {0: "batch"} for each in (*inputs, _OUTPUT)},
         opset_version=_OPSET,
         dynamo=False,  # the other exporter needs onnxscript
     )

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from actors.players.member_mixture import Members
 from actors.players.player import Noisy, Player
 from games.game import Array, Game, States
 from games.rules import TERMINAL
@@ -11,6 +12,10 @@ from league.export.encodings import describe_actions
 from league.storage.formats import FORMAT
 
 TESTS = 32
+DRAW = (
+    "This player is a mixture. At the start of each game, draw a `member` by the probabilities in "
+    "weights[seat], and keep it to the end of that game."
+)
 _GAMES, _LONGEST = 32, 400
 
 
@@ -28,6 +33,11 @@ def header(game: Game, name: str, usage: str) -> dict[str, Any]:
         "actions": game.actions,
         "action_order": describe_actions(game),
     }
+
+
+def members_of(player: Player) -> tuple[Player, ...]:
+    """A mixture's members, or else the player alone."""
+    return player.members if isinstance(player, Members) else (player,)
 
 
 def without_noise(player: Player) -> tuple[Player, float]:

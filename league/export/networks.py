@@ -8,13 +8,23 @@ import numpy as np
 
 from actors.networks.policy import NetworkPolicy
 from actors.players.history import HistoryPlayer
-from actors.players.player import Player, Policy
+from actors.players.member_mixture import Members
+from actors.players.player import Noisy, Player, Policy
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.export.encodings import describe_observation
-from league.export.manual import TESTS, ExamplePositions, header, some_positions, vectors, without_noise
+from league.export.manual import (
+    DRAW,
+    TESTS,
+    ExamplePositions,
+    header,
+    members_of,
+    some_positions,
+    vectors,
+    without_noise,
+)
 from league.players import Entrant
 
 if TYPE_CHECKING:
@@ -41,33 +51,62 @@ def is_network(player: Player) -> TypeGuard[NetworkPolicy]:
 
 def onnx_file(game: Game, entrant: Entrant) -> bytes:
     """Masking, ties and noise are part of the graph, and its manual is JSON in the metadata."""
-    player, (network, noise) = entrant.player, without_noise(entrant.player)
-    if not (isinstance(player, Policy) and is_network(network)):
-        listable = isinstance(game, Compiled) or isinstance(network, Table)
-        instead = (
-            "use --format json" if listable and isinstance(player, Policy | HistoryPlayer) else NEEDS_RULES
-        )
-        raise UserError(
-            f"{entrant.name} is not one pass of a network, which is all that ONNX holds; {instead}"
-        )
+    networks, noise = _networks(game, entrant)
     if find_spec("onnx") is None:
         raise UserError("--format onnx needs ONNX: pip install onnx")
     from league.export.graph import trace
 
-    positions = _clear_of_ties(game, network, some_positions(game, _CHECKED))
-    observations, legal = game.observe(positions.states), game.legal(positions.states)
-    expected = player.probabilities(game, positions.states)
-    model = trace(entrant.name, network, noise, observations, legal)
-    _check(model, entrant.name, observations, legal, expected)
+    positions, drawn, expected = _examples(game, networks, noise)
+    inputs = {"observation": game.observe(positions.states), "legal": game.legal(positions.states)}
+    manual = header(game, entrant.name, _USAGE)
+    if isinstance(entrant.player, Members):
+        inputs["member"] = drawn
+        manual = header(game, entrant.name, f"{DRAW} Give it as a third input, int64 [batch]. {_USAGE}")
+        manual["weights"] = entrant.player.weights.tolist()
+    model = trace(entrant.name, networks, noise, inputs)
+    _check(model, entrant.name, inputs, expected)
     tested = ExamplePositions(positions.states[:TESTS], positions.lines[:TESTS])
-    manual = {
-        **header(game, entrant.name, _USAGE),
+    given = {key: column[:TESTS].tolist() for key, column in inputs.items()}
+    manual |= {
         "encoding": describe_observation(game),
         "tolerance": TOLERANCE,
-        "tests": vectors(game, tested, expected[:TESTS], observation=observations[:TESTS].tolist()),
+        "tests": vectors(game, tested, expected[:TESTS], **given),
     }
     model.metadata_props.add(key=METADATA, value=json.dumps(manual))
     return bytes(model.SerializeToString())
+
+
+def _networks(game: Game, entrant: Entrant) -> tuple[list[NetworkPolicy], float]:
+    """The player's network, or a mixture's, and the noise that they share."""
+    members = members_of(entrant.player)
+    inner, noises = zip(*map(without_noise, members), strict=True)
+    if all(map(is_network, inner)):
+        return list(inner), noises[0]
+    listable = isinstance(game, Compiled) or all(isinstance(each, Table) for each in inner)
+    if listable and all(isinstance(member, Policy | HistoryPlayer) for member in members):
+        instead = "use --format json"
+    elif all(is_network(each) or isinstance(each, Table) for each in inner):
+        instead = "it mixes networks with tables, so export its members one by one"
+    else:
+        instead = NEEDS_RULES
+    raise UserError(f"{entrant.name} is not one pass of a network, which is all that ONNX holds; {instead}")
+
+
+def _examples(
+    game: Game, networks: list[NetworkPolicy], noise: float
+) -> tuple[ExamplePositions, Array, Array]:
+    """Positions that go to the networks in turn, which one each goes to, and that one's probabilities."""
+    found, share = some_positions(game, _CHECKED), max(_CHECKED // len(networks), TESTS)
+    states, lines, probabilities = [], [], []
+    for network in networks:
+        own = _clear_of_ties(game, network, found)
+        states.append(own.states[:share])
+        lines += own.lines[:share]
+        probabilities.append(Noisy(network, noise).probabilities(game, states[-1]))
+    order = np.argsort(np.concatenate([np.arange(len(own)) for own in states]), kind="stable")
+    drawn = np.repeat(np.arange(len(networks)), [len(own) for own in states])
+    positions = ExamplePositions(np.concatenate(states)[order], [lines[row] for row in order])
+    return positions, drawn[order], np.concatenate(probabilities)[order]
 
 
 def _clear_of_ties(game: Game, network: NetworkPolicy, positions: ExamplePositions) -> ExamplePositions:
@@ -85,7 +124,7 @@ def _clear_of_ties(game: Game, network: NetworkPolicy, positions: ExamplePositio
     )
 
 
-def _check(model: "ModelProto", name: str, observations: Array, legal: Array, expected: Array) -> None:
+def _check(model: "ModelProto", name: str, inputs: dict[str, Array], expected: Array) -> None:
     """A trace silently fixes whatever Python decided while it ran, such as a branch or the batch's size."""
     from onnx.reference import ReferenceEvaluator
 
@@ -93,7 +132,7 @@ def _check(model: "ModelProto", name: str, observations: Array, legal: Array, ex
     for rows in (slice(1), slice(None)):
         try:
             with np.errstate(all="ignore"):
-                feeds = {"observation": observations[rows], "legal": legal[rows]}
+                feeds = {key: column[rows] for key, column in inputs.items()}
                 [found] = ReferenceEvaluator(model).run(None, feeds)
         except Exception as error:  # each operator raises what it likes
             raise UserError(f"{name} does not run as ONNX ({error}); {advice}") from None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from actors.players.history import HistoryPlayer, unmerge_for
+from actors.players.member_mixture import Members
 from actors.players.player import Policy, normalise
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
@@ -12,7 +13,7 @@ from games.errors import UserError
 from games.game import Array, Game
 from league.evaluation.matches import measurable, table_of
 from league.export.encodings import describe_hash, describe_key, seats_and_keys
-from league.export.manual import TESTS, header, some_positions, vectors, without_noise
+from league.export.manual import DRAW, TESTS, header, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
 from league.players import Entrant
 
@@ -23,24 +24,45 @@ _BY_HASH = (
     "hashed_policy[hash] gives actions' weights. Play the legal ones in proportion, or uniformly if none has "
     "weight or the hash is not listed. With probability `noise`, play any legal action instead."
 )
+_OF_A_MEMBER = ("policy", "hashed_policy", "noise")  # the other fields are the same for all
 _HISTORY = "the moves so far, joined by commas, without the first half of a simultaneous move under way"
 
 
 def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     """Every information state by name or, where there are too many, those that a table holds, by hash."""
     game, [player] = unmerge_for(game, entrant.player)
+    listable = isinstance(game, Compiled) and len(game.tree.keys) <= MAX_STATES and measurable(game, player)
+    if isinstance(player, Members) and not listable:
+        return _by_member(game, entrant.name, player)
     if not isinstance(player, Policy):
         raise UserError(
             f"{entrant.name} works its moves out as it plays, by search or code that no file of "
             "probabilities can hold; export a member, with no option but `noise`"
         )
-    if isinstance(game, Compiled) and len(game.tree.keys) <= MAX_STATES and measurable(game, player):
+    if listable and isinstance(game, Compiled):
         return _by_key(game, entrant.name, player, isinstance(entrant.player, HistoryPlayer))
     inner, noise = without_noise(player)
     if isinstance(inner, Table) and not isinstance(entrant.player, HistoryPlayer):
         return _by_hash(game, entrant.name, player, inner, noise)
     instead = "use --format onnx" if is_network(inner) else NEEDS_RULES
+    if isinstance(entrant.player, HistoryPlayer):
+        instead = "a Nash mixture can be exported member by member, with --node-budget 0"
     raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")
+
+
+def _by_member(game: Game, name: str, mixture: Members) -> dict[str, Any]:
+    tables = [table_document(game, Entrant(name, member)) for member in mixture.members]
+    return {
+        **{key: value for key, value in tables[0].items() if key not in _OF_A_MEMBER},
+        "usage": f"{DRAW} Its table is in members[member]. {tables[0]['usage']}",
+        "weights": mixture.weights.tolist(),
+        "tests": [
+            {**test, "member": index}
+            for index, table in enumerate(tables)
+            for test in table["tests"][index :: len(tables)]
+        ],
+        "members": [{key: table[key] for key in _OF_A_MEMBER if key in table} for table in tables],
+    }
 
 
 def _by_key(game: Compiled, name: str, player: Policy, by_history: bool) -> dict[str, Any]:

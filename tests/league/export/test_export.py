@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import random
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +17,8 @@ from actors.networks.architecture import Architecture, Board, Tuples
 from actors.networks.layers import build_module
 from actors.networks.policy import NetworkPolicy
 from actors.networks.weights import read_weights
+from actors.players.member_mixture import MemberMixture
+from actors.players.player import Noisy
 from actors.players.table import Table
 from games.loading import load_game
 from games.plugins.user_code import UserCode
@@ -129,26 +133,73 @@ def test_other_games_are_played_alike(cli, member, tmp_path):
             member(game, table(game, states[::2]) if game is dots else network(game), budget) + ":noise=0.1"
         )
         assert cli("export", name, "--out", file).status == 0
-        columns = (
-            game.turn(states).tolist(),
-            game.information_state_strings(states),
-            game.legal(states),
-            game.observe(states),
-        )
-        positions = [
-            {
-                "seat": seat,
-                "key": key,
-                "hash": blake(seat, key),
-                "legal": legal.tolist(),
-                "observation": seen.tolist(),
-            }
-            for seat, key, legal, seen in zip(*columns, strict=True)
-        ]
-        requests.append([file, positions])
+        requests.append([file, encoded(game, states)])
         expected.append(probabilities(name, states))
     for found, wanted in zip(shipped(*requests), expected, strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-5)
+
+
+def mixture(*members, weights=None):
+    weights = np.full((2, len(members)), 1 / len(members)) if weights is None else np.array(weights)
+    return MemberMixture(tuple(member.freeze() for member in members), weights)
+
+
+@pytest.mark.parametrize("weights", [[[0.25, 0.75, 0], [0, 0.5, 0.5]], [[1, 0], [0, 1]]])
+@pytest.mark.parametrize(
+    ("name", "budget", "suffix"), [("connect_four", 0, "onnx"), (DOTS, 0, "json"), ("soccer", None, "json")]
+)
+def test_a_mixture_that_is_no_table_holds_its_members(cli, member, tmp_path, name, budget, suffix, weights):
+    game, file = load_game(name, budget), tmp_path / f"nash.{suffix}"
+    states = decisions(game, 2)[0]
+    if suffix == "onnx":
+        members = [network(game), network(game, NetworkPolicy, True), network(game, layer_norm=True)]
+    else:
+        members = [table(game, states[first::3]) for first in range(3)]
+    members = members[: len(weights[0])]
+    exported = cli(
+        "export", member(game, mixture(*members, weights=weights), budget) + ":noise=0.1", "--out", file
+    )
+    assert exported.status == 0 and "warning" not in exported.err, exported.err
+
+    example = runpy.run_path(ROOT / "examples/load_export.py")
+    player, rng = example["load"](file), random.Random(0)
+    if "policy" in player.manual:  # a member for each seat is one table, in a compiled game
+        assert (name, len(members)) == ("soccer", 2)
+        return
+    for seat in (0, 1):
+        drawn = [example["draw_member"](player, seat, rng) for _ in range(2000)]
+        assert np.bincount(drawn, minlength=len(members)) / 2000 == pytest.approx(weights[seat], abs=0.04)
+    for index, own in enumerate(members):
+        found = [player.probabilities({**position, "member": index}) for position in encoded(game, states)]
+        np.testing.assert_allclose(found, Noisy(own, 0.1).probabilities(game, states), atol=1e-5)
+    assert {test["member"] for test in player.manual["tests"]} == set(range(len(members)))
+    for test in player.manual["tests"]:
+        assert player.probabilities(test) == pytest.approx(test["probabilities"], abs=1e-5)
+
+
+def test_every_member_of_a_mixture_is_checked_and_must_suit_the_format(cli, member, tmp_path):
+    game = load_game("connect_four", 0)
+    branching = UserCode("net.py", OWN.format("super().forward(x) * (1 if x.sum() > 100 else 5)"), "Net")
+    for second, options, complaint in [
+        (network(game, module=branching), "", "would play differently"),
+        (table(game, game.start(1)), "", "mixes networks with tables"),
+        (network(game, PolicyValue), ":simulations=8", "without search"),
+    ]:
+        name = member(game, mixture(network(game), second), 0) + options
+        assert complaint in cli("export", name, "--out", tmp_path / "x.onnx").error
+
+
+def encoded(game, states):
+    columns = (
+        game.turn(states).tolist(),
+        game.information_state_strings(states),
+        game.legal(states).tolist(),
+        game.observe(states).tolist(),
+    )
+    return [
+        {"seat": seat, "key": key, "hash": blake(seat, key), "legal": legal, "observation": seen}
+        for seat, key, legal, seen in zip(*columns, strict=True)
+    ]
 
 
 def blake(seat, key):

@@ -21,6 +21,7 @@ PARTS = {
     "searching": members.store_searching,
     "lagging": members.store_lagging,
     "tuples": members.store_tuples,
+    "mixture": members.store_mixture,
     "examples": python_api.store_examples,
     "imports": python_api.store_imports,
     "runs": runs.store_runs,

@@ -11,6 +11,8 @@ from games.rules import TERMINAL
 from league import load_player, read_standings
 from league.players import load_players
 from league.storage.members import MemberFile
+from league.storage.mixtures import mixture_file
+from league.storage.records import NashMixture
 from tests.support import packages
 from tests.support.small_runs import train
 from tests.support.store_version.writing import keep, write
@@ -108,6 +110,16 @@ def store_tuples(folder):
     tuples = "learner.network.embedding=2 learner.network.gravity=true learner.network.tuples=[[0,3,6],[6,7]]"
     train("tuples", *f"{ALPHAZERO} {tuples} learner.member_value_scale=2 generations=1".split())
     file = shutil.copyfile("tuples/members/main-1.safetensors", folder / "members/tuples.safetensors")
+    write(file.with_suffix(".json"), answers(file))
+
+
+def store_mixture(folder):
+    """A mixture of members of two kinds, in a game that is too large for it to be a table."""
+    settings = f"{BOARD} node_budget=0 generations=1 league.baselines=[] league.rating_games=2 learner=ppo"
+    run = train("mixture", *settings.split(), NETWORK, "agents.b.role=main", "agents.b.learner=q_learning")
+    mixture = NashMixture([{"main-1": 0.25, "b-1": 0.75}, {"main-1": 0.5, "b-1": 0.5}], None)
+    file = folder / "members/member-mixture.safetensors"
+    file.write_bytes(mixture_file(run, replace(run.generations()[0], mixture=mixture)).pack())
     write(file.with_suffix(".json"), answers(file))
 
 

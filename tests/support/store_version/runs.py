@@ -93,6 +93,7 @@ def store_runs(folder):
 def check_coverage(runs):
     learners = {run.manifest().config["learner"]["name"] for run in runs}
     kinds = {run.member(run.generations()[0].members[0]).frozen.kind for run in runs}
+    kinds.add("member-mixture")  # no learner's: see `store_mixture`
     assert not (missing := (set(LEARNERS) - learners) | (set(KINDS) - kinds)), f"add to RUNS: {missing}"
 
 
