@@ -32,11 +32,13 @@ _MIXES: dict[Role, Mix] = {
     "main": Mix(self=0.6, past=0.2, baselines=0.2),
     "main_exploiter": Mix(self=1),
     "league_exploiter": Mix(past=0.9, baselines=0.1),
+    "nash_exploiter": Mix(nash=1),
 }
 _UNUSED: dict[Role, tuple[str, ...]] = {
-    "main": ("threshold", "timeout"),
+    "main": ("threshold", "timeout", "reset"),
     "main_exploiter": ("mix", "matchmaking"),
     "league_exploiter": (),
+    "nash_exploiter": ("mix", "matchmaking"),
 }
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # it goes into files' names and metrics' keys
 
@@ -54,9 +56,14 @@ class AgentPlan:
     matchmaking: Matchmaking = "uniform"
     threshold: float = THRESHOLD
     timeout: int = 0
+    reset: bool = False  # whether it starts afresh once frozen
     start: Storable | None = None
     start_name: str | None = None  # of that member or, for an exploiter, of the main agent to start from
     simulations: int | None = None  # of the search with which its members are rated
+
+    @property
+    def round_games(self) -> int:
+        return self.jobs * self.games_per_job
 
     @property
     def shards(self) -> int:
@@ -172,7 +179,8 @@ def _check(name: str, given: AgentSettings, game: Game | None) -> None:
         raise UserError("a name is a small letter, then up to 39 more or digits or _, and no baseline's")
     if game and game.players == 1 and given.role != "main":
         raise UserError(f"{game.name} has one player, so there is nobody to exploit")
-    if unused := [key for key in _UNUSED[given.role] if getattr(given, key) is not None]:
+    unset = AgentSettings(role=given.role)
+    if unused := [key for key in _UNUSED[given.role] if getattr(given, key) != getattr(unset, key)]:
         raise UserError(f"the role {given.role} has no use for {' or '.join(unused)}")
     if given.role == "league_exploiter" and given.mix and given.mix.self:
         raise UserError("an exploiter does not play itself; leave mix.self out")
@@ -208,6 +216,7 @@ def _agent(
         or (config.league.matchmaking if given.role == "main" else "prioritised"),
         threshold=given.threshold or THRESHOLD,
         timeout=given.timeout or TIMEOUT * config.rounds * jobs * size,
+        reset=given.reset and given.role != "main",
     )
     with references.collecting_errors(f"{prefix}learner"):
         if given.role != "main":

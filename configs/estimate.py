@@ -118,7 +118,7 @@ class Estimate:
         if agent.name not in self._playing:
             return Stage(0, sizes.rounds * self._tabulating(self._mover(cost)))
         own, member = self._mover(cost, cost.simulations), self._mover(cost)
-        shares = [(mix.self, own), (mix.past, member)] if self._game.players == 2 else [(1.0, own)]
+        shares = [(mix.self, own), (mix.past + mix.nash, member)] if self._game.players == 2 else [(1.0, own)]
         if self._game.players == 2:
             shares += [(mix.baselines / len(self._baselines), each) for each in self._baselines.values()]
         whole = sum(share for share, _ in shares)

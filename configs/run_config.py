@@ -43,7 +43,7 @@ class ClusterSettings(Settings):
     actor_gpus: float = added(0, ge=0, le=1)  # likewise; an actor with any runs its networks there
 
 
-Role = Literal["main", "main_exploiter", "league_exploiter"]
+Role = Literal["main", "main_exploiter", "league_exploiter", "nash_exploiter"]
 
 
 class AgentSettings(Settings):
@@ -60,6 +60,7 @@ class AgentSettings(Settings):
         default=None, gt=0.5, le=1
     )  # the contest score at which an exploiter is frozen
     timeout: PositiveInt | None = None  # the games after which it is frozen regardless
+    reset: bool = added(True)  # after it is frozen; otherwise it goes on from what it has learned
 
 
 class LowerBoundSettings(Settings):

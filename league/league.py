@@ -1,26 +1,28 @@
 """The league during a run: it offers opponents, and rates and measures new members."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from actors.players.member_mixture import mixture_player
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.game import Game
 from league.evaluation.matches import Sampling, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
-from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
+from league.matchmaking import MAX_OPPONENTS, NASH, Matchmaker, opponent_probs
+from league.mixture import MixtureSolver
 from league.players import with_search
 from league.rating.elo import ANCHOR
 from league.rating.logged import logged_elo
 from league.rating.panel import Panel
 from league.rating.standings import Standings
 from league.settings import LeagueSettings, Matchmaking, Mix
-from league.storage.records import Member, Pairing
+from league.storage.records import Generation, Member, NashMixture, Pairing
 
 log = logging.getLogger("selfplay")
 
@@ -43,25 +45,34 @@ class League:
         self.standings = Standings()
         self._baselines, self._evaluator = baselines, MemberEvaluator(game)
         self._warned_of_repeats = False
-        held = settings.rating_members + (MAX_OPPONENTS + 1) * agents
+        held = settings.rating_members + settings.nash_candidates + (MAX_OPPONENTS + 1) * agents
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
         self._load_rated = lru_cache(maxsize=settings.rating_members + agents)(self._as_rated)
+        self._solver = MixtureSolver(game, self.standings, settings, self._load_rated)
+
+    def add(self, records: Collection[Generation]) -> None:
+        """Take up generations that were rated earlier."""
+        self.standings.add(records)
+        self._solver.add(records)
 
     def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
         members = list(self.standings.active.values()) if mix.past and self.game.players == 2 else []
         probs = opponent_probs(self.standings, agent, rule) if members else np.zeros(0)
-        return Matchmaker(mix, members, probs, self._baselines, self._load, rng)
+        mixture = self._mixture() if mix.nash else None
+        return Matchmaker(mix, members, probs, self._baselines, self._load, rng, mixture)
 
     def evaluate_exploiter(
-        self, player: Player, mains: Sequence[NewMember], panel: bool, pool: Pool, seed: tuple[int, ...]
+        self, player: Player, mains: Sequence[NewMember], role: str, pool: Pool, seed: tuple[int, ...]
     ) -> dict[str, float]:
-        """By hash: an exploiter's contest scores against the main agents and, if asked, the `panel`.
+        """By hash: an exploiter's contest scores against the targets of its role.
 
         These games decide whether it is frozen, so they would flatter it, and count for no rating.
         Nobody searches in them, as in the games that it trains on.
         """
-        targets = {m.hash: self._load(m.name) for m in self._panel().members} if panel else {}
-        targets |= {main.member.hash: main.player for main in mains}
+        panel = self._panel().members if role == "league_exploiter" else []
+        targets = {m.hash: self._load(m.name) for m in panel} | {m.hash: player for m, player in mains}
+        if role == "nash_exploiter" and (mixture := self._mixture()):
+            targets = {NASH: mixture}
         pairs = [(player, target) for target in targets.values()]
         # With no random openings: an exploiter learns the lines that its targets really play.
         matches = play_matches(self.game, pairs, pool, replace(self._sampling(seed), opening_moves=0))
@@ -87,14 +98,23 @@ class League:
             members.append(member)
             pairings += found
         self.standings.nash = panel.weights()
+        if self.standings.nash:
+            new = {member.hash: unsaved[member.name] for member in members}
+            self._solver.update(new, pool, self._sampling((*seed, len(members))))
         return members, pairings
 
+    @property
+    def mixture(self) -> NashMixture | None:
+        return self._solver.latest
+
     def thin(self, generation: int) -> list[str]:
-        """Retire old members, if the settings say to. A champion stays for as long as it is one."""
+        """Retire old members, if the settings say to. The champion stays, as do the mixture's candidates."""
         if (rule := self.settings.thinning) is None:
             return []
         born, newest = self.standings.generation, generation - rule.latest
         retired = [name for name in self.standings.active if born[name] % rule.every and born[name] <= newest]
+        candidates = [*map(self.standings.active_with, self.mixture.candidates)] if self.mixture else []
+        retired = [name for name in retired if self.standings.active[name] not in candidates]
         # Choosing among the contenders takes a fit of all results, so it is done only if it matters.
         if retired and any(member.name in retired for member in self.standings.contenders()):
             champion = self.standings.champion()
@@ -119,6 +139,13 @@ class League:
                 log.info("%s resigned %d rating games against %s", other, count, new_member.member.name)
         hash = new_member.member.hash
         return [match.pairing(hash, other) for other, match in zip(others, matches, strict=True)]
+
+    def _mixture(self) -> Player | None:
+        """Without search, like any opponent in training."""
+        if (mixture := self.mixture) is None:
+            return None
+        weights = np.array([[seat.get(name, 0.0) for name in mixture.members] for seat in mixture.weights])
+        return mixture_player(self.game, [self._load(name) for name in mixture.members], weights)
 
     def _as_rated(self, name: str) -> Player:
         return with_search(self.game, self._load(name), self.standings.members[name].simulations)

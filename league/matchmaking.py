@@ -13,10 +13,11 @@ from league.settings import Matchmaking, Mix
 from league.storage.records import Member
 
 MAX_OPPONENTS = 24  # the most members that an agent meets in one generation, so that few have to be loaded
+NASH = "nash"  # the Nash mixture's name as an opponent
 
 
 class Opponent(NamedTuple):
-    name: str  # of a member, a baseline or, for a learner as it is now, its agent
+    name: str  # of a member, a baseline, the mixture or, for a learner as it is now, its agent
     player: Player
 
 
@@ -31,8 +32,9 @@ class Matchmaker:
         baselines: Mapping[str, Player],
         load: Callable[[str], Player],
         rng: np.random.Generator,
+        mixture: Player | None = None,
     ) -> None:
-        self._mix, self._load = mix, load
+        self._mix, self._load, self._mixture = mix, load, mixture
         self._baselines = [Opponent(*baseline) for baseline in baselines.items()]
         pool = np.flatnonzero(probs)
         self._probs = None  # uniform
@@ -43,25 +45,29 @@ class Matchmaker:
         self._pool = [members[index].name for index in pool]
 
     def draw(self, rng: np.random.Generator) -> Opponent | None:
-        """One job's opponent. None is the share of `self`, and until there are members that of `past`."""
+        """One job's opponent. None is the share of `self`, and until there are members that of any."""
         mix = self._mix
-        draw = rng.random() * (mix.self + mix.past + mix.baselines)
+        draw = rng.random() * (mix.self + mix.past + mix.baselines + mix.nash)
         if draw < mix.baselines:
             return self._baselines[rng.integers(len(self._baselines))]
-        if draw < mix.baselines + mix.past and self._pool:
+        if draw < mix.baselines + mix.nash:
+            return Opponent(NASH, self._mixture) if self._mixture else None
+        if draw < mix.baselines + mix.nash + mix.past and self._pool:
             name = self._pool[rng.choice(len(self._pool), p=self._probs)]
             return Opponent(name, self._load(name))
         return None
 
 
 def opponent_probs(standings: Standings, agent: str, rule: Matchmaking) -> Array:
-    """[active members]: how likely each is to be the agent's opponent from the past."""
+    """[active members]: how likely each is to be the agent's opponent from the past, if any is."""
     roster, equal = standings.roster, np.ones(len(standings.active))
     if rule == "latest":
         weights = roster.by_name({member.name: 1 for member in standings.latest.values()}, 0)
     elif rule == "nash":
         panel = filter(None, map(standings.active_with, standings.nash))
         weights = roster.by_hash({member.hash: standings.nash_weight(member) or 0 for member in panel}, 0)
+    elif rule == "unbeaten":
+        weights = equal = np.maximum(0.5 - expected_scores(standings, agent), 0)
     elif rule == "uniform":
         weights = equal
     else:

@@ -21,10 +21,13 @@ _WITHIN = r"[^,]|,(?=\s*\w+\s*=)"  # a character of a player's name: a comma onl
 _PLAYER = re.compile(rf"""\s*{PREFIX}(?:'[^']*'|"[^"]*"|\\.|{_WITHIN})*|(?:{_WITHIN})+""")
 
 Matchmaking = Annotated[
-    Literal["latest", "uniform", "prioritised", "balanced", "nash"],
+    Literal["latest", "uniform", "prioritised", "balanced", "unbeaten", "nash"],
     BeforeValidator(lambda rule: "prioritised" if rule == "prioritized" else rule),
 ]
-"""How past members are drawn. For a score of w, `prioritised` weighs (1 - w)² and `balanced` w(1 - w)."""
+"""How past members are drawn. For a score of w, `prioritised` weighs (1 - w)² and `balanced` w(1 - w).
+
+`unbeaten` weighs a member by how far w is below a half, and gives way to `self` if it is nowhere.
+"""
 
 
 class Mix(Settings):
@@ -33,16 +36,17 @@ class Mix(Settings):
     self: NonNegativeFloat = 0
     past: NonNegativeFloat = 0
     baselines: NonNegativeFloat = 0
+    nash: float = added(0, ge=0)  # the Nash mixture
 
     @model_validator(mode="after")
     def _has_opponents(mix) -> Self:
-        if not mix.self + mix.past + mix.baselines:
-            raise ValueError("should give a share above 0 to self, past or baselines")
+        if not mix.self + mix.past + mix.baselines + mix.nash:
+            raise ValueError("should give a share above 0 to self, past, baselines or nash")
         return mix
 
 
 class Thinning(Settings):
-    """Which members stay in the league, beside champions."""
+    """Which members stay in the league, beside the champion and the Nash mixture's."""
 
     latest: PositiveInt = 20
     every: PositiveInt = 10  # generations
@@ -56,6 +60,8 @@ class LeagueSettings(Settings):
     rating_games: int = Field(default=400, ge=2, le=1_000_000)  # per opponent, where results are sampled
     opening_moves: NonNegativeInt | None = None  # of those games; by default, enough to make them distinct
     rating_members: NonNegativeInt = Field(default=16, le=16)
+    nash_candidates: int = added(0, ge=0, le=512)  # beside the panel, and those whom the mixture needs
+    nash_members: Literal["all", "main"] = added("all")  # who may have weight; all count as opponents
     rating_lag: int = added(0, ge=0, le=1)  # with 1, a generation is rated and saved while the next trains
     simulations: NonNegativeInt | None = None  # of the search with which members are rated and measured
     thinning: Thinning | None = None

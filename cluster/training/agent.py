@@ -78,11 +78,11 @@ class Agent:
 
     def played(self, rounds: int) -> int:
         """The games budgeted for this learner in the run's first so many rounds."""
-        return (rounds - self._first_round) * self.plan.jobs * self.plan.games_per_job
+        return (rounds - self._first_round) * self.plan.round_games
 
     def start_round(self, draw: Draw, context: RolloutContext, play: bool = True) -> None:
         """The next one. Unless it is to `play`, the learner is only asked, as past the end of a run."""
-        index, budget = self.next_round, self.plan.jobs * self.plan.games_per_job
+        index, budget = self.next_round, self.plan.round_games
         rng = self.rng(RngStream.LEARNING, index)
         with context.stopwatch.timing("learning"):
             self.wait_for_update()

@@ -105,7 +105,7 @@ class Training:
         known = generation - 1 - self._config.league.rating_lag
         count = sum(record.generation <= known for record in self._unseen)
         if count:
-            self.league.standings.add([self._unseen.popleft() for _ in range(count)])
+            self.league.add([self._unseen.popleft() for _ in range(count)])
         return self._population.matchmakers(generation, self.league)
 
     def _resume(
@@ -135,7 +135,7 @@ class Training:
         plan, population, league = self._plan, self._population, self.league
         number = self.last.generation + 1 if self.last else 1
         matchmakers = self._matchmakers(number)
-        league.standings.add(self._unseen)
+        league.add(self._unseen)
         self._unseen.clear()
         committer = Committer(plan, league, self._run, self.last, self._redone_before)
         meter = UsageMeter(context, [agent.host for agent in population.agents])

@@ -1,7 +1,8 @@
 """The agents of a run, in their roles (Vinyals et al. 2019).
 
 A main agent is frozen every generation. An exploiter is frozen once it beats its targets or runs out of
-time, and then starts afresh. A main exploiter's targets are the main agents; a league exploiter's, everyone.
+time, and then, by default, starts afresh. A main exploiter's targets are the main agents; a league exploiter's, everyone;
+and a Nash exploiter's, the Nash mixture, which makes it PSRO's oracle (Lanctot et al. 2017).
 """
 
 import math
@@ -43,11 +44,13 @@ class Population:
         self.mains = [agent for agent in self.agents if agent.plan.role == "main"]
         self.exploiters = [agent for agent in self.agents if agent.plan.role != "main"]
         self._asked_from: dict[str, States] = {}  # by agent, then as in `states`
+        self._frozen_at: dict[str, int] = {}  # by agent: a generation
 
     def restore(self, states: States, frozen_at: Mapping[str, int], generation: int = 0) -> None:
         """As after `generation`. `frozen_at` has the last one in which each agent was frozen, if any."""
+        self._frozen_at = dict(frozen_at)
         for agent in self.agents:
-            first_round = frozen_at.get(agent.name, 0) * self._rounds if agent in self.exploiters else 0
+            first_round = frozen_at.get(agent.name, 0) * self._rounds if agent.plan.reset else 0
             agent.begin(first_round, states.get(agent.name), generation * self._rounds)
 
     def restart_rounds(self, states: States, matchmakers: Matchmakers, context: RolloutContext) -> None:
@@ -117,7 +120,7 @@ class Population:
             agent.name: league.evaluate_exploiter(
                 agent.host.policy(),
                 mains,
-                agent.plan.role == "league_exploiter",
+                agent.plan.role,
                 context.pool,
                 agent.seed(RngStream.TRIAL, generation),
             )
@@ -130,14 +133,16 @@ class Population:
             agent
             for agent in self.exploiters
             if min(trials[agent.name].values()) >= agent.plan.threshold
-            or agent.played(generation * self._rounds) >= agent.plan.timeout
+            or (generation - self._frozen_at.get(agent.name, 0)) * self._rounds * agent.plan.round_games
+            >= agent.plan.timeout
         ]
 
     def reset(self, generation: int, names: Iterable[str]) -> None:
-        """Exploiters among those just frozen start afresh."""
+        """Exploiters among those just frozen start afresh, if they are to."""
         frozen = set(names)
+        self._frozen_at |= dict.fromkeys(frozen, generation)
         for agent in self.exploiters:
-            if agent.name in frozen:
+            if agent.name in frozen and agent.plan.reset:
                 model = next((main for main in self.mains if main.name == agent.plan.start_name), None)
                 agent.begin(generation * self._rounds, model.host.policy() if model else None)
                 self._asked_from.pop(agent.name)

@@ -121,6 +121,7 @@ class Committer:
             comparable_elo=True,
             busy=used.busy,
             bottleneck=used.bottleneck,
+            mixture=league.mixture,
         )
         # A record cannot hold the time of its own writing, so that goes to the next.
         with context.stopwatch.timing("saving"), waiting():

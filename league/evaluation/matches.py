@@ -81,7 +81,10 @@ class Match:
         low, high = self.score_interval or (0, 0)
         variance = ((high - low) / 2 / Z95) ** 2
         sampled = self.score_interval, len(self.sample.lines) if self.sample else 0
-        return Pairing(player, opponent, self.score, self.contests, variance, *self.tally, *sampled)
+        first_seat = self.seats[0].payoff
+        return Pairing(
+            player, opponent, self.score, self.contests, variance, *self.tally, *sampled, first_seat
+        )
 
 
 @dataclass(frozen=True)

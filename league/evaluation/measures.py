@@ -36,16 +36,22 @@ class MemberEvaluator:
                 return member
         if game.players == 1:
             return replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
+        if measurable(game, player) or not solver_of(game):
+            return replace(member, exploitability=self.exploitability(player, pool, sampling))
+        wrong_moves = self._compute(partial(_wrong_moves, sampling.seed), player, pool, sampling)
+        return replace(member, measures={"wrong_moves": wrong_moves})
 
-        def compute(function: Callable[[Game, Player, Player], Any]) -> Any:
-            place = pool if sampling.on_actors else LocalPool(game)
-            return place.submit([Computation(player, player, function)]).result()[0].record
+    def exploitability(self, player: Player, pool: Pool, sampling: Sampling) -> float | None:
+        """None where it cannot be exact."""
+        return (
+            self._compute(_exploitability, player, pool, sampling) if measurable(self.game, player) else None
+        )
 
-        if measurable(game, player):
-            return replace(member, exploitability=compute(_exploitability))
-        if not solver_of(game):
-            return member
-        return replace(member, measures={"wrong_moves": compute(partial(_wrong_moves, sampling.seed))})
+    def _compute(
+        self, function: Callable[[Game, Player, Player], Any], player: Player, pool: Pool, sampling: Sampling
+    ) -> Any:
+        place = pool if sampling.on_actors else LocalPool(self.game)
+        return place.submit([Computation(player, player, function)]).result()[0].record
 
     @cached_property
     def _random_play(self) -> dict[str, float]:

@@ -79,6 +79,7 @@ class Pairing:
     payoff: float
     interval: tuple[float, float] | None = None  # 95%, of `score`; 0.1.0 kept only the variance
     games: int = 0  # that were sampled, repeats included; 0.1.0 kept no count
+    first_seat: float | None = None  # its payoff in that seat alone; 0.1.0 kept none
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Member:
     exploitability: float | None  # only ever exact
     score: float | None  # mean payoff in a single-player game
     metrics: dict[str, float] = field(default_factory=dict)  # the training return, losses and the like
-    role: str = "main"  # or "main_exploiter" or "league_exploiter"
+    role: str = "main"  # or "main_exploiter", "league_exploiter" or "nash_exploiter"
     measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
     lower_bound: LowerBound | None = None
     simulations: int | None = None  # of the search behind its ratings and every figure but `metrics`
@@ -116,7 +117,6 @@ class SeatResult:
     second: str
     payoff: float
     games: int = 0  # that were sampled; 0 if it is exact
-    variance: float = 0  # of one game's payoff
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,13 @@ class NashMixture:
 
     weights: list[dict[str, float]]  # by seat, then member's name; only those above 0
     exploitability: float | None  # only ever exact
-    candidates: list[str] = field(default_factory=list)  # hashes of those it may use next, last needed first
+    candidates: list[str] = field(default_factory=list)  # hashes beside the panel's, the last needed first
     results: list[SeatResult] = field(default_factory=list)  # new ones only
+
+    @property
+    def members(self) -> list[str]:
+        """The names of those with weight in either seat."""
+        return [*self.weights[0] | self.weights[1]]
 
 
 @dataclass(frozen=True)
