@@ -25,7 +25,7 @@ def mixture_player(game: Game, members: Sequence[Player], weights: Array) -> Pla
     `weights` [2, members] are each seat's chances of drawing each. A member is a `Policy` or a
     `HistoryPlayer`.
     """
-    used = np.flatnonzero(weights.any(axis=0))
+    used: list[int] = np.flatnonzero(weights.any(axis=0)).tolist()
     members, weights = [members[index] for index in used], normalise(weights[:, used])
     if len(members) == 1:
         return members[0]

@@ -108,7 +108,7 @@ def replay(game: Game, lines: Sequence[Line], states: States) -> Iterator[tuple[
     lengths = np.array([len(line) for line in lines])
     for ply in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > ply)
-        moves = np.array([lines[row][ply] for row in rows])
+        moves = np.array([lines[row][ply] for row in rows.tolist()])
         yield rows, moves
         states[rows] = game.step(states[rows], moves)
 

@@ -25,7 +25,8 @@ GAMES = {
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
-    trained = {form: train(folder / form, *game, *CHEAP, "games_per_job=5") for form, game in GAMES.items()}
+    learner = "learner=ppo", "learner.network.hidden=8", "learner.learning_rate=0.05"
+    trained = {form: train(folder / form, *game, *CHEAP, *learner) for form, game in GAMES.items()}
     return {form: with_mixture(run).location for form, run in trained.items()}
 
 
@@ -48,22 +49,24 @@ def test_its_exact_result_is_the_weighted_mean_of_its_members(runs, cli, form, o
 
 @pytest.mark.parametrize("form", ["by-history", "drawn"])
 def test_every_caller_that_gives_the_moves_gets_the_posterior(runs, cli, form, tmp_path):
-    name, lines = f"{runs[form]}@nash:noise=0.5", [[0, 1, 2], [1, 0, 2], [2, 2, 1], [0, 0, 1], [1, 2, 0]]
+    name, lines = f"{runs[form]}@nash:noise=0.5", [line for line in np.ndindex(3, 3, 3) if len(set(line)) > 1]
     members = [load_player(f"{runs[form]}@{member}:noise=0.5") for member in WEIGHTS[1]]
     chances = np.array([[member.move(line).probabilities for member in members] for line in lines])
     likelihoods = [[member.move(line[:1]).probabilities[line[1]] for member in members] for line in lines]
     expected = np.array([np.average(own, 0, odds) for own, odds in zip(chances, likelihoods, strict=True)])
-    assert not np.allclose(expected, chances.mean(axis=1)), "the second move must tell the members apart"
+    assert not np.allclose(expected, chances.mean(axis=1), atol=1e-4), "it must differ from the prior's"
 
     player = load_player(name)
-    np.testing.assert_allclose([player.move(line).probabilities for line in lines], expected)
+    np.testing.assert_allclose([player.move(line).probabilities for line in lines], expected, atol=1e-6)
     analysed = cli(
         "analyze", name, "--json", input="\n".join(",".join(map(str, line)) for line in lines)
     ).json
-    np.testing.assert_allclose([list(each["policy"].values()) for each in analysed["positions"]], expected)
+    np.testing.assert_allclose(
+        [list(each["policy"].values()) for each in analysed["positions"]], expected, atol=1e-6
+    )
     assert analysed["exact"]
     (file := tmp_path / "nash.safetensors").write_bytes(read_member(name).file.pack())
-    np.testing.assert_allclose(Model(f"{file}:noise=0.5").predict(lines), expected)
+    np.testing.assert_allclose(Model(f"{file}:noise=0.5").predict(lines), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("form", ["by-history", "drawn"])

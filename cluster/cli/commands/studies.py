@@ -44,7 +44,11 @@ def compare(
         typer.Argument(metavar="RUN...", help="Runs, sweeps, or folders of them.", show_default=False),
     ],
     metric: Annotated[
-        str | None, typer.Option(help="Default: exploitability where it is exact, else score or elo.")
+        str | None,
+        typer.Option(
+            help="Default: exploitability where it is exact, else score or elo. "
+            "The Nash mixture's is exploitability/nash."
+        ),
     ] = None,
     x: Annotated[Axis | None, typer.Option("--x", help="Default: games, if any are played.")] = None,
     at: Annotated[
@@ -54,12 +58,17 @@ def compare(
         ),
     ] = None,
     out: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="The curves, as .png, .pdf or .csv; may repeat.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Curves as .png, .pdf or .csv, or tables as .tex; may repeat."),
     ] = None,
     json: Json = False,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=RUN", help="Name the group that has this run, or this label; may repeat."),
+    ] = None,
 ) -> None:
-    """Compare runs: every seed's curve, and means with 95% intervals."""
+    """Compare runs: every seed's curve, means with 95% intervals, and tests of their differences."""
     from cluster.cli.handlers.compare import run_compare
 
     axis = Axis.SECONDS if x is Axis.TIME else x
-    run_compare(runs, metric, axis and axis.value, at, out or [], json)
+    run_compare(runs, metric, axis and axis.value, at, out or [], json, label or [])

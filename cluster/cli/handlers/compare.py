@@ -1,4 +1,4 @@
-"""`selfplay compare`: prints a comparison of runs, and saves its curves."""
+"""`selfplay compare`: prints a comparison of runs, and saves its curves and tables."""
 
 import math
 import re
@@ -11,23 +11,30 @@ from cluster.cli.output.comparisons import print_comparisons
 from cluster.cli.output.terminal import errors, print_json
 from configs.run_config import Duration
 from games.errors import UserError
+from league.reporting.comparison.latex import latex_tables
 from league.reporting.comparison.summary import Comparison, compare
 from league.reporting.comparison.tables import points_csv
 from league.reporting.comparison.trials import find_trials
 from league.storage.locations import locate_file
 
-_FORMATS = ("png", "pdf", "csv")
+_FORMATS = ("png", "pdf", "csv", "tex")
 _MULTIPLES = {"": 1, "k": 1e3, "m": 1e6}
 
 
 def run_compare(
-    runs: list[str], metric: str | None, axis: str | None, at: str | None, out: list[str], json: bool
+    runs: list[str],
+    metric: str | None,
+    axis: str | None,
+    at: str | None,
+    out: list[str],
+    json: bool,
+    labels: Sequence[str] = (),
 ) -> None:
     formats, budget = {path: _format(path) for path in out}, None
     if at is not None:
         axis = axis or "games"
         budget = _budget(at, axis)
-    comparisons = compare(find_trials(runs), metric and metric.lower(), axis, budget)
+    comparisons = compare(find_trials(runs), metric and metric.lower(), axis, budget, labels)
     for path, format in formats.items():
         _save(comparisons, path, format)
     if json:
@@ -38,7 +45,7 @@ def run_compare(
 
 def _format(path: str) -> str:
     if (suffix := Path(path).suffix.lower().removeprefix(".")) not in _FORMATS:
-        raise UserError(f"--out takes a file whose name ends in .png, .pdf or .csv, not {path!r}")
+        raise UserError(f"--out takes a file whose name ends in .png, .pdf, .csv or .tex, not {path!r}")
     return suffix
 
 
@@ -59,6 +66,8 @@ def _budget(text: str, axis: str) -> float:
 def _save(comparisons: Sequence[Comparison], path: str, format: str) -> None:
     if format == "csv":
         data = points_csv(comparisons)
+    elif format == "tex":
+        data = latex_tables(comparisons)
     else:
         from league.reporting.comparison.figure import render
 

@@ -1,19 +1,18 @@
 """Runs that differ only in their seed make a group, which is labelled by what sets it apart."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from games.common.hashing import digest
-from league.reporting.comparison.trials import Trial
+from games.errors import UserError
+from league.reporting.comparison.labels import Setup, default_labels
+from league.reporting.comparison.labels import differing as differing
+from league.reporting.comparison.trials import Trial, resolved
 from league.storage.records import Manifest
-
-Setup = dict[str, Any]
-
-# Their defaults follow other settings, so labels avoid them.
-_DERIVED = ("lower_bound.games", "lower_bound.scoring_games", ".timeout")
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,6 @@ def setup(manifest: Manifest) -> Setup:
     settings = {key: value for key, value in manifest.fixed_settings().items() if key != "seed"}
     files = {f"{name} (contents)": digest({}, text)[:8] for name, text in manifest.sources.items()}
     return {**settings, "game": str(manifest.game), **files}
-
-
-def differing(setups: Sequence[Setup]) -> list[str]:
-    keys = dict.fromkeys(key for each in setups for key in each)
-    return [key for key in keys if any(each.get(key) != setups[0].get(key) for each in setups)]
 
 
 def by_game(trials: Iterable[Trial]) -> list[list[Trial]]:
@@ -53,7 +47,8 @@ def group(trials: Iterable[Trial], timed: bool) -> list[Group]:
         own = setup(trial.manifest) | (_hardware(trial.manifest) if timed else {})
         alike[json.dumps(own, sort_keys=True)].append(trial)
     setups: list[Setup] = [json.loads(key) for key in alike]
-    labels, keys = _labels([same[0].manifest.name for same in alike.values()], setups), differing(setups)
+    labels = default_labels([same[0].manifest.name for same in alike.values()], setups)
+    keys = differing(setups)
     return [
         Group(label, {key: own[key] for key in keys if key in own}, *_one_of_each_seed(same))
         for label, own, same in zip(labels, setups, alike.values(), strict=True)
@@ -74,23 +69,47 @@ def _one_of_each_seed(trials: list[Trial]) -> tuple[list[Trial], list[Trial]]:
     return list(kept.values()), [trial for trial in trials if kept[trial.seed] is not trial]
 
 
-def _labels(names: list[str], setups: list[Setup]) -> list[str]:
-    """A preset's name stands for its settings, as does a learner's. What else differs is spelt out."""
-    brief = [{key: value for key, value in own.items() if not key.endswith(_DERIVED)} for own in setups]
-    if all(brief.count(own) == 1 for own in brief):
-        setups = brief
-    labels = []
-    for name, own in zip(names, setups, strict=True):
-        same_name = [other for called, other in zip(names, setups, strict=True) if called == name]
-        learners = [key for key in differing(same_name) if key.endswith("learner.name")]
-        peers = [other for other in same_name if all(other.get(key) == own.get(key) for key in learners)]
-        outside = [key for key in differing(same_name) if "learner." not in key]
-        keys = dict.fromkeys(learners + outside + differing(peers))
-        words = [f"{key.removesuffix('.name')}={_text(own[key])}" for key in keys if key in own]
-        labels.append(" ".join([name] * (len(same_name) < len(names) or not words) + words))
-    counts = Counter(labels)
-    return [label if counts[label] == 1 else f"{label} ({n})" for n, label in enumerate(labels, 1)]
+def relabel(games: list[list[Group]], given: Sequence[str]) -> list[list[Group]]:
+    """Each game's groups, with the labels `given` as NAME=RUNS or NAME=LABEL."""
+    chosen: dict[int, str] = {}  # by the group's id
+    for text in given:
+        name, named = _named(text, games)
+        for each in named:
+            if chosen.setdefault(id(each), name) != name:
+                raise UserError(f"--label calls one group both {chosen[id(each)]!r} and {name!r}")
+    games = [[replace(each, label=chosen.get(id(each), each.label)) for each in groups] for groups in games]
+    for groups in games:
+        [(label, count)] = Counter(each.label for each in groups).most_common(1)
+        if count > 1:
+            raise UserError(f"--label would leave {count} groups called {label!r}; give each its own name")
+    return games
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":")).removesuffix(".0")
+def _named(text: str, games: list[list[Group]]) -> tuple[str, list[Group]]:
+    """The name, and at most one group of each game. Names, folders and labels may all contain `=`."""
+    for sign in re.finditer("=", text):
+        name, which = " ".join(text[: sign.start()].split()), text[sign.end() :].strip()
+        if not (name and which):
+            continue
+        found = [[each for each in groups if each.label == which] for groups in games]
+        if not any(found):
+            found = [[each for each in groups if _has_run_in(each, which)] for groups in games]
+        if len(several := max(found, key=len)) > 1:
+            raise UserError(
+                f"--label {text!r} fits several groups; name one run of one of {_listed(several)}"
+            )
+        if any(found):
+            return name, list(chain(*found))
+    raise UserError(
+        f"--label {text!r} fits no group. Write NAME=RUN with any run of the group, or NAME=LABEL with one "
+        f"of {_listed(chain(*games))}"
+    )
+
+
+def _has_run_in(group: Group, location: str) -> bool:
+    folder = f"{resolved(location).rstrip('/')}/"
+    return any(f"{resolved(t.location)}/".startswith(folder) for t in (*group.trials, *group.repeats))
+
+
+def _listed(groups: Iterable[Group]) -> str:
+    return ", ".join(dict.fromkeys(repr(each.label) for each in groups))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,14 @@ import numpy as np
 from games.errors import UserError, unknown
 from league.rating.intervals import mean_interval
 from league.rating.logged import with_comparable_elo
-from league.reporting.comparison.groups import Group, by_game, group
+from league.reporting.comparison.differences import Difference, differences
+from league.reporting.comparison.groups import Group, by_game, group, relabel
+from league.reporting.comparison.labels import OMITTED
 from league.reporting.comparison.trials import Trial
 from league.storage.lineage import inherited
 from league.storage.records import Generation, Inherited, Manifest
+
+NASH = "exploitability/nash"  # of the run's Nash mixture, as MLflow calls it
 
 _PREFERRED = ("exploitability", "score", "elo")
 _CAVEATS = {
@@ -80,6 +85,12 @@ class Comparison:
     results: list[Result]
     notes: list[str]
 
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Of the values within the budget if there is one, since more training is no merit of a method."""
+        estimates = {r.group.label: r.final if self.budget is None else r.at_budget for r in self.results}
+        return differences({label: each.values if each else [] for label, each in estimates.items()})
+
     def document(self) -> dict[str, Any]:
         groups = [
             {
@@ -100,11 +111,16 @@ class Comparison:
             for result in self.results
         ]
         fields = {"game": self.game, "metric": self.metric, "x": self.x, "budget": self.budget}
-        return {**fields, "groups": groups, "notes": self.notes}
+        tested = [asdict(each) for each in self.differences]
+        return {**fields, "groups": groups, "differences": tested, "notes": self.notes}
 
 
 def compare(
-    trials: Sequence[Trial], metric: str | None = None, x: str | None = None, budget: float | None = None
+    trials: Sequence[Trial],
+    metric: str | None = None,
+    x: str | None = None,
+    budget: float | None = None,
+    labels: Sequence[str] = (),
 ) -> list[Comparison]:
     """One comparison for each game, since no figure carries over from one game to another."""
     known = {name for trial in trials for name in _measured(trial)}
@@ -112,19 +128,25 @@ def compare(
         raise UserError(f"none of these runs has measured that: {unknown('metric', metric, known)}")
     games = by_game(trials)
     names = [same[0].manifest.game.name for same in games]
+    titles = [
+        n if names.count(n) == 1 else str(g[0].manifest.game) for n, g in zip(names, games, strict=True)
+    ]
+    axes = [x or _default_axis(same) for same in games]
+    groups = [group(same, timed=axis == "seconds") for same, axis in zip(games, axes, strict=True)]
     return [
-        _compare(name if names.count(name) == 1 else str(same[0].manifest.game), same, metric, x, budget)
-        for name, same in zip(names, games, strict=True)
+        _compare(title, own, metric, axis, budget)
+        for title, own, axis in zip(titles, relabel(groups, labels), axes, strict=True)
     ]
 
 
-def _compare(
-    game: str, trials: list[Trial], metric: str | None, x: str | None, budget: float | None
-) -> Comparison:
-    begun = [trial for trial in trials if trial.history]
+def _default_axis(trials: list[Trial]) -> str:
+    games = [trial.history[-1].games for trial in trials if trial.history]
+    return "seconds" if games and not any(games) else "games"
+
+
+def _compare(game: str, groups: list[Group], metric: str | None, x: str, budget: float | None) -> Comparison:
+    begun = [trial for each in groups for trial in (*each.trials, *each.repeats) if trial.history]
     metric = metric or next((name for name in _PREFERRED if all(name in _measured(t) for t in begun)), "elo")
-    x = x or ("seconds" if begun and not any(trial.history[-1].games for trial in begun) else "games")
-    groups = group(trials, timed=x == "seconds")
     curves = [[_curve(trial, metric) for trial in each.trials] for each in groups]
     if budget is None:
         budget = _common_budget([own for own in curves if x != "games" or _plays(own)], x)
@@ -133,6 +155,8 @@ def _compare(
         for each, own in zip(groups, curves, strict=True)
     ]
     notes = [note for result in results for note in _notes(result, metric, x)]
+    if any(OMITTED in each.label for each in groups):
+        notes.append(f"A label with {OMITTED} leaves out some of the settings that differ.")
     if metric == "elo" and len({_long_opening(trial.manifest) for trial in begun}) > 1:
         notes.append(
             "These runs' rating games have openings of different lengths, which changes Elo's scale."
@@ -148,10 +172,11 @@ def _long_opening(manifest: Manifest) -> int | None:
 
 
 def _values(record: Generation) -> dict[str, float]:
-    """The first main agent's."""
+    """The first main agent's, and the mixture's."""
     member = record.members[0]
     values = {name: getattr(member, name) for name in _PREFERRED}
     values["exploitability_lower_bound"] = member.lower_bound and member.lower_bound.value
+    values[NASH] = record.mixture and record.mixture.exploitability
     return {name: value for name, value in (values | member.measures).items() if value is not None}
 
 
@@ -231,6 +256,12 @@ def _notes(result: Result, metric: str, x: str) -> list[str]:
         notes.append(f"{label}: its seeds differ in length, so all are read at generation {cut}.")
     if blank := [str(c.trial.seed) for c in result.curves if c.trial.history and not c.points]:
         notes.append(f"{label}: no {metric} was measured for seed {', '.join(blank)}.")
+    ended = (c for c in result.curves if c.points and c.points[-1].generation < len(c.trial.history))
+    if metric == NASH and (stale := [str(curve.trial.seed) for curve in ended]):
+        notes.append(
+            f"{label}: the last mixture of seed {', '.join(stale)} has no exact figure, so an earlier one's "
+            "stands in for it."
+        )
     if any(curve.inherited is None for curve in result.curves):
         notes.append(
             f"{label} starts from a member whose run cannot be found, so its games and seconds leave out "

@@ -1,13 +1,20 @@
-"""A comparison as rows: of means for the terminal, and of every point for a spreadsheet."""
+"""A comparison as rows: of means and their differences for a reader, and of every point for a spreadsheet."""
 
 import csv
 import io
+import math
 from collections.abc import Sequence
 
+from league.reporting.comparison.differences import FEWEST_SEEDS, NO_SPREAD, NOT_SHOWN, TOO_FEW, Difference
 from league.reporting.comparison.summary import Comparison, Estimate, Point
 from league.reporting.formatting import Rows, figure, rows_of
 
 _PLACES = {"games": "{:,.0f} games", "seconds": "{:,.1f} s", "generation": "generation {:,.0f}"}
+_MEANINGS = {
+    NOT_SHOWN: "No clear difference does not mean equal: few seeds show only large differences.",
+    TOO_FEW: f"A test needs values from at least {FEWEST_SEEDS} seeds of each group.",
+    NO_SPREAD: "Where all the seeds of each group agree, there is no spread to test a difference against.",
+}
 
 
 def summary_rows(comparison: Comparison) -> Rows:
@@ -40,6 +47,34 @@ def _mean(estimate: Estimate | None, *beside: Estimate | None) -> str:
         text += " on each"
     other_seeds = any(not other or other.seeds != estimate.seeds for other in beside)
     return text + f" ({count} seed{'s' * (count > 1)})" * other_seeds
+
+
+def difference_rows(found: Sequence[Difference]) -> Rows:
+    return rows_of(
+        {
+            "Group": [each.first for each in found],
+            "Against": [each.second for each in found],
+            "Difference": [figure(each.difference) for each in found],
+            "p": [_p_value(each.p) for each in found],
+            "Verdict": [each.verdict for each in found],
+        }
+    )
+
+
+def difference_caption(comparison: Comparison) -> str:
+    """What was tested and how, and what its verdicts mean."""
+    found, budget = comparison.differences, comparison.budget
+    what = "final values" if budget is None else f"values within {_PLACES[comparison.x].format(budget)}"
+    tests = sum(each.p is not None for each in found)
+    method = ", by Welch's t-test over seeds" * (tests > 0)
+    method += f", with Holm's correction for {tests} pairs" * (tests > 1)
+    meanings = (text for verdict, text in _MEANINGS.items() if any(d.verdict == verdict for d in found))
+    return " ".join([f"Differences between the {what}{method}.", *meanings])
+
+
+def _p_value(p: float | None) -> str:
+    """Rounded down, so that one just under the threshold does not print as the threshold."""
+    return "" if p is None else "<0.001" if p < 0.001 else f"{math.floor(1000 * p) / 1000:.3f}"
 
 
 def points_csv(comparisons: Sequence[Comparison]) -> bytes:

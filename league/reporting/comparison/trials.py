@@ -11,7 +11,6 @@ from typing import Any
 
 from games.errors import UserError
 from league.storage.formats import Damaged, as_record, pack_json, unpack_json
-from league.storage.local import LocalStore
 from league.storage.locations import open_store
 from league.storage.records import Generation, Manifest
 from league.storage.run import MANIFEST, Run
@@ -68,10 +67,15 @@ def find_trials(locations: Sequence[str]) -> list[Trial]:
         if not (runs := list(_runs(open_store(location)))):
             raise UserError(f"{location} is not a run, nor a folder with runs in it")
         for run, planned in runs:
-            place = str(Path(run.location).resolve()) if isinstance(run.store, LocalStore) else run.location
+            place = resolved(run.location)
             if planned or place not in found:
                 found[place] = run, planned
     return [read_trial(run, planned) for run, planned in found.values()]
+
+
+def resolved(location: str) -> str:
+    """The same text, however a folder is named."""
+    return location if "://" in location else str(Path(location).expanduser().resolve())
 
 
 def _runs(folder: Store) -> Iterator[tuple[Run, Planned | None]]:

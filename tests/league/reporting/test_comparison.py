@@ -13,7 +13,7 @@ from league.reporting.comparison.figure import draw
 from league.reporting.comparison.summary import compare
 from league.reporting.comparison.trials import Planned, find_trials, save_planned
 from league.storage.locations import open_store
-from league.storage.records import Generation, LowerBound, Manifest, Member
+from league.storage.records import Generation, LowerBound, Manifest, Member, NashMixture
 from league.storage.run import Run
 
 
@@ -71,7 +71,7 @@ def test_the_table_has_no_interval_for_one_seed_or_for_seeds_that_agree(write, c
     for seed in range(3):
         write([0.25], "same", seed)
         write([0.1 * (seed + 1)], "spread", seed)
-    one, same, spread = cli("compare", tmp_path).out.splitlines()[2:]
+    one, same, spread = cli("compare", tmp_path).out.splitlines()[2:5]
     assert one.endswith(" 0.5") and same.endswith("0.25 on each")
     assert spread.endswith("0.2 ± 0.25")  # 4.303 × 0.1 / √3
 
@@ -168,7 +168,7 @@ def test_a_default_that_follows_another_setting_is_named_only_if_it_must_be(writ
     write([0.5], rounds=2, lower_bound={"games": 20, "scoring_games": 10})
     assert compared()["groups"][1]["label"] == "rounds=2"
     write([0.5], rounds=2, lower_bound={"games": 7, "scoring_games": 10})
-    assert compared()["groups"][1]["label"] == "lower_bound.games=20 lower_bound.scoring_games=10 rounds=2"
+    assert compared()["groups"][1]["label"] == "lower_bound.games=20 …"
 
 
 def test_each_game_gets_its_own_table_panel_and_metric(write, cli, tmp_path):
@@ -230,6 +230,83 @@ def test_users_names_stay_text(write, cli, tmp_path):
     assert {row["value"] for row in rows} == {"-5.0"}
 
 
+def test_default_labels_stay_short_and_distinct_however_much_differs(write, compared):
+    for n in range(3):
+        many = {f"a_long_setting_{k}": n % 2 + k for k in range(30)}
+        write([0.5], learner={"name": "ppo", "rate": n / 10, **many})
+    result = compared()
+    assert [group["label"] for group in result["groups"]] == ["rate=0 …", "rate=0.1 …", "rate=0.2 …"]
+    assert "leaves out" in result["notes"][0] and len(result["groups"][0]["settings"]) == 31
+    for n in range(3):
+        write([0.5], "long" * 20, tuples=[0] * 50 + [n] + [0] * 50)
+    labels = [group["label"] for group in compared()["groups"]]
+    assert len(set(labels)) == 6 and max(map(len, labels)) <= 44
+
+
+def test_a_group_is_named_by_any_of_its_runs_or_by_its_label(write, compared, cli, tmp_path, monkeypatch):
+    for rate in (1, 2, 3):
+        for seed in range(2):
+            write([rate], seed=seed, rate=rate)
+    monkeypatch.chdir(tmp_path)
+    groups = compared("--label", "lr=3 (ours) = rate=3", "--label", "Slow=./run001/")["groups"]
+    assert [(g["label"], g["final"]["mean"]) for g in groups] == [
+        ("Slow", 1),
+        ("rate=2", 2),
+        ("lr=3 (ours)", 3),
+    ]
+    for labels, complaint in [
+        (["A"], "fits no group"),
+        (["A=run00"], "'rate=1', 'rate=2', 'rate=3'"),
+        (["A=."], "several groups"),
+        (["A=run000", "B=run001"], "both 'A' and 'B'"),
+        (["A=run000", "A=run002"], "2 groups called 'A'"),
+    ]:
+        assert complaint in cli("compare", ".", *(f"--label={label}" for label in labels)).error
+
+
+def test_differences_are_tested_within_the_common_budget(write, compared, cli, tmp_path):
+    short, long = [0.50, 0.52, 0.57], [0.51, 0.55, 0.56]
+    for seed in range(3):
+        write([short[seed]], "short", seed)
+        write([long[seed], 0.001 * seed], "long", seed)
+    [tested] = compared()["differences"]
+    assert tested["p"] == pytest.approx(stats.ttest_ind(short, long, equal_var=False).pvalue)
+    assert (tested["difference"], tested["verdict"]) == (pytest.approx(-0.01), "no clear difference")
+    assert "values within 100 games, by Welch's" in cli("compare", tmp_path).out
+
+
+def test_too_few_seeds_are_said_to_be_too_few(write, cli, tmp_path):
+    for seed in range(2):
+        write([0.9 + seed / 1000], "a", seed)
+        write([0.1 + seed / 1000], "b", seed)
+    assert "too few seeds to test any" in cli("compare", tmp_path).out
+
+
+def test_the_latex_tables_keep_labels_as_text(write, cli, tmp_path):
+    for seed in range(3):
+        first = write([(1 + seed) * 1e-5], "a", seed, game="leduc_poker")
+        write([0.5 + seed / 100], "[b]", seed, game="leduc_poker")
+    label = r"50% & $x_1^2$ \input{y}~#<--" + f"={first.location}"
+    assert cli("compare", tmp_path, "--label", label, "--out", tmp_path / "t.tex").status == 0
+    lines = (tmp_path / "t.tex").read_text().splitlines()
+    name = r"50\% \& \$x\_1\textasciicircum{}2\$ \textbackslash{}input\{y\}\textasciitilde{}\#\textless{}-{}-"
+    assert name + r" & 3 of 3 & 100 & 1.0 & 2$\times 10^{-5}$ $\pm$ 2.5$\times 10^{-5}$ \\" in lines
+    assert name + r" & {[}b{]} & $-$0.51 & \textless{}0.001 & different \\" in lines
+    assert r"\caption{leduc\_poker: exploitability, mean $\pm$ 95\% interval over seeds.}" in lines
+
+
+def test_the_mixtures_exploitability_is_a_metric(write, compared):
+    for seed, figures in enumerate([(0.4, 0.2), (0.3, None)]):
+        run = write([0.9, 0.8], seed=seed)
+        for record, value in zip(run.generations(), figures, strict=True):
+            run.commit(replace(record, mixture=NashMixture([{"main-1": 1}] * 2, value)), 2)
+    result = compared("--metric", "exploitability/nash")
+    assert (
+        result["groups"][0]["final"]["values"] == [0.2, 0.3] and "seed 1 has no exact" in result["notes"][0]
+    )
+    assert compared()["metric"] == "exploitability"
+
+
 def test_a_sweep_of_which_nothing_has_run(cli, tmp_path):
     save_planned(open_store(tmp_path / "sweep"), {"a-seed0": Planned(manifest())})
     result = cli("compare", tmp_path, "--out", tmp_path / "empty.png")
@@ -239,6 +316,6 @@ def test_a_sweep_of_which_nothing_has_run(cli, tmp_path):
 def test_mistakes(write, cli, tmp_path):
     assert "nor a folder with runs" in cli("compare", tmp_path).error
     write([0.5])
-    assert ".png, .pdf or .csv" in cli("compare", tmp_path, "--out", tmp_path / "a.jpg").error
+    assert ".png, .pdf, .csv or .tex" in cli("compare", tmp_path, "--out", tmp_path / "a.jpg").error
     for budget in ("90s", "-1", "nan", ""):
         assert "--at takes" in cli("compare", tmp_path, f"--at={budget}").error
