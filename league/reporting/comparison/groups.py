@@ -9,7 +9,7 @@ from itertools import chain
 
 from games.common.hashing import digest
 from games.errors import UserError
-from league.reporting.comparison.labels import Setup, default_labels
+from league.reporting.comparison.labels import OMITTED, Setup, default_labels
 from league.reporting.comparison.labels import differing as differing
 from league.reporting.comparison.trials import Trial, resolved
 from league.storage.records import Manifest
@@ -91,7 +91,10 @@ def _named(text: str, games: list[list[Group]]) -> tuple[str, list[Group]]:
         name, which = " ".join(text[: sign.start()].split()), text[sign.end() :].strip()
         if not (name and which):
             continue
-        found = [[each for each in groups if each.label == which] for groups in games]
+        found = [
+            [each for each in groups if which in (each.label, each.label.removesuffix(f" {OMITTED}"))]
+            for groups in games
+        ]
         if not any(found):
             found = [[each for each in groups if _has_run_in(each, which)] for groups in games]
         if len(several := max(found, key=len)) > 1:

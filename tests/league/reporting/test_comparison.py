@@ -237,6 +237,7 @@ def test_default_labels_stay_short_and_distinct_however_much_differs(write, comp
     result = compared()
     assert [group["label"] for group in result["groups"]] == ["rate=0 …", "rate=0.1 …", "rate=0.2 …"]
     assert "leaves out" in result["notes"][0] and len(result["groups"][0]["settings"]) == 31
+    assert compared("--label", "A=rate=0.1")["groups"][1]["label"] == "A"
     for n in range(3):
         write([0.5], "long" * 20, tuples=[0] * 50 + [n] + [0] * 50)
     labels = [group["label"] for group in compared()["groups"]]
