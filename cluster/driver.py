@@ -27,7 +27,7 @@ from games.plugins.guard import supervised
 from games.plugins.trust import approve
 from games.plugins.user_code import UserCode
 from league.reporting.formatting import duration, quoted
-from league.storage.records import Generation, Manifest
+from league.storage.records import UNFORKABLE, Generation, Manifest
 from league.storage.run import Run
 
 log = logging.getLogger("selfplay")
@@ -89,6 +89,8 @@ def drive(
                 progress = RunProgress(plan, estimate, training.last, show)
                 with listening(progress.played):
                     _train(plan, training, address, _Observers(progress, observer), reporter, interrupts)
+            if training.achieved:
+                log.info("`until` is met: %s. With until=null the run can go on", training.achieved)
 
 
 def _train(
@@ -144,11 +146,11 @@ def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
     manifest = plan.manifest({agent.name: agent.measured for agent in population.agents})
     if not run.exists():
         return manifest
-    stored = run.manifest()
-    old, new = stored.fixed_settings(), manifest.fixed_settings()
-    changes = [
-        f"{key}: was {old.get(key)}, now {new.get(key)}" for key in old | new if old.get(key) != new.get(key)
-    ]
+    stored, path = run.manifest(), quoted(run.location)
+    if stored.forks and run.count() < stored.forks[-1].generation:
+        raise UserError(f"{run.location} is a fork that was only partly copied; repeat its `selfplay fork`")
+    settings = stored.changes_to(manifest)
+    changes = [f"{key}: was {old}, now {new}" for key, (old, new) in settings.items()]
     if stored.game.name == manifest.game.name and not stored.game.same_rules(manifest.game):
         changes.append(f"game: the rules were {stored.game}, now {manifest.game}")
     changes += [
@@ -157,13 +159,15 @@ def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
         if text != plan.sources.get(name, text)
     ]
     if changes:
+        forks = len(changes) == len(settings) and not UNFORKABLE & settings.keys() and run.count()
         raise UserError(
             f"{run.location} cannot be resumed with settings that change the run:\n  "
             + "\n  ".join(changes)
-            + "\n"
-            f"Choose another --out, or go on as before with `selfplay train {quoted(run.location)}`"
+            + f"\nChoose another --out, or go on as before with `selfplay train {path}`"
+            + f".\nTo go on with the changes: `selfplay fork {path} KEY=VALUE... --out NEW`" * bool(forks)
         )
-    return replace(stored, config=manifest.config)
+    measured = stored.measured or manifest.measured  # a new fork has none
+    return replace(stored, config=manifest.config, measured=measured)
 
 
 def _approve_code(plan: Plan) -> None:
@@ -195,6 +199,8 @@ def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> 
         log.info("members of %s cannot use league.simulations, and are rated without it", ", ".join(bare))
     if training.last is None:
         log.info("starting %s", run.location)
+    elif training.achieved:
+        log.info("%s is finished", run.location)
     elif training.finished():
         log.info("%s is finished; a larger `generations` or `time` extends it", run.location)
     else:

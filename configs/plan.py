@@ -13,6 +13,7 @@ from actors.players.player import Player
 from configs.agents import AgentPlan as AgentPlan
 from configs.agents import plan_agents, plan_exploiter, plan_search
 from configs.documents import DEFAULT_PRESET, Document, merge, override, read_document, tidy
+from configs.evolution import evolution_problems
 from configs.memory import check_run
 from configs.references import References, check_self_contained
 from configs.run_config import RunConfig
@@ -23,6 +24,7 @@ from games.game import Game
 from games.plugins.user_code import UserCode
 from league.evaluation.matches import Sampling, opening_moves
 from league.evaluation.openings import check_length
+from league.rating.elo import ANCHOR
 from league.secrets import redact
 from league.storage.members import MemberFile
 from league.storage.records import Inherited, Manifest
@@ -134,6 +136,12 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         with references.collecting_errors("league.simulations"):
             agents = plan_search(agents, game, config.league.simulations)
     exploiter = plan_exploiter(config, game, references, here)
+    mains = [agent for agent in agents if agent.role == "main"]
+    if config.evolution and not problems:
+        problems += evolution_problems(config.evolution, {agent.name: agent.settings for agent in mains})
+    if config.until and game and not problems:
+        searches = all(agent.simulations for agent in mains)
+        problems += config.until.problems(game, {ANCHOR, *baselines, *guests}, searches)
     problems += _conflicts(config, agents)
     if problems or game is None:
         many = len(problems) > 1

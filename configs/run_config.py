@@ -7,6 +7,8 @@ import pytimeparse2
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from actors.settings import Settings, added
+from configs.evolution import EvolutionSettings
+from configs.until import Until
 from league.settings import LeagueSettings, Matchmaking, Mix, TrackingSettings
 
 MAX_ACTORS = 4096
@@ -85,6 +87,7 @@ class RunConfig(Settings):
     seed: NonNegativeInt = Field(0, lt=2**32)
     generations: PositiveInt | None = None  # 20 unless there is a `time`
     time: Duration | None = None
+    until: Until | None = added(None)
     rounds: PositiveInt = 20  # per generation
     jobs: PositiveInt = Field(4, le=65_536)  # per round
     games_per_job: PositiveInt = Field(500, le=10_000_000)
@@ -94,6 +97,7 @@ class RunConfig(Settings):
     learner: dict[str, Any] = {"name": "q_learning"}  # noqa: RUF012 (checked against the learner's own settings)
     start: str | None = None  # the member that the learner starts from
     agents: dict[str, AgentSettings] = Field({}, max_length=MAX_AGENTS - 1)
+    evolution: EvolutionSettings | None = added(None)
     league: LeagueSettings = LeagueSettings()
     lower_bound: LowerBoundSettings = LowerBoundSettings()
     cluster: ClusterSettings = ClusterSettings()

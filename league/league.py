@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,19 @@ from actors.players.member_mixture import mixture_player
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.game import Game
-from league.evaluation.matches import Sampling, play_matches, too_few_distinct
+from league.evaluation.matches import Sampling, opening_moves, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
-from league.matchmaking import MAX_OPPONENTS, NASH, Matchmaker, opponent_probs
+from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
 from league.mixture import MixtureSolver
 from league.players import with_search
 from league.rating.elo import ANCHOR
 from league.rating.logged import logged_elo
 from league.rating.panel import Panel
+from league.rating.playoff import playoff_games, playoff_pairs
 from league.rating.standings import Standings
 from league.settings import LeagueSettings, Matchmaking, Mix
-from league.storage.records import Generation, Member, NashMixture, Pairing
+from league.storage.mixtures import NASH
+from league.storage.records import Generation, Member, Pairing
 
 log = logging.getLogger("selfplay")
 
@@ -78,6 +81,27 @@ class League:
         matches = play_matches(self.game, pairs, pool, replace(self._sampling(seed), opening_moves=0))
         return {hash: match.score for hash, match in zip(targets, matches, strict=True)}
 
+    def fitness(self, players: Sequence[Player], pool: Pool, seed: tuple[int, ...]) -> list[float]:
+        """Each one's mean contest score against the others, or its score alone. It counts for no rating."""
+        sampling, count = self._sampling(seed), len(players)
+        if self.game.players == 1:
+            return [m.score for m in play_matches(self.game, [(p, p) for p in players], pool, sampling)]
+        matches = play_matches(self.game, [*combinations(players, 2)], pool, sampling)
+        leads = np.zeros((count, count))
+        leads[np.triu_indices(count, 1)] = [match.score - 0.5 for match in matches]
+        return [round(0.5 + float(lead) / (count - 1), 9) for lead in (leads - leads.T).sum(axis=1)]
+
+    def play_off(self, pool: Pool, seed: tuple[int, ...]) -> list[Pairing]:
+        """Fresh games among the best, once they are saved, if sampled results chose the champion."""
+        pairs = playoff_pairs(self.standings)
+        players = [(self._load_rated(one.name), self._load_rated(other.name)) for one, other in pairs]
+        sampling = replace(self._sampling(seed), games=playoff_games(self.settings.rating_games))
+        sampling = replace(sampling, opening_moves=opening_moves(self.game, self._sampling(seed)))
+        matches = play_matches(self.game, players, pool, sampling)
+        return [
+            match.pairing(one.hash, other.hash) for (one, other), match in zip(pairs, matches, strict=True)
+        ]
+
     def rate(
         self, generation: int, new_members: Sequence[NewMember], pool: Pool, seed: tuple[int, ...]
     ) -> tuple[list[Member], list[Pairing]]:
@@ -98,14 +122,9 @@ class League:
             members.append(member)
             pairings += found
         self.standings.nash = panel.weights()
-        if self.standings.nash:
-            new = {member.hash: unsaved[member.name] for member in members}
-            self._solver.update(new, pool, self._sampling((*seed, len(members))))
+        new, sampling = {m.hash: unsaved[m.name] for m in members}, self._sampling((*seed, len(members)))
+        self.standings.mixture = self._solver.solve(new, pool, sampling) if self.standings.nash else None
         return members, pairings
-
-    @property
-    def mixture(self) -> NashMixture | None:
-        return self._solver.latest
 
     def thin(self, generation: int) -> list[str]:
         """Retire old members, if the settings say to. The champion stays, as do the mixture's candidates."""
@@ -113,8 +132,9 @@ class League:
             return []
         born, newest = self.standings.generation, generation - rule.latest
         retired = [name for name in self.standings.active if born[name] % rule.every and born[name] <= newest]
-        candidates = [*map(self.standings.active_with, self.mixture.candidates)] if self.mixture else []
-        retired = [name for name in retired if self.standings.active[name] not in candidates]
+        hashes = self.standings.mixture.candidates if self.standings.mixture else []
+        candidates = {member.name for member in map(self.standings.active_with, hashes) if member}
+        retired = [name for name in retired if name not in candidates]
         # Choosing among the contenders takes a fit of all results, so it is done only if it matters.
         if retired and any(member.name in retired for member in self.standings.contenders()):
             champion = self.standings.champion()
@@ -142,7 +162,10 @@ class League:
 
     def _mixture(self) -> Player | None:
         """Without search, like any opponent in training."""
-        if (mixture := self.mixture) is None:
+        mixture = self.standings.mixture
+        if mixture is None or not self.standings.active.keys() >= {
+            *mixture.members
+        }:  # as a fork may lack some
             return None
         weights = np.array([[seat.get(name, 0.0) for name in mixture.members] for seat in mixture.weights])
         return mixture_player(self.game, [self._load(name) for name in mixture.members], weights)

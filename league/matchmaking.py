@@ -10,10 +10,10 @@ from games.game import Array
 from league.rating.elo import POINTS
 from league.rating.standings import Standings
 from league.settings import Matchmaking, Mix
+from league.storage.mixtures import NASH
 from league.storage.records import Member
 
 MAX_OPPONENTS = 24  # the most members that an agent meets in one generation, so that few have to be loaded
-NASH = "nash"  # the Nash mixture's name as an opponent
 
 
 class Opponent(NamedTuple):

@@ -33,17 +33,15 @@ class MixtureSolver:
         self._game, self._standings, self._settings, self._load = game, standings, settings, load
         self._meta = MetaGame(standings)
         self._players: dict[str, Player] = {}  # by hash: the candidates that have been loaded
-        self.latest: NashMixture | None = None
 
     def add(self, records: Iterable[Generation]) -> None:
         for record in records:
-            self.latest = record.mixture
             self._meta.add(record.mixture.results if record.mixture else ())
 
-    def update(self, new: dict[str, Player], pool: Pool, sampling: Sampling) -> NashMixture:
+    def solve(self, new: dict[str, Player], pool: Pool, sampling: Sampling) -> NashMixture:
         """Once the `new` players, by hash, have joined the standings. They need not be saved yet."""
         standings, panel, size = self._standings, self._standings.nash, self._settings.nash_candidates
-        recent = [*dict.fromkeys([*new, *(self.latest.candidates if self.latest else ())])]
+        recent = [*dict.fromkeys([*new, *(standings.mixture.candidates if standings.mixture else ())])]
         members = [*filter(None, map(standings.active_with, dict.fromkeys([*panel, *recent])))]
         members.sort(key=lambda member: standings.generation[member.name])
         hashes, loaded = [member.hash for member in members], self._players | new
@@ -62,15 +60,14 @@ class MixtureSolver:
 
         tolerance = _NEGLIGIBLE * np.ptp(payoffs) + deviation / np.sqrt(games.min())
         found = sparse_equilibrium(payoffs, eligible, ~np.isin(hashes, [*panel, *recent[:size]]), tolerance)
-        needed, used = [*compress(hashes, found.needed)], found.weights.any(axis=0)
-        members, weights = [*compress(members, used)], found.weights[:, used]
-        self.latest = NashMixture(
+        needed, used = [*compress(hashes, found.needed)], np.flatnonzero(found.weights.sum(axis=0))
+        members, weights = [members[index] for index in used], found.weights[:, used]
+        return NashMixture(
             [{m.name: w for m, w in zip(members, seat, strict=True) if w} for seat in weights.tolist()],
             self._exploitability(members, weights, pool, sampling),
             [*dict.fromkeys(needed + recent)][: max(size, len(needed))],
             results,
         )
-        return self.latest
 
     def _play(
         self, pairs: Sequence[tuple[str, str]], pool: Pool, sampling: Sampling, part: int
@@ -78,7 +75,7 @@ class MixtureSolver:
         """The results, which are added too, and the standard deviation of a sampled game's payoff."""
         players = [(self._player(one), self._player(other)) for one, other in pairs]
         matches = play_matches(self._game, players, pool, replace(sampling, seed=(*sampling.seed, part)))
-        results, variances = [], []
+        results, variances = list[SeatResult](), []
         for (one, other), match in zip(pairs, matches, strict=True):
             games, (first, second) = len(match.sample.lines) // 2 if match.sample else 0, match.seats
             results += (

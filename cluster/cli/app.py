@@ -26,6 +26,7 @@ app = typer.Typer(
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (
         training.train,
+        training.fork,
         training.plan,
         imitation.imitate,
         jobs.submit,

@@ -16,6 +16,7 @@ from configs.plan import AgentPlan
 from games.errors import UserError
 from games.game import Game
 from league.matchmaking import Opponent
+from league.storage.records import Fork
 from learners.learner import Round
 
 Draw = Callable[[np.random.Generator], Opponent | None]
@@ -33,6 +34,28 @@ class RngStream(IntEnum):
     OPPONENT_POOL = 6
     TRIAL = 7
     LOWER_BOUND = 8
+    EVOLUTION = 9
+    PLAYOFF = 10
+
+
+class Clock(NamedTuple):
+    """At the run's round `since`, a learner had had so many rounds, and so many games budgeted."""
+
+    since: int = 0
+    rounds: int = 0
+    games: int = 0
+
+    def at(self, index: int, round_games: int) -> "Clock":
+        passed = index - self.since
+        return Clock(index, self.rounds + passed, self.games + passed * round_games)
+
+
+def clock_of(plan: AgentPlan, rounds: int, frozen_at: int, fork: Fork | None) -> Clock:
+    """An agent's, in a run with so many `rounds` to a generation. `frozen_at` is a generation, or 0."""
+    reset_at = frozen_at if plan.reset else 0
+    if fork is None or reset_at > fork.generation:
+        return Clock(reset_at * rounds)
+    return Clock(fork.generation * rounds, *fork.clocks.get(plan.name, ()))
 
 
 class _InFlight(NamedTuple):
@@ -53,7 +76,8 @@ class Agent:
         local = LocalHost(game, plan)
         self.host: Host = local
         self._in_flight: deque[_InFlight] = deque()
-        self.begin(0, None)
+        self.values: dict[str, float] = {}  # that evolution has given its settings, from the next `begin`
+        self.begin(Clock(), None)
         plan.check_lag(lag, local.learner.lag)
         self.lag = local.learner.lag if lag is None else lag
         source = "the exact game tree" if local.learner.exact else "sampled games"
@@ -61,13 +85,13 @@ class Agent:
         if plan.simulations:
             self.measured += f"; they are rated and measured with a search of {plan.simulations} simulations"
 
-    def begin(self, first_round: int, initial: InitialState, next_round: int | None = None) -> None:
-        """Go on with a learner that began at `first_round`. Any rounds in flight are dropped."""
+    def begin(self, clock: Clock, initial: InitialState, next_round: int | None = None) -> None:
+        """Go on with another learner. Any rounds in flight are dropped."""
         while self._in_flight:
             for pending in self._in_flight.pop().played:
                 pending.cancel()
-        self.host.begin(self.seed(RngStream.WEIGHTS, first_round), initial)
-        self._first_round, self.next_round = first_round, first_round if next_round is None else next_round
+        self.host.begin(self.seed(RngStream.WEIGHTS, clock.since), initial, self.values)
+        self.clock, self.next_round = clock, clock.since if next_round is None else next_round
         self._learning: Callable[[], dict[str, float]] | None = None
         self.reset_statistics()
 
@@ -76,19 +100,13 @@ class Agent:
         self.games, self._payoff, self._capped = 0, 0.0, 0
         self._reported: dict[str, list[float]] = defaultdict(list)
 
-    def played(self, rounds: int) -> int:
-        """The games budgeted for this learner in the run's first so many rounds."""
-        return (rounds - self._first_round) * self.plan.round_games
-
     def start_round(self, draw: Draw, context: RolloutContext, play: bool = True) -> None:
         """The next one. Unless it is to `play`, the learner is only asked, as past the end of a run."""
         index, budget = self.next_round, self.plan.round_games
-        rng = self.rng(RngStream.LEARNING, index)
+        rng, now = self.rng(RngStream.LEARNING, index), self.clock.at(index, budget)
         with context.stopwatch.timing("learning"):
             self.wait_for_update()
-            requests = self.host.requests(
-                Round(index - self._first_round, self.played(index), budget, rng, self.lag)
-            )
+            requests = self.host.requests(Round(now.rounds, now.games, budget, rng, self.lag))
         with context.stopwatch.timing("playing"):
             rng, started = self.rng(RngStream.MATCHMAKING, index), _InFlight([], Counter())
             for number, request in enumerate(requests if play else ()):

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Pending, Request
+from configs.evolution import with_values
 from configs.plan import AgentPlan
 from games.game import Array, Game
 from learners.learner import Learner, Round
@@ -25,8 +26,8 @@ class LearnerLost(Exception):
 class Host(Protocol):
     seconds: float  # that its learners have spent on rounds
 
-    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
-        """Make a new learner."""
+    def begin(self, seed: tuple[int, ...], initial: InitialState, values: Mapping[str, float] = {}) -> None:
+        """Make a new learner, with these `values` in place of its settings'."""
 
     def requests(self, round: Round) -> list[Request]: ...
 
@@ -58,9 +59,10 @@ class LocalHost:
         self._game, self._plan, self.seconds = game, plan, 0.0
         self._rounds: deque[Round] = deque()  # `requests` and `update` draw from one generator
 
-    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
+    def begin(self, seed: tuple[int, ...], initial: InitialState, values: Mapping[str, float] = {}) -> None:
         self._rounds.clear()
-        self.learner = self._plan.learner(self._game, self._plan.settings, np.random.default_rng(seed))
+        settings = with_values(self._plan.settings, values)
+        self.learner = self._plan.learner(self._game, settings, np.random.default_rng(seed))
         if isinstance(initial, dict):
             self.learner.restore(initial)
         elif member := initial or self._plan.start:

@@ -5,7 +5,6 @@ its opponents from the standings as they were a generation earlier.
 """
 
 import logging
-import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -17,12 +16,14 @@ from cluster.training.context import RolloutContext
 from cluster.training.host import LearnerLost, OpenHost
 from cluster.training.population import Matchmakers, Population
 from cluster.training.rating import Committer, Trained, freeze
+from cluster.training.stopping import is_spent, reached
 from cluster.training.usage import Usage, UsageMeter
 from configs.plan import Plan
 from games.errors import UserError
 from league.evaluation.openings import SHORTEST
 from league.league import League
 from league.rating.logged import with_comparable_elo
+from league.rating.standings import Standings
 from league.storage.records import Generation
 from league.storage.run import Run, States
 
@@ -37,13 +38,17 @@ class Training:
     def __init__(self, plan: Plan, population: Population, run: Run) -> None:
         self._plan, self._config, self._population, self._run = plan, plan.config, population, run
         self.last: Generation | None = None
+        self.achieved: str | None = None  # of `until`
         self._rating: Background[Generation] | None = None
         self._furthest = 0, 0  # a generation, and a round of it
         self._load_checkpoint()
         self._redone_before = self.last.redone_jobs if self.last else 0
 
     def finished(self) -> bool:
-        return self.last is not None and self._ends(self.last.generation, self.last.seconds)
+        last = self.last
+        return last is not None and (
+            is_spent(self._config, last.generation, last.seconds) or bool(self.achieved)
+        )
 
     def generations(
         self, pool: Pool, after_round: Callable[[], None], open_host: OpenHost | None = None
@@ -59,6 +64,7 @@ class Training:
                     with closing(self._resume(RolloutContext(pool), after_round)) as records:
                         for record in records:
                             self.last, losses = record, 0
+                            self.achieved = reached(self._config.until, self.league.standings)
                             yield record
                 except LearnerLost as lost:
                     if (losses := losses + 1) == _ATTEMPTS:
@@ -69,15 +75,11 @@ class Training:
                     log.warning("the learner of %s was lost; redoing the generation under way", lost)
                     self._load_checkpoint()
 
-    def _ends(self, generation: int, seconds: float) -> bool:
-        return generation >= (self._config.generations or math.inf) or seconds >= (
-            self._config.time or math.inf
-        )
-
     def _load_checkpoint(self) -> None:
         """Read the league and the learners' states from the run directory."""
         plan, run, history = self._plan, self._run, with_comparable_elo(self._run.generations())
         self.last = history[-1] if history else None
+        self.achieved = reached(plan.config.until, Standings(history)) if plan.config.until else None
         self.league = League(
             plan.game,
             plan.config.league.model_copy(update={"opening_moves": self._opening_moves()}),
@@ -89,10 +91,7 @@ class Training:
             (len(history), {}) if self.finished() else run.newest_states(plan.config.keep_states)
         )
         self._states: States | None = states  # until the learners have taken them up
-        self._frozen_at = {
-            m.agent: record.generation for record in history[:restored] for m in record.members
-        }
-        self._restored, self._to_replay = restored, history[restored:]
+        self._restored, self._to_replay = history[:restored], history[restored:]
         self._unseen = deque(history)  # by the standings
 
     def _opening_moves(self) -> int:
@@ -112,9 +111,10 @@ class Training:
         self, context: RolloutContext, after_round: Callable[[], None]
     ) -> Generator[Generation, None, None]:
         if self._states is not None:
-            self._population.restore(self._states, self._frozen_at, self._restored)
+            forks = self._run.manifest().forks if self._run.exists() else []
+            self._population.restore(self._states, self._restored, forks)
             if self._config.lag:
-                self._population.restart_rounds(self._states, self._matchmakers(self._restored), context)
+                self._population.restart_rounds(self._states, self._matchmakers(len(self._restored)), context)
             self._states = None
             for record in self._to_replay:
                 self._replay(record, context)
@@ -149,19 +149,24 @@ class Training:
                     take_turns()
                 if self._rating and self._rating.done():
                     yield from self._rated(context)
+                if committer.ended and not self._rating:
+                    break
             yield from self._rated(context)
+            if committer.ended:  # by the generation before, which was rated only now
+                return
             cpu = max(time.process_time() - cpu_began - (rating.cpu_seconds if rating else 0), 0)
             trained = freeze(plan, population, league, context, number, cpu)
             if plan.config.league.rating_lag:
                 matchmakers, seconds = self._matchmakers(number + 1), committer.seconds()
                 self._rate_in_background(committer, trained, context.pool, meter.take())
                 del trained
+                ends = is_spent(plan.config, number, seconds)
             else:
                 record = committer.commit(trained, context, meter.take, after_round)
                 del trained  # its states are as large as the learners
                 yield record
-                matchmakers, seconds = self._matchmakers(number + 1), record.seconds
-            if self._ends(number, seconds):
+                matchmakers, ends = self._matchmakers(number + 1), committer.ended
+            if ends:
                 break
             number += 1
         yield from self._rated(context)
@@ -187,5 +192,6 @@ class Training:
         for member in record.members:
             if agents[member.agent].freeze().hash() != member.hash:
                 log.warning("the replay differs from %s, as it may on another CPU or a GPU", member.name)
+        self._population.replace(record.generation, record.replacements)
         self._population.reset(record.generation, (member.agent for member in record.members))
         self._run.stage(record.generation, [], self._population.states())

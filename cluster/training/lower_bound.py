@@ -12,7 +12,7 @@ from actors.players.frozen import Storable
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool, Request, split
 from actors.rollouts.recorders import RecordResults, RecordTrajectories, Results
-from cluster.training.agent import Agent, RngStream
+from cluster.training.agent import Agent, Clock, RngStream
 from cluster.training.context import RolloutContext
 from cluster.training.host import Host
 from configs.agents import check_start
@@ -52,7 +52,7 @@ def lower_bound(
     with ExitStack() as stack:
         if host and agent_plan.settings is maker.settings:  # as costly to train, so it takes the same shards
             exploiter.host = stack.enter_context(host.sibling())
-            exploiter.begin(0, agent_plan.start)
+            exploiter.begin(Clock(), agent_plan.start)
         for _ in range(max(settings.games // (jobs * size), 1)):
             exploiter.start_round(lambda rng: Opponent("member", member), context)
             exploiter.finish_rounds(exploiter.lag, context)

@@ -1,23 +1,26 @@
 """The agents of a run, in their roles (Vinyals et al. 2019).
 
 A main agent is frozen every generation. An exploiter is frozen once it beats its targets or runs out of
-time, and then, by default, starts afresh. A main exploiter's targets are the main agents; a league exploiter's, everyone;
-and a Nash exploiter's, the Nash mixture, which makes it PSRO's oracle (Lanctot et al. 2017).
+time, and then, by default, starts afresh. A main exploiter's targets are the main agents; a league
+exploiter's, everyone; and a Nash exploiter's, the Nash mixture, as in PSRO (Lanctot et al. 2017).
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 
 import numpy as np
 
-from cluster.training.agent import Agent, RngStream
+from cluster.training.agent import Agent, Clock, RngStream, clock_of
 from cluster.training.context import RolloutContext
+from cluster.training.evolution import evolved_values, select
 from cluster.training.host import OpenHost
+from configs.evolution import with_values
 from configs.plan import Plan
 from league.league import League, NewMember
 from league.matchmaking import Matchmaker, Opponent
+from league.storage.records import Fork, Generation, Replacement
 from league.storage.run import States
 
 Matchmakers = Mapping[str, Matchmaker]  # by agent
@@ -44,14 +47,18 @@ class Population:
         self.mains = [agent for agent in self.agents if agent.plan.role == "main"]
         self.exploiters = [agent for agent in self.agents if agent.plan.role != "main"]
         self._asked_from: dict[str, States] = {}  # by agent, then as in `states`
-        self._frozen_at: dict[str, int] = {}  # by agent: a generation
+        self._frozen_at: dict[str, int] = {}  # by agent: that generation, or the one after which it joined
 
-    def restore(self, states: States, frozen_at: Mapping[str, int], generation: int = 0) -> None:
-        """As after `generation`. `frozen_at` has the last one in which each agent was frozen, if any."""
-        self._frozen_at = dict(frozen_at)
+    def restore(self, states: States, history: Sequence[Generation] = (), forks: Sequence[Fork] = ()) -> None:
+        """As after the generations in `history`."""
+        values, fork = evolved_values(history, forks), forks[-1] if forks else None
+        frozen_at = {member.agent: record.generation for record in history for member in record.members}
         for agent in self.agents:
-            first_round = frozen_at.get(agent.name, 0) * self._rounds if agent.plan.reset else 0
-            agent.begin(first_round, states.get(agent.name), generation * self._rounds)
+            name = agent.name
+            joined = [f.generation for f in forks if name not in f.clocks]
+            self._frozen_at[name], agent.values = max([frozen_at.get(name, 0), *joined]), values.get(name, {})
+            clock = clock_of(agent.plan, self._rounds, frozen_at.get(name, 0), fork)
+            agent.begin(clock, states.get(name), len(history) * self._rounds)
 
     def restart_rounds(self, states: States, matchmakers: Matchmakers, context: RolloutContext) -> None:
         """After `restore`: those that were in flight. `matchmakers` are of the generation that began them."""
@@ -144,8 +151,32 @@ class Population:
         for agent in self.exploiters:
             if agent.name in frozen and agent.plan.reset:
                 model = next((main for main in self.mains if main.name == agent.plan.start_name), None)
-                agent.begin(generation * self._rounds, model.host.policy() if model else None)
+                agent.begin(Clock(generation * self._rounds), model.host.policy() if model else None)
                 self._asked_from.pop(agent.name)
+
+    def select(
+        self, generation: int, league: League, mains: list[NewMember], context: RolloutContext
+    ) -> list[Replacement]:
+        """Which main agents are to copy which, if evolution is due."""
+        rule, first = self._plan.config.evolution, self.mains[0]
+        if rule is None or generation % rule.every:
+            return []
+        scores = league.fitness(
+            [main.player for main in mains], context.pool, first.seed(RngStream.TRIAL, generation)
+        )
+        settings = {agent.name: with_values(agent.plan.settings, agent.values) for agent in self.mains}
+        fitness = dict(zip(settings, scores, strict=True))
+        return select(rule, fitness, settings, first.rng(RngStream.EVOLUTION, generation))
+
+    def replace(self, generation: int, replacements: Iterable[Replacement]) -> None:
+        """Each takes over its parent's whole learner: weights, optimiser and buffers."""
+        mains = {agent.name: agent for agent in self.mains}
+        for each in replacements:
+            agent, state = mains[each.agent], mains[each.parent].host.state()
+            agent.values = agent.values | each.settings
+            copied = {key: np.array(array) for key, array in state.items()}
+            agent.begin(agent.clock, copied, generation * self._rounds)
+            self._asked_from.pop(agent.name)
 
     def _start_round(self, agents: list[Agent], matchmakers: Matchmakers, context: RolloutContext) -> None:
         @cache  # one snapshot a round

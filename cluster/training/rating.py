@@ -11,13 +11,14 @@ from cluster.training.background import waiting
 from cluster.training.context import RolloutContext
 from cluster.training.lower_bound import lower_bound
 from cluster.training.population import Population
+from cluster.training.stopping import is_spent, reached
 from cluster.training.usage import Usage
 from configs.plan import Plan
 from league.evaluation.matches import measurable
 from league.league import League, NewMember
 from league.players import with_search
 from league.storage.members import MemberFile
-from league.storage.records import Generation, Member
+from league.storage.records import Generation, Member, Replacement
 from league.storage.run import Run, States
 
 
@@ -32,13 +33,14 @@ class Trained:
     games: int
     met: dict[str, dict[str, int]]
     trials: dict[str, dict[str, float]]
+    replacements: list[Replacement]
     cpu_seconds: float
 
 
 def freeze(
     plan: Plan, population: Population, league: League, context: RolloutContext, number: int, cpu: float
 ) -> Trained:
-    """Freeze the main agents, and those exploiters that are due, which then start afresh."""
+    """Freeze the main agents, and those exploiters that are due, and replace the learners that are to be."""
     files: list[MemberFile] = []
 
     def new_member(agent: Agent) -> tuple[Agent, NewMember]:
@@ -61,14 +63,17 @@ def freeze(
     games = sum(agent.games for agent in population.agents)
     with context.stopwatch.timing("rating"):
         members = [new_member(agent) for agent in population.mains]
-        trials = population.evaluate_exploiters(number, league, [new for _, new in members], context)
+        mains = [new for _, new in members]
+        trials = population.evaluate_exploiters(number, league, mains, context)
+        replacements = population.select(number, league, mains, context)
         members += map(new_member, population.exploiters_to_freeze(number, trials))
+        population.replace(number, replacements)
         population.reset(number, (agent.name for agent, _ in members))
     with context.stopwatch.timing("saving"):
         states = population.states()
         if plan.config.league.rating_lag:  # they will be written while the learners change them
             states = {name: {key: np.array(v) for key, v in state.items()} for name, state in states.items()}
-    return Trained(number, members, files, states, games, met, trials, cpu)
+    return Trained(number, members, files, states, games, met, trials, replacements, cpu)
 
 
 class Committer:
@@ -78,6 +83,7 @@ class Committer:
         """`redone` jobs were counted before this pool's."""
         self._plan, self._league, self._run, self._last, self._redone = plan, league, run, last, redone
         self._began = time.perf_counter() - (last.seconds if last else 0)
+        self.ended = False  # whether the last record is the run's last
 
     def seconds(self) -> float:
         """The run's so far."""
@@ -101,11 +107,17 @@ class Committer:
             thinned = league.thin(number)
         with context.stopwatch.timing("saving"), waiting():
             self._run.stage(number, trained.files, trained.states)
+        seconds, playoff = self.seconds(), []
+        ended = is_spent(config, number, seconds) or bool(reached(config.until, league.standings))
+        if ended:
+            with context.stopwatch.timing("rating"):
+                playoff = league.play_off(context.pool, (config.seed, RngStream.PLAYOFF, number))
+            seconds = self.seconds()
         used, cpu_before = usage(), last.cpu_seconds if last else 0.0
         record = Generation(
             generation=number,
             games=trained.games + (last.games if last else 0),
-            seconds=self.seconds(),
+            seconds=seconds,
             timestamp=time.time_ns() // 1_000_000,
             games_per_second=trained.games / used.seconds,
             split=used.split,
@@ -121,12 +133,14 @@ class Committer:
             comparable_elo=True,
             busy=used.busy,
             bottleneck=used.bottleneck,
-            mixture=league.mixture,
+            mixture=league.standings.mixture,
+            playoff=playoff,
+            replacements=trained.replacements,
         )
         # A record cannot hold the time of its own writing, so that goes to the next.
         with context.stopwatch.timing("saving"), waiting():
             self._run.commit(record, config.keep_states, config.league.rating_lag)
-        self._last = record
+        self._last, self.ended = record, ended
         return record
 
     def _with_lower_bound(

@@ -18,7 +18,7 @@ from league.storage.records import SeatResult
 Pair = tuple[int, int]
 
 _NUDGE = 1e-4  # of the payoffs, to choose among equilibria
-_LEAST_WEIGHT = 1e-6
+_LEAST_WEIGHT = 1e-4  # a lesser one is the nudge's doing
 _CLOSE = 2  # standard errors, within which a member may belong in the mixture
 
 

@@ -128,6 +128,8 @@ class Standings:
         """By hash or baseline: an agent's latest contest scores."""
         if agent in self._trials:
             return self._trials[agent]
+        if agent not in self.latest:  # it joined in a fork
+            return {}
         own = self.latest[agent].hash
         scores = {
             rival: p.score if p.player == own else 1 - p.score for rival, p in self.results(own).items()

@@ -6,8 +6,11 @@ from typing import Any
 
 from games.identity import Identity
 
-CHANGEABLE = frozenset({"generations", "time", "actors", "keep_states", "mlflow", "cluster"})
+CHANGEABLE = frozenset({"generations", "time", "until", "actors", "keep_states", "mlflow", "cluster"})
 """Settings that decide when to stop and where to run, and so leave the members as they are."""
+
+UNFORKABLE = frozenset({"game", "node_budget", "start", "league.opening_moves", "league.simulations"})
+"""Settings that a fork cannot change, since they say what its ratings mean or what happened at its start."""
 
 BOTTLENECKS = {
     "actors": "more `actors` would help",
@@ -39,6 +42,9 @@ class Fork:
     location: str  # where that was at the time
     generation: int  # the last that they share
     changes: dict[str, tuple[Any, Any]]  # by dotted key: the setting before and after
+    clocks: dict[str, tuple[int, int]] = field(
+        default_factory=dict
+    )  # by agent: its learner's rounds and games
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,11 @@ class Manifest:
         """By dotted key: the settings that change the result."""
         fixed = ((key, value) for key, value in _flatten(self.config) if not _changeable(key))
         return {key: value for key, value in fixed if value is not None or not _added(key)}
+
+    def changes_to(self, other: "Manifest") -> dict[str, tuple[Any, Any]]:
+        """By dotted key: the fixed settings that differ, here and there."""
+        old, new = self.fixed_settings(), other.fixed_settings()
+        return {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
 
     def changeable_settings(self) -> dict[str, Any]:
         return {key: value for key, value in _flatten(self.config) if _changeable(key)}
@@ -141,6 +152,8 @@ class Replacement:
     agent: str
     parent: str
     settings: dict[str, float]  # by key of the learner: its values from now on, or a schedule's start
+    fitness: float | None = None  # its mean score against the other main agents, or alone
+    parent_fitness: float | None = None
 
 
 @dataclass(frozen=True)

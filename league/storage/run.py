@@ -109,12 +109,18 @@ class Run:
     def stage(self, generation: int, members: Sequence[MemberFile], states: States) -> None:
         """Write a generation's large files. Nothing reads them until `commit`."""
         for member in members:
-            self.store.write(f"members/{member.name}.safetensors", member.pack())
+            self.save_member(member)
         tensors = {f"{agent}/{key}": array for agent, state in states.items() for key, array in state.items()}
         self.store.write(_state_name(generation), pack_tensors({"agents": list(states)}, tensors))
 
-    def commit(self, record: Generation, keep_states: int, rating_lag: int = 0) -> None:
+    def save_member(self, member: MemberFile) -> None:
+        self.store.write(f"members/{member.name}.safetensors", member.pack())
+
+    def save_record(self, record: Generation) -> None:
         self.store.write(_record_name(record.generation), pack_json(asdict(record)))
+
+    def commit(self, record: Generation, keep_states: int, rating_lag: int = 0) -> None:
+        self.save_record(record)
         if self._committed is not None:
             self._committed = record.generation
         for old in self._numbers("states", ".safetensors"):
@@ -125,22 +131,24 @@ class Run:
                     self.store.delete(f"members/{name}.safetensors")
                 self.store.delete(_state_name(old))
 
+    def states(self, generation: int) -> States:
+        name = _state_name(generation)
+        header, tensors = unpack_tensors(self._read([name])[0], self._path(name))
+        states: States = {agent: {} for agent in header["agents"]}
+        for path, array in tensors.items():
+            agent, _, key = path.partition("/")
+            states[agent][key] = array
+        return states
+
     def newest_states(self, keep_states: int) -> tuple[int, States]:
         """The latest generation whose learner states are whole, and those states; 0 means the start."""
         committed = self.count()
         older = [number for number in self._numbers("states", ".safetensors") if number < committed]
         for number in [committed, *reversed(older)] if committed else []:
-            name = _state_name(number)
             try:
-                header, tensors = unpack_tensors(self._read([name])[0], self._path(name))
+                return number, self.states(number)
             except Damaged as error:
                 log.warning("%s; falling back to the learner state before it", error)
-                continue
-            states: States = {agent: {} for agent in header["agents"]}
-            for path, array in tensors.items():
-                agent, _, key = path.partition("/")
-                states[agent][key] = array
-            return number, states
         if committed >= keep_states:
             raise UserError(
                 f"{self.location} has no whole learner state left to resume from; its members still load"

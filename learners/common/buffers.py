@@ -34,9 +34,19 @@ class Buffer:
         return filled | {"wide": self._wide, "seen": np.array([self.seen])}
 
     def restore(self, state: dict[str, Array]) -> None:
+        """The state may be of a buffer with another capacity, as in a fork."""
         self.seen, self._wide = state["seen"].item(), state["wide"].copy()
+        bits, numbers = state["bits"], state["numbers"]
+        if len(bits) != len(self):
+            slots = self._resize(len(bits))
+            bits, numbers = bits[slots], numbers[slots]
         self._numbers = self._allocate(self._wide.sum(), np.float32)
-        self._bits[: len(self)], self._numbers[: len(self)] = state["bits"], state["numbers"]
+        self._bits[: len(self)], self._numbers[: len(self)] = bits, numbers
+
+    def _resize(self, stored: int) -> Array:
+        """Which of so many slots to keep: an even spread. With room to spare, only they count as seen."""
+        self.seen = stored if stored < self.capacity else self.seen
+        return np.arange(len(self)) * stored // len(self)
 
     def _write(self, slots: Array, rows: Array) -> None:
         ones = rows == 1
@@ -76,6 +86,12 @@ class ReplayBuffer(Buffer):
         """Uniformly drawn rows, and the row added after each. The oldest follows the newest."""
         slots = rng.integers(len(self), size=count)
         return self.read(slots), self.read((slots + 1) % len(self))
+
+    def _resize(self, stored: int) -> Array:
+        """The latest, oldest first."""
+        slots = np.roll(np.arange(stored), -self.seen)[-self.capacity :]
+        self.seen = len(slots)
+        return slots
 
 
 class ReservoirBuffer(Buffer):

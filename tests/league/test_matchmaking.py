@@ -35,11 +35,18 @@ def standings():
         ("uniform", [1, 1, 1, 1]),
         ("prioritised", [0.01, 0.64, 0.16, 0.25]),
         ("balanced", [0.09, 0.16, 0.24, 0.25]),
+        ("unbeaten", [0, 1, 0, 0]),
         ("nash", [0, 3, 0, 1]),
     ],
 )
 def test_each_rule_has_its_weights(standings, rule, weights):
     assert opponent_probs(standings, "main", rule) == pytest.approx(np.array(weights) / sum(weights))
+
+
+def test_an_agent_that_nobody_beats_plays_itself_in_place_of_the_unbeaten(standings):
+    standings.add_trials({"main": {f"main{n}": 0.6 for n in range(1, 5)}}, [])
+    rng, probs = np.random.default_rng(0), opponent_probs(standings, "main", "unbeaten")
+    assert Matchmaker(Mix(past=1), list(standings.active.values()), probs, {}, str, rng).draw(rng) is None
 
 
 def test_a_member_not_met_is_judged_by_elo():

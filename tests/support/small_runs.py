@@ -18,8 +18,18 @@ def train(out, *overrides):
 
 
 def history(run):
-    """All that is recorded but the timings. The panel's order counts too."""
+    """All that is recorded but the timings, and the play-off that depends on where a run ends."""
     return [
-        (r.games, r.members, r.pairings, r.thinned, r.met, list(r.nash.items()), r.trials)
+        (
+            r.games,
+            r.members,
+            r.pairings,
+            r.thinned,
+            r.met,
+            list(r.nash.items()),
+            r.trials,
+            r.mixture,
+            r.replacements,
+        )
         for r in run.generations()
     ]

@@ -1,4 +1,4 @@
-"""`selfplay train` and `selfplay plan`."""
+"""`selfplay train`, `selfplay fork` and `selfplay plan`."""
 
 from typing import Annotated
 
@@ -22,6 +22,23 @@ def train(
     if out is not None and not out.strip():  # as a shell variable that is not set leaves it
         raise UserError("--out is empty; name a run directory, or drop the option")
     run_training(*split_arguments(arguments), out, address, json)
+
+
+def fork(
+    run: Annotated[
+        str, typer.Argument(metavar="RUN[@GENERATION]", help="By default, its latest.", show_default=False)
+    ],
+    out: Annotated[str, typer.Option(metavar="NEW", help="The new run.", show_default=False)],
+    changes: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", show_default=False)] = None,
+    address: AddressOption = None,
+    json: Json = False,
+) -> None:
+    """Train on in a copy of a run, with changed settings. The same command again resumes it."""
+    from cluster.cli.handlers.training import run_fork
+
+    if not out.strip():
+        raise UserError("--out is empty; name a run directory")
+    run_fork(run, changes or [], out, address, json)
 
 
 def plan(

@@ -1,4 +1,4 @@
-"""`selfplay train`: trains a plan, and prints its progress and what to do next."""
+"""`selfplay train` and `selfplay fork`: trains a plan, and prints its progress and what to do next."""
 
 import shlex
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from cluster.cli.options import UI_PORT
 from cluster.cli.output.runs import print_standings
 from cluster.cli.output.terminal import described_progress, errors, print_json, program
 from cluster.driver import Observer, drive
+from cluster.forking import fork
 from cluster.signals import Stopped
 from configs.plan import Plan
 from configs.sizing import plan_run
@@ -29,6 +30,10 @@ def run_training(
     run_plan(*plan_run(source, overrides, out), address, json)
 
 
+def run_fork(source: str, overrides: list[str], out: str, address: str | None, json: bool) -> None:
+    run_plan(fork(source, overrides, Run(out)), out, address, json)
+
+
 def run_plan(plan: Plan, out: str, address: str | None, json: bool = False) -> None:
     run, config = Run(out), plan.config
     try:
@@ -45,7 +50,11 @@ def run_plan(plan: Plan, out: str, address: str | None, json: bool = False) -> N
     if config.mlflow.enabled:
         _print_mlflow(run)
     path = quoted(run.location)
-    longer = f"generations={2 * run.count()}" + " time=null" * bool(config.time)
+    longer = (
+        f"generations={2 * run.count()}"
+        + " time=null" * bool(config.time)
+        + " until=null" * bool(config.until)
+    )
     champion = Standings(run.generations()).champion()
     search = f":simulations={champion.simulations}" if champion and champion.simulations else ""
     commands = {
@@ -92,6 +101,15 @@ class _GenerationPrinter(Observer):
             name = [member.agent.ljust(self._names)] if self._names else []
             errors.print("  ".join([label, *name, *_figures(member), *speed]).rstrip())
             label, speed = " " * len(label), []
+        if (mixture := record.mixture) and mixture.exploitability is not None and self._names:
+            errors.print(
+                f"{label}  {'nash'.ljust(self._names)}  exploitability {figure(mixture.exploitability)}"
+            )
+        for each in record.replacements:
+            values = ", ".join(f"{key} {value:.3g}" for key, value in each.settings.items())
+            errors.print(
+                f"{label}  {each.agent} goes on from {each.parent}" + f", with {values}" * bool(values)
+            )
 
 
 def _figures(member: Member) -> Iterator[str]:

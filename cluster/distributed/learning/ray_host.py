@@ -1,6 +1,6 @@
 """A learner in Ray actors of its own, so that agents learn at once, each with its shards or its GPU."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -20,14 +20,14 @@ class RayHost:
         self._processes, self._key = processes, key
         self.seconds = 0.0
 
-    def begin(self, seed: tuple[int, ...], initial: InitialState) -> None:
+    def begin(self, seed: tuple[int, ...], initial: InitialState, values: Mapping[str, float] = {}) -> None:
         if not self._key:
             with suppress(LearnerLost):  # it has nothing to lose, so a new one will do
                 self._processes.start()
-                self._call("begin", seed, initial)
+                self._call("begin", seed, initial, values)
                 return
             self._processes.start()
-        self._call("begin", seed, initial)
+        self._call("begin", seed, initial, values)
 
     def requests(self, round: Round) -> list[Request]:
         return list(self._call("requests", round))

@@ -64,3 +64,24 @@ def test_the_state_is_the_filled_part_at_a_bit_for_each_binary_number():
     assert sum(array.nbytes for array in reservoir.state().values()) < 1000 * (11 + 4) + 100
     restored.restore(reservoir.state())
     np.testing.assert_array_equal(contents(restored), contents(reservoir))
+
+
+@pytest.mark.parametrize(
+    ("added", "before", "after"), [(25, 10, 4), (25, 10, 40), (7, 10, 4), (7, 10, 40), (10, 10, 12)]
+)
+def test_a_replay_buffer_of_another_size_takes_the_latest_rows_and_keeps_their_order(added, before, after):
+    old, new, rows = ReplayBuffer(before, 1), ReplayBuffer(after, 1), np.arange(added + 2.0)[:, None]
+    old.add(rows[:added])
+    new.restore(old.state())
+    new.add(rows[added:])
+    kept = rows[max(added - before, 0) :][-after:]
+    assert np.roll(new.read(np.arange(len(new))), -new.seen).tolist() == kept.tolist()
+
+
+@pytest.mark.parametrize("after", [100, 5000])
+def test_a_reservoir_of_another_size_is_still_spread_over_all_rows(after):
+    old, new = ReservoirBuffer(1000, 1), ReservoirBuffer(after, 1)
+    old.add(np.arange(2000.0)[:, None], np.random.default_rng(0))
+    new.restore(old.state())
+    rows = new.read(np.arange(len(new)))
+    assert len(np.unique(rows)) == min(after, 1000) and rows.mean() == pytest.approx(1000, abs=130)
