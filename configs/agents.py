@@ -252,6 +252,8 @@ def _started(agent: AgentPlan, text: str, game: Game, references: References) ->
     if is_baseline(text):
         raise UserError(f"a learner starts from a member, such as runs/a@latest, and {text} is a baseline")
     name, member = references.member(text, game)
+    if name in references.sources and references.borrowed[references.sources[name]].is_mixture:
+        raise UserError(f"a learner starts from one member, such as runs/a@latest, and {name} is a mixture")
     if name not in references.sources or not isinstance(member, Storable):
         raise UserError(
             f"a learner starts from a member as it was frozen, so leave the options out of {name}"

@@ -13,7 +13,7 @@ PlayerArgument = Annotated[
     str,
     typer.Argument(
         metavar="PLAYER",
-        help="RUN, RUN@7, RUN@latest, a member's file, models:/NAME@champion, a baseline, "
+        help="RUN, RUN@7, RUN@latest, RUN@nash, a member's file, models:/NAME@champion, a baseline, "
         "PATH.py:Class, or gtp:COMMAND.",
         show_default=False,
     ),

@@ -13,14 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actors.players.player import Policy
 from actors.players.transcripts import Line
 from games.errors import UserError, format_moves
 from games.game import Array, Game, States
 from games.parsing.moves import parse_moves
 from games.parsing.numerals import readings
 from games.parsing.text_files import csv_rows, read_text
-from league.evaluation.analysis import choices, decision
+from league.evaluation.analysis import choices, decision, has_probabilities
 from league.players import Entrant
 from league.rating.intervals import score_interval
 
@@ -88,7 +87,7 @@ def score_positions(
         chosen = choices(game, entrant.player, positions.states[part], seed + first, positions.lines[part])
         wrong[part] = (chosen * worse[part]).sum(axis=1) + ~chosen.any(axis=1)  # resigning is wrong too
         advance(len(wrong[part]))
-    exact, stages = isinstance(entrant.player, Policy), np.array(positions.stages)
+    exact, stages = has_probabilities(entrant.player), np.array(positions.stages)
     low, high = (None, None) if exact else score_interval(wrong, len(wrong))
     return {
         "game": game.name,

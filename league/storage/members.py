@@ -14,6 +14,10 @@ class MemberFile:
     game: Identity
     node_budget: int | None  # as it was trained with
 
+    @property
+    def is_mixture(self) -> bool:
+        return self.frozen.kind == "member-mixture"
+
     def pack(self) -> bytes:
         header = {
             "name": self.name,

@@ -12,7 +12,7 @@ from league.model import Model
 from league.players import read_member
 from league.storage.run import Run
 from tests.support.mixtures import WEIGHTS, with_mixture
-from tests.support.small_runs import train
+from tests.support.small_runs import quick, train
 
 CHEAP = ("league.baselines=[]", "league.rating_games=2")
 GAMES = {
@@ -115,6 +115,21 @@ def test_a_run_without_a_mixture_says_what_to_do(run, cli, tmp_path):
         tmp_path / "solo", "game=2048", "generations=1", "games_per_job=1", "learner=q_learning", *CHEAP
     )
     assert "one player" in cli("evaluate", f"{solo.location}@nash").error
+
+
+def test_no_learner_starts_from_it(run, cli, tmp_path):
+    settings = "game=kuhn_poker", "learner=reinforce", f"start={run.location}@nash"
+    assert "is a mixture" in cli("train", *quick(*settings), "--out", tmp_path / "new").error
+
+
+def test_it_is_scored_exactly_on_a_file_of_positions(runs, cli, tmp_path):
+    (file := tmp_path / "p.csv").write_text("moves,column_0,column_1,column_2\n10,0,1,1\n")
+    for name in (f"{runs[form]}@nash" for form in ("by-history", "drawn")):
+        scored, move = (
+            cli("evaluate", name, "--positions", file, "--json").json,
+            load_player(name).move([1, 0]),
+        )
+        assert scored["exact"] and scored["wrong_moves"] == pytest.approx(move.probabilities[0])
 
 
 def test_a_member_of_an_agent_called_nash_keeps_its_name(run):

@@ -106,7 +106,9 @@ def read_trial(run: Run, planned: Planned | None) -> Trial:
         return Trial(run.location, manifest, "failed", str(error), [])
     # A sweep may have been told to go further than the run's own manifest says.
     goals = [manifest, planned.manifest] if planned else [manifest]
-    if history and all(_reached(goal, history[-1]) for goal in goals):
+    early = state == "finished" and history and not _reached(manifest, history[-1])
+    until = manifest.config.get("until") if early else None  # what ended it
+    if history and all(_reached(g, history[-1]) or (until and until == g.config.get("until")) for g in goals):
         return Trial(run.location, manifest, "finished", None, history)
     if state == "failed" or (state != "running" and planned and planned.error):
         cause = (planned and planned.error) or run.note("status").get("error")

@@ -65,3 +65,8 @@ def test_targets_are_written_as_text_or_by_key():
     texts = ["until=plateau, exploitability=0.05"], ["until.plateau=true", "until.exploitability=0.05"]
     first, second = (read_plan(None, text).config.until for text in texts)
     assert first == second and first.exploitability == 0.05
+
+
+def test_a_run_that_met_its_target_counts_as_finished_in_a_comparison(tmp_path, cli):
+    run = train(tmp_path / "run", *KUHN, "until=exploitability:0.3")
+    assert run.count() < 12 and "unfinished" not in cli("compare", run.location, "--json").out.replace('"unfinished": []', "")
