@@ -13,6 +13,8 @@ from league import load_player
 from league.players import load_players
 from tests.support.commands import document
 from tests.support.engines import fake
+from tests.support.mixtures import with_mixture
+from tests.support.small_runs import train
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -174,3 +176,11 @@ def test_a_file_that_cannot_be_written_is_refused_before_any_game(cli, tmp_path)
     for path, message in (tmp_path, "is a folder"), (tmp_path / "file/a.csv", "not a folder"), ("", "empty"):
         assert message in cli(*arguments, path).error
     assert ".safetensors" in cli("imitate", "--teacher", "random", "--out", tmp_path / "file").error
+
+
+@pytest.mark.parametrize("budget", [None, 0], ids=["as a table of histories", "drawn"])
+def test_a_mixture_can_teach(imitate, tmp_path, budget):
+    run = with_mixture(train(tmp_path / "run", "generations=3"))
+    settings = ["learner=ppo"] + ["node_budget=0"] * (budget == 0)
+    found = imitate(*settings, "--teacher", f"{run.location}@nash", "--games", 200, "--epochs", 20).json
+    assert found["held_out"]["agreement"] > found["held_out"]["random_agreement"] + 0.1
