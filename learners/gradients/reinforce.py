@@ -17,11 +17,13 @@ import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat
 
 from actors.networks.policy import NetworkPolicy, softmax
+from actors.networks.weights import write_weights
 from actors.players.frozen import Storable
 from actors.players.player import normalise
 from actors.players.table import Table
 from actors.rollouts.decisions import Decisions, RecordDecisions, merge
 from actors.rollouts.jobs import Batch, Request
+from games.errors import UserError
 from games.game import Array, Game
 from games.lazy import Deferred
 from learners.common.losses import squared_error
@@ -31,6 +33,7 @@ from learners.common.observations import unobservable
 from learners.common.returns import largest_return, sampled_returns
 from learners.common.rows import Rows
 from learners.common.schedules import Schedule, probability
+from learners.common.starting import weights_of
 from learners.common.state import nest, part
 from learners.footprint import DECISION_BYTES, Footprint, MoveCost
 from learners.gradients.extragradient import (
@@ -95,6 +98,12 @@ class Reinforce(Learner):
     @classmethod
     def move_cost(cls, game: Game, settings: ReinforceSettings) -> MoveCost:
         return MoveCost(settings.network.multiplications(game), 2) if settings.network else MoveCost()
+
+    def start_from(self, member: Storable) -> None:
+        """A member holds no baseline, so that is learned afresh."""
+        if not isinstance(self.model, NetworkModel):
+            raise UserError("its table cannot start from a member; a learner.network can")
+        self.model.start_from(member)
 
     def requests(self, round: Round) -> list[Request]:
         player = self.model.policy("probe")
@@ -201,6 +210,11 @@ class NetworkModel:
         )
         self._baseline_rate = settings.baseline_rate
         self._parameters = [weight for weight in self.actor.module.parameters() if weight.requires_grad]
+        start = _flatten(self._parameters)
+        self.iterate = Iterate(start, start)
+
+    def start_from(self, member: Storable) -> None:
+        write_weights(self.actor.module, weights_of(member, self.actor.policy()))
         start = _flatten(self._parameters)
         self.iterate = Iterate(start, start)
 

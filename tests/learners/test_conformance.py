@@ -21,6 +21,7 @@ from games.errors import UserError
 from games.exact.response import exploitability
 from league.evaluation.matches import table_of
 from learners.catalogue import LEARNERS, find_learner
+from learners.gradients.reinforce import TableModel
 from learners.learner import Learner
 from learners.responses.averaging import Averaging
 from tests.support.sparring import Sparring, build, read_only
@@ -149,7 +150,7 @@ def test_it_starts_from_its_own_members_or_says_that_it_cannot(case):
     inherited = member.freeze().hash()
     with pytest.raises(UserError):
         pupil.start_from(Foreign())
-    if type(pupil).start_from is Learner.start_from:
+    if type(pupil).start_from is Learner.start_from or isinstance(getattr(pupil, "model", None), TableModel):
         with pytest.raises(UserError, match="cannot start"):
             pupil.start_from(member)
         return

@@ -53,7 +53,7 @@ def test_saved_games_are_those_behind_the_figures(cli, tmp_path):
     assert len({(row["first"], row["second"]) for row in rows(path)}) == 6 == len(rows(path)) / 2
 
 
-@pytest.mark.parametrize("learner", ["ppo", "alphazero"])
+@pytest.mark.parametrize("learner", ["ppo", "reinforce", "alphazero"])
 def test_training_starts_from_a_network_that_has_imitated(imitate, out, learner):
     settings = [f"learner={learner}", "learner.network.hidden=[96]"]
     found = imitate(*settings, "--teacher", "minimax", "--games", 1500).json
