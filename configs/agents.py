@@ -250,7 +250,10 @@ def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, has_baselines: 
 
 def _started(agent: AgentPlan, text: str, game: Game, references: References) -> AgentPlan:
     if is_baseline(text):
-        raise UserError(f"a learner starts from a member, such as runs/a@latest, and {text} is a baseline")
+        raise UserError(
+            f"a learner starts from a member, such as runs/a@latest, and {text} is a baseline. "
+            "`selfplay imitate` makes a member that plays like one"
+        )
     name, member = references.member(text, game)
     if name in references.sources and references.borrowed[references.sources[name]].is_mixture:
         raise UserError(f"a learner starts from one member, such as runs/a@latest, and {name} is a mixture")
