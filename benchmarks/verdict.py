@@ -15,8 +15,7 @@ from league.rating.trend import has_plateaued, trend
 from league.reporting.verdict import verdict
 from tests.support.simulated_league import BASELINES, SimulatedLeague, league_of, measured
 
-FIRST_SEED = 10_000  # the thresholds were chosen on seeds under 100
-LEAGUES, COURSES = 400, 200
+LEAGUES, COURSES = range(10_000, 10_400), range(20_000, 20_200)  # seeds that no threshold was chosen on
 GENERATIONS = np.arange(1, 61)
 LOOKS = (10, 20, 60)
 DIRECTIONS = ("improving", "flat", "cycling", "worsening", "unknown")
@@ -28,7 +27,7 @@ Course = Callable[[int], Iterator[Standings]]
 def champion_claims(strengths: Array) -> dict[str, float]:
     """Shares of leagues. Of equally strong members, the one that counts as the best is drawn beforehand."""
     counts = Counter[str]()
-    for seed in range(FIRST_SEED, FIRST_SEED + LEAGUES):
+    for seed in LEAGUES:
         league = league_of(strengths, seed)
         best = f"main-{league.rng.choice(np.flatnonzero(strengths == strengths.max())) + 1}"
         found = verdict(league.play_off())
@@ -39,7 +38,7 @@ def champion_claims(strengths: Array) -> dict[str, float]:
         counts["champion 10 Elo behind"] += league.elo[found.champion] <= strengths.max() - 10
         counts["30 Elo behind, yet tied"] += any(league.elo[m] <= strengths.max() - 30 for m in found.tied)
         counts["wrong about a baseline"] += said != truth
-    return {claim: count / LEAGUES for claim, count in counts.items()}
+    return {claim: count / len(LEAGUES) for claim, count in counts.items()}
 
 
 def rated(strengths: Array, seed: int, spin: float = 0, turn: float = 0) -> Iterator[Standings]:
@@ -58,19 +57,21 @@ def exploitable(values: Array, spread: float, seed: int, memory: float = 0) -> I
 
 def trend_claims(course: Course) -> str:
     said, stops = {look: Counter[str]() for look in LOOKS}, {}
-    for seed in range(FIRST_SEED, FIRST_SEED + COURSES):
+    for seed in COURSES:
         for generation, standings in enumerate(course(seed), 1):
             if generation in said:
                 said[generation][trend(standings).direction] += 1
             if seed not in stops and has_plateaued(standings):
                 stops[seed] = generation
-    looks = [" / ".join(f"{100 * counts[d] / COURSES:g}" for d in DIRECTIONS) for counts in said.values()]
+    looks = [
+        " / ".join(f"{100 * counts[d] / len(COURSES):g}" for d in DIRECTIONS) for counts in said.values()
+    ]
     median = f", at {np.median(list(stops.values())):g}" if stops else ""
-    return " | ".join([*looks, f"{len(stops) / COURSES:.1%}{median}"])
+    return " | ".join([*looks, f"{len(stops) / len(COURSES):.1%}{median}"])
 
 
-if __name__ == "__main__":
-    members, flat = np.arange(20), np.ones(len(GENERATIONS))
+def print_champions() -> None:
+    members = np.arange(20)
     for name, strengths in {
         "20 equal members": LEVEL + 0.0 * members,
         "5 Elo a generation": LEVEL + 5.0 * (members - 17),
@@ -78,6 +79,10 @@ if __name__ == "__main__":
     }.items():
         shares = champion_claims(strengths)
         print(f"{name}: " + "; ".join(f"{claim} {share:.1%}" for claim, share in shares.items()), flush=True)
+
+
+def print_trends() -> None:
+    flat = np.ones(len(GENERATIONS))
     print(f"Per cent {' / '.join(DIRECTIONS)} at generations {LOOKS}, then those stopped as a plateau")
     courses: dict[str, Course] = {
         "Elo +10 a generation": partial(rated, 300 + 10 * GENERATIONS),
@@ -93,3 +98,8 @@ if __name__ == "__main__":
     }
     for name, course in courses.items():
         print(f"| {name} | {trend_claims(course)} |", flush=True)
+
+
+if __name__ == "__main__":
+    print_champions()
+    print_trends()

@@ -56,7 +56,8 @@ class _Line(NamedTuple):
             return "improving"
         if high < 0 and self.gain < -self.small:
             return "worsening"
-        return "flat" if max(high, -low) <= 2 * (self.small + self.scatter) else "unknown"
+        slight = abs(self.gain) <= max(self.small, self.scatter)
+        return "flat" if slight and max(high, -low) <= 2 * (self.small + self.scatter) else "unknown"
 
 
 class _Curve(NamedTuple):

@@ -15,6 +15,7 @@ from league.reporting.tables import (
 )
 
 _COLUMNS = 5  # of a table. MLflow gives all the same width, and its pane may be 500 pixels wide
+_TITLE = 14  # letters that then fit a column
 
 
 def standings_markdown(standings: Standings, top: int) -> str:
@@ -40,9 +41,16 @@ def standings_markdown(standings: Standings, top: int) -> str:
 
 
 def _markdown_table(rows: Rows) -> str:
-    lines = [" | ".join(map(escape_markdown, row)) for row in rows]
+    """MLflow cuts a long title short, so the end of one goes in a row of its own."""
+    starts, ends = zip(*map(_split_title, rows[0]), strict=True)
+    lines = [" | ".join(map(escape_markdown, row)) for row in [starts, *[ends] * any(ends), *rows[1:]]]
     lines.insert(1, " | ".join(":--" if title in TEXT_COLUMNS else "--:" for title in rows[0]))
     return "\n".join(f"| {line} |" for line in lines)
+
+
+def _split_title(title: str) -> tuple[str, str]:
+    parts = len(title) > _TITLE and re.fullmatch(rf"(.{{1,{_TITLE}}})[ :](.+)", title)
+    return (parts[1], parts[2]) if parts else (title, "")
 
 
 def escape_markdown(text: str) -> str:

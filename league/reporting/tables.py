@@ -125,7 +125,7 @@ def legend(header: list[str]) -> str:
         "without search it is another player, which these figures do not describe.",
         "Elo": "Elo is the current fit, with random at 0, and a 95% interval where results are sampled.",
         "Nash weight": "The Nash columns rank the panel of rated members: the best have a Nash average of 0, "
-        "and share the Nash weight. A weight of 50% therefore means that two are tied.",
+        "and share the Nash weight, so a weight of 50% is a tie for first place.",
         LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter wins.",
         "vs random": "Against a baseline stands the chance of winning a contest, a draw counting half, "
         "and a 95% interval where it is sampled.",

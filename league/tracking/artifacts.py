@@ -107,7 +107,7 @@ class Artifacts:
         assert found is not None
         ship, *rest = map(escape_markdown, found.sentences)
         summary = " ".join([f"**{ship}**", *rest])
-        paragraphs = [summary, self._links(), *[_NASH_WEIGHT] * bool(self._standings.nash)]
+        paragraphs = [f"{summary} {self._links()}", *[_NASH_WEIGHT] * bool(self._standings.nash)]
         self._client.set_tag(self._run_id, "mlflow.note.content", "\n\n".join(paragraphs))
         title = escape_markdown(
             f"Standings of {self._manifest.game.name} at generation {len(self._records):,}"

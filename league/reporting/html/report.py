@@ -1,5 +1,6 @@
 """A run's report: one HTML file that requests nothing. The template escapes all that it is given."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -20,6 +21,7 @@ from league.storage.records import Generation, Member
 from league.storage.run import Run
 
 _MEMBERS_LISTED = 1000
+_INTERVAL = re.compile(r" (?=[(±])")  # the only place where a cell of a narrow table may break
 
 
 def report(run: Run, records: Sequence[Generation], standings: Standings, replay: bool = True) -> str:
@@ -83,5 +85,5 @@ def _template() -> Template:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(figure=figure, percent=percent)
+    environment.filters.update(figure=figure, percent=percent, split_at_interval=_INTERVAL.split)
     return environment.get_template("report.html")

@@ -76,7 +76,7 @@ def test_the_standings_and_the_configuration_are_artifacts(tracked, tmp_path):
     assert all(f"| {title} |" in page for title in ("vs minimax", "vs random", "Nash weight", "Role"))
     summary = client.get_run(run_id).data.tags["mlflow.note.content"].splitlines()[0]
     assert summary.startswith(f"**Ship {Standings(run.generations()).champion().name} ")
-    assert page.splitlines()[2] == summary
+    assert summary.startswith(page.splitlines()[2]) and "| noise=0.5 |" in page
 
 
 def test_the_report_is_the_one_that_standings_writes(tracked, cli, tmp_path):
