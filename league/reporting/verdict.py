@@ -120,9 +120,8 @@ def _mixture(standings: Standings, champion: Member, run: str) -> str:
         return ""
     if round(champion.exploitability - mixture.exploitability, EXPLOITABILITY_TIE - 3) <= 0:
         return ""
-    members = len({name for seat in mixture.weights for name in seat})
     return (
-        f"If you can ship {members} members, their Nash mixture {run}@nash is less exploitable: "
+        f"If you can ship {len(mixture.members)} members, their Nash mixture {run}@nash is less exploitable: "
         f"{figure(mixture.exploitability)}."
     )
 

@@ -7,7 +7,7 @@ import yaml
 
 from games.errors import UserError
 from league.mlflow.client import Client, describe, error_code
-from league.mlflow.registry import ALIAS, model_name, register
+from league.mlflow.registry import ALIAS, model_name, register, register_mixture
 from league.rating.standings import Standings
 from league.reporting.html.report import report
 from league.reporting.markdown import escape_markdown, standings_markdown
@@ -18,7 +18,9 @@ from league.storage.run import Run
 
 log = logging.getLogger("selfplay")
 
-_CONFIG, _STANDINGS, _REPORT, _MODEL = "config.yaml", "standings.md", "report.html", "the champion's model"
+_CONFIG, _STANDINGS, _REPORT = "config.yaml", "standings.md", "report.html"
+_MODEL, _MIXTURE = "the champion's model", "the Nash mixture's model"
+_REGISTERED = {_MODEL: "the champion", _MIXTURE: "the Nash mixture"}
 _REFUSALS = ("PERMISSION_DENIED", "ENDPOINT_NOT_FOUND", "INVALID_PARAMETER_VALUE", "NOT_IMPLEMENTED")
 _MEMBERS_SHOWN = 200
 _NASH_WEIGHT = (
@@ -50,7 +52,7 @@ class Artifacts:
     def failed(self) -> bool:
         """Whether an upload failed. A registry that takes no models, or a lost member, is not that."""
         return any(
-            name != _MODEL or not (isinstance(error, UserError) or error_code(error) in _REFUSALS)
+            name not in _REGISTERED or not (isinstance(error, UserError) or error_code(error) in _REFUSALS)
             for name, error in self._errors.copy().items()
         )
 
@@ -69,7 +71,8 @@ class Artifacts:
         after_each: Callable[[], None] = lambda: None,
     ) -> None:
         """Upload what is missing, as of these records. Failures are kept for `missing`, and not raised."""
-        due = self.missing(len(records)).keys() - (set() if model else {_MODEL})
+        due = self.missing(len(records)).keys() - (set() if model else _REGISTERED)
+        due |= {_MIXTURE} if _MODEL in due else set()
         if not due and not replay:
             return
         self._standings.add(records[len(self._records) :])
@@ -79,6 +82,7 @@ class Artifacts:
             uploads[_STANDINGS] = self._upload_standings
             uploads[_REPORT] = lambda: self._upload_report(replay=False)
             uploads[_MODEL] = lambda: self._register(champion)
+            uploads[_MIXTURE] = self._register_mixture
         for name in uploads:
             if name in due:
                 self._attempt(name, uploads[name])
@@ -92,7 +96,11 @@ class Artifacts:
             upload()
         except Exception as error:  # MLflow's own, the network's, or those of the artifact store's library
             if name not in self._errors:
-                what = "the champion was not registered in" if name == _MODEL else f"{name} did not reach"
+                what = (
+                    f"{_REGISTERED[name]} was not registered in"
+                    if name in _REGISTERED
+                    else f"{name} did not reach"
+                )
                 log.warning("%s MLflow: %s", what, _why(error))
             self._errors[name] = error
         else:
@@ -126,6 +134,11 @@ class Artifacts:
         if self._model is None:
             self._client.set_tag(self._run_id, "selfplay.model", name)  # it outlasts a move of the run
             self._model = name
+
+    def _register_mixture(self) -> None:
+        """As a version of the champion's model, so not while that is lacking."""
+        if self._model and _MODEL not in self._errors:
+            register_mixture(self._client, self._model, self._run_id, self._run, self._records[-1])
 
 
 def _why(error: Exception) -> str:

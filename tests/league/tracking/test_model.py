@@ -109,7 +109,7 @@ def test_an_installed_package_is_preferred_even_before_it_is_imported(tmp_path):
 def test_sync_replaces_a_version_that_lacks_the_code_and_evaluate_runs_none(
     with_store, tmp_path, cli, monkeypatch
 ):
-    tracker = sync(train(with_store(tmp_path) / "r", *SMALL))
+    tracker = sync(train(with_store(tmp_path) / "r", *SMALL, "league.rating_members=0"))  # no mixture
     client, [old] = tracker.client, tracker.client.search_model_versions()
     champions = tmp_path / "mlartifacts" / tracker.run_id / "artifacts/champions"
     client.delete_model_version_tag(old.name, old.version, "selfplay.bundled")  # as 0.1.0 left it

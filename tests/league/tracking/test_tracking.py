@@ -112,7 +112,8 @@ def test_syncing_again_or_after_a_move_adds_no_version_and_nothing_is_a_pickle(t
     before = client.search_model_versions(f"name = '{model.name}'")
     shutil.copytree(run.location, tmp_path / "moved")
     assert sync(Run(tmp_path / "moved"), client.tracking_uri).model == status_document(run)["mlflow_model"]
-    assert len(client.search_model_versions()) == len(before) <= 2  # one each time that training ended
+    assert len(client.search_model_versions()) == len(before) <= 4  # two each time that training ended
+    assert client.get_model_version_by_alias(model.name, "nash").tags["member"].startswith("nash-")
     champion = Standings(run.generations()).champion()
     assert client.get_model_version_by_alias(model.name, "champion").tags["selfplay.hash"] == champion.hash
     files = {Path(file.path).name for file in client.list_artifacts(run_id, f"champions/{champion.name}")}
@@ -263,7 +264,7 @@ def test_a_run_under_way_has_a_champion_and_a_stop_waits_for_no_replay(runs, mon
     publisher.close("stopped")
     assert publisher.join(120)
     run_id = status_document(run)["mlflow_run_id"]
-    assert len(client.search_model_versions(f"run_id = '{run_id}'")) == 1
+    assert len(client.search_model_versions(f"run_id = '{run_id}'")) == 2  # it and the mixture
     page = Path(client.download_artifacts(run_id, "report.html", str(tmp_path))).read_text()
     assert "The replay is added when the run finishes" in page
 
@@ -275,6 +276,16 @@ def test_a_champion_whose_file_is_lost_holds_up_nothing_else(runs, caplog):
     tracker = sync(run)
     assert tracker.model is None and "the champion was not registered" in caplog.text
     assert client.get_run(tracker.run_id).info.status == "FINISHED"
+
+
+def test_a_mixture_that_is_refused_leaves_the_champion_registered(runs, monkeypatch, caplog):
+    def refuse(*_):
+        raise OSError("too large")
+
+    monkeypatch.setattr("league.tracking.artifacts.register_mixture", refuse)
+    tracker = sync(train(runs[0] / "run", "generations=1"))
+    assert tracker.model and tracker.artifacts.missing(1) == {"the Nash mixture's model": "too large"}
+    assert "the Nash mixture was not registered" in caplog.text
 
 
 def test_a_users_text_stays_text_in_markdown():
