@@ -135,7 +135,7 @@ def _curves(standings: Standings) -> Iterator[_Curve]:
         generation, value = standings.generation[member.name], getattr(member, measure) or 0.0
         best[generation] = better(value, best.get(generation, value))
     yield _curve(measure, best)
-    mixture = standings.mixture and standings.mixture.exploitability
+    mixture = standings.mixture.exploitability if standings.mixture else None
     if exact and mixture is not None and mixture < min(best.values()):
         yield _curve("mixture_exploitability", standings.mixture_exploitability)
 

@@ -14,7 +14,7 @@ from league.reporting.tables import (
     standings_rows,
 )
 
-_COLUMNS = 5  # of a table. MLflow gives all the same width, and its pane may be 500 pixels wide
+_COLUMNS = 4  # of a table. MLflow gives all the same width, and its pane may be 500 pixels wide
 _TITLE = 14  # letters that then fit a column
 
 
@@ -49,8 +49,8 @@ def _markdown_table(rows: Rows) -> str:
 
 
 def _split_title(title: str) -> tuple[str, str]:
-    parts = len(title) > _TITLE and re.fullmatch(rf"(.{{1,{_TITLE}}})[ :](.+)", title)
-    return (parts[1], parts[2]) if parts else (title, "")
+    parts = len(title) > _TITLE and re.fullmatch(rf"(.{{1,{_TITLE}}}[ :])(.+)", title)
+    return (parts[1].strip(), parts[2]) if parts else (title, "")
 
 
 def escape_markdown(text: str) -> str:

@@ -13,7 +13,7 @@ from league.storage.records import Member, Pairing
 
 Outcome = Literal["beats", "level", "undecided", "loses"]
 
-_OUTCOMES = {
+_OUTCOMES: dict[Outcome, str] = {
     "beats": "beats",
     "level": "is level with",
     "undecided": "is too close to call against",
@@ -24,7 +24,7 @@ _DIRECTIONS = {
     "flat": "The run is flat",
     "cycling": "The run is cycling, with members who beat one another in a ring",
     "worsening": "The run is getting worse",
-    "unknown": "The run is too noisy to tell whether it still improves",
+    "unknown": "The run has no clear trend",
 }
 _MEASURES = {
     "exploitability": "exploitability",
@@ -163,11 +163,12 @@ def _trend(course: Trend) -> str:
         return f"It takes {FEWEST_GENERATIONS} generations to tell whether the run still improves."
 
     def signed(change: float) -> str:
-        if course.measure.endswith("exploitability"):
-            return f"{round(100 * change):+,}%" if change < 10 else f"×{figure(1 + change)}"
-        return f"{round(change):+,}" if course.measure == "elo" else "+" * (change >= 0) + figure(change)
+        if course.measure == "score":
+            return "+" * (change > 0) + figure(change)
+        whole, unit = (round(change), "") if course.measure == "elo" else (round(100 * change), "%")
+        return f"{whole:+,}{unit}" if whole else f"0{unit}"
 
     return (
-        f"{_DIRECTIONS[course.direction]}: from generation {course.first:,} to {course.last:,}, the trend in "
-        f"{measure} is {signed(course.change)} ({' to '.join(map(signed, course.interval))})."
+        f"{_DIRECTIONS[course.direction]}: from generation {course.first:,} to {course.last:,}, {measure} "
+        f"changed by about {signed(course.change)} ({' to '.join(map(signed, course.interval))})."
     )

@@ -21,6 +21,8 @@ from league.storage.records import Generation, Member
 from league.storage.run import Run
 
 _MEMBERS_LISTED = 1000
+# Columns that a page of up to so many pixels leaves out, as MLflow's pane may be that narrow.
+_SPARE = {"Role": 1000, "Generation": 1000, "Nash weight": 700, "Nash average": 560}
 _INTERVAL = re.compile(r" (?=[(±])")  # the only place where a cell of a narrow table may break
 
 
@@ -46,7 +48,7 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         champion=f"{champion.name} (champion)",
         unlisted=len(members) > _MEMBERS_LISTED and _MEMBERS_LISTED,
         cycles=tables.cycle_lines(standings.cycles()),
-        spare_columns=[n for n, title in enumerate(header, 1) if title in ("Role", "Generation")],
+        spare_columns=[(n, _SPARE[title]) for n, title in enumerate(header, 1) if title in _SPARE],
         elo_notes=tables.elo_notes([header, *rows]),
         legend=tables.legend(header),
         mixture=standings.mixture,

@@ -72,7 +72,7 @@ def test_the_standings_and_the_configuration_are_artifacts(tracked, tmp_path):
     assert yaml.safe_load((tmp_path / "config.yaml").read_text()) == run.manifest().config
     page = (tmp_path / "standings.md").read_text()
     rows = [line for line in page.splitlines() if line.startswith("|")]
-    assert max(row.count("|") for row in rows) == 5 + 1  # more columns would not fit a narrow pane
+    assert max(row.count("|") for row in rows) == 4 + 1  # more columns would not fit a narrow pane
     assert all(f"| {title} |" in page for title in ("vs minimax", "vs random", "Nash weight", "Role"))
     summary = client.get_run(run_id).data.tags["mlflow.note.content"].splitlines()[0]
     assert summary.startswith(f"**Ship {Standings(run.generations()).champion().name} ")
