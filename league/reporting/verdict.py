@@ -16,7 +16,7 @@ Outcome = Literal["beats", "level", "undecided", "loses"]
 _OUTCOMES: dict[Outcome, str] = {
     "beats": "beats",
     "level": "is level with",
-    "undecided": "is too close to call against",
+    "undecided": "has no clear result against",
     "loses": "loses to",
 }
 _DIRECTIONS = {

@@ -29,12 +29,11 @@ class Metrics:
         if record.mixture and "nash" not in standings.latest:  # older runs could give an agent that name
             found["exploitability/nash"] = record.mixture.exploitability
         self._settings |= {each.agent: each.settings for each in record.replacements}
-        for name, settings in self._settings.items():
-            found |= self._within(key(name), "training", _settings(key(name), settings))
         for member in record.members:
             agent, bound = key(member.agent), member.lower_bound
             found |= self._within(agent, "results", _measures(member))
             found |= self._within(agent, "results", _results(agent, standings.against[member.hash]))
+            found |= self._within(agent, "training", _settings(agent, self._settings.get(member.agent, {})))
             found |= self._within(agent, "training", _training(member))
             found |= {
                 f"elo/{agent}": member.elo,

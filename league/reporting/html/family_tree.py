@@ -17,7 +17,7 @@ class Branch(NamedTuple):
 
     line: str  # as SVG's `points`, from its parent's lane
     colour: int  # that of the agent it descends from
-    ancestral: bool  # of the champion
+    ancestry: str  # likewise: the part of it that leads to the champion, if any
     x: float  # where its label starts
     y: float
     label: str  # its settings, if there is room
@@ -44,34 +44,30 @@ def family_tree(records: Sequence[Generation], champion: Member, born: int) -> F
     """None if no agent was replaced. `born` is the champion's generation."""
     if not any(record.replacements for record in records):
         return None
-    agents = list(dict.fromkeys(m.agent for record in records for m in record.members if m.role == "main"))
+    stretches, ends = _stretches(records)
+    agents = [stretch.agent for stretch in stretches if stretch.parent is None]
     lanes, last = {agent: _LANE * (number + 0.7) for number, agent in enumerate(agents)}, len(records)
-    stretches, ends = _stretches(records, agents)
-    ancestry = set()
-    own = (
-        n for n, stretch in enumerate(stretches) if stretch.agent == champion.agent and stretch.start < born
-    )
-    number = max(own, default=None)
-    while number is not None:
-        ancestry.add(number)
-        number = stretches[number].parent
+    ancestry = _ancestry(stretches, champion.agent, born)
+
+    def points(stretch: _Stretch, until: int) -> list[tuple[float, float]]:
+        start, end, y = across(stretch.start, last), across(until, last), lanes[stretch.agent]
+        if stretch.parent is None:
+            return [(start, y), (end, y)]
+        joined = start + min(_STEP, (across(1, last) - LEFT) / 2)
+        return [(start, lanes[stretches[stretch.parent].agent]), (joined, y), (max(joined, end), y)]
 
     def branch(number: int, stretch: _Stretch) -> Branch:
-        start, end, y = (
-            across(stretch.start, last),
-            across(ends.get(number, last), last),
-            lanes[stretch.agent],
-        )
-        points, description = [(start, y), (end, y)], stretch.agent
+        line, description = points(stretch, ends[number]), stretch.agent
+        (start, y), (end, _) = line[-2:]
         if stretch.parent is not None:
-            parent, x = stretches[stretch.parent].agent, start + min(_STEP, (across(1, last) - LEFT) / 2)
-            points, start = [(start, lanes[parent]), (x, y), (max(x, end), y)], x
+            parent = stretches[stretch.parent].agent
             description += f" copied {parent} after generation {stretch.start:,}: {_named(stretch.settings)}"
         labels = _named(stretch.settings), ", ".join(map(figure, stretch.settings.values()))
         label = next((label for label in labels if _LETTER * len(label) < end - start - 4), "")
-        line = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+        thick = points(stretch, ancestry[number]) if number in ancestry else []
+        colour = agents.index(stretch.founder)
         return Branch(
-            line, agents.index(stretch.founder), number in ancestry, start + 3, y - 5, label, description
+            _path(line), colour, _path(thick), round(start + 3, 1), round(y - 5, 1), label, description
         )
 
     return FamilyTree(
@@ -87,19 +83,35 @@ def family_tree(records: Sequence[Generation], champion: Member, born: int) -> F
     )
 
 
-def _stretches(records: Sequence[Generation], agents: list[str]) -> tuple[list[_Stretch], dict[int, int]]:
-    """Oldest first, and by its number the generation at which each ended, if it has."""
-    stretches = [_Stretch(agent, 0, None, agent, {}) for agent in agents]
-    current, ends = {agent: number for number, agent in enumerate(agents)}, {}
+def _stretches(records: Sequence[Generation]) -> tuple[list[_Stretch], dict[int, int]]:
+    """Oldest first, and by its number the last generation of each. A fork may add and remove agents."""
+    stretches, current, ends = list[_Stretch](), dict[str, int](), dict[int, int]()
     for record in records:
+        for agent in (member.agent for member in record.members if member.role == "main"):
+            if agent not in current:
+                current[agent] = len(stretches)
+                stretches.append(_Stretch(agent, record.generation - 1, None, agent, {}))
+            ends[current[agent]] = record.generation
         before = dict(current)  # one generation's replacements happen at once
         for each in record.replacements:
-            parent = before[each.parent]
-            ends[before[each.agent]], current[each.agent] = record.generation, len(stretches)
-            stretches.append(
-                _Stretch(each.agent, record.generation, parent, stretches[parent].founder, each.settings)
-            )
+            founder = stretches[parent := before[each.parent]].founder
+            current[each.agent], ends[len(stretches)] = len(stretches), record.generation
+            stretches.append(_Stretch(each.agent, record.generation, parent, founder, each.settings))
     return stretches, ends
+
+
+def _ancestry(stretches: list[_Stretch], agent: str, born: int) -> dict[int, int]:
+    """By the number of each stretch that led to that agent's member: the generation up to which it did."""
+    own = (number for number, each in enumerate(stretches) if each.agent == agent and each.start < born)
+    number, until, found = max(own, default=None), born, {}
+    while number is not None:
+        found[number] = until
+        number, until = stretches[number].parent, stretches[number].start
+    return found
+
+
+def _path(points: list[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
 
 
 def _named(settings: Mapping[str, float]) -> str:

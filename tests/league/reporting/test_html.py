@@ -187,12 +187,15 @@ def test_the_family_tree_leads_from_a_first_agent_to_the_champion(run):
     family = section(page_of(run, replay=False), "family")
     assert re.findall(r'<g class="(.*?)"><title>(.*?)<', family) == [
         ("c0", "main"),
-        ("c1 ancestral", "b"),
+        ("c1", "b"),
         ("c2", "c"),
-        ("c1 ancestral", "main copied b after generation 2: lr 0.5"),
+        ("c1", "main copied b after generation 2: lr 0.5"),
         ("c2", "b copied c after generation 4: lr 0.25"),
         ("c2", "main copied c after generation 6: lr 2"),
     ]
+    # The lanes of b and main, across generations 0 to 2 and 2 to 6, of which each takes 76.
+    thick = re.findall(r'class="ancestry" points="(.*?)"', family)
+    assert thick == ["52.0,57.8 204.0,57.8", "204.0,57.8 213.0,23.8 508.0,23.8"]
     assert table(family)[1] == ["2", "main", "b", "lr 0.5"]
 
 
