@@ -193,9 +193,9 @@ def test_the_family_tree_leads_from_a_first_agent_to_the_champion(run):
         ("c2", "b copied c after generation 4: lr 0.25"),
         ("c2", "main copied c after generation 6: lr 2"),
     ]
-    # The lanes of b and main, across generations 0 to 2 and 2 to 6, of which each takes 76.
+    # The lanes of b and main, across generations 1 to 2 and 2 to 6, of which each takes 76.
     thick = re.findall(r'class="ancestry" points="(.*?)"', family)
-    assert thick == ["52.0,57.8 204.0,57.8", "204.0,57.8 213.0,23.8 508.0,23.8"]
+    assert thick == ["128.0,57.8 204.0,57.8", "204.0,57.8 213.0,23.8 508.0,23.8"]
     assert table(family)[1] == ["2", "main", "b", "lr 0.5"]
 
 
