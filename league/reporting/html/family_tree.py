@@ -105,8 +105,8 @@ def _ancestry(stretches: list[_Stretch], agent: str, born: int) -> dict[int, int
     own = (number for number, each in enumerate(stretches) if each.agent == agent and each.start < born)
     number, until, found = max(own, default=None), born, {}
     while number is not None:
-        found[number] = until
-        number, until = stretches[number].parent, stretches[number].start
+        found[number], until = until, stretches[number].start
+        number = stretches[number].parent
     return found
 
 
