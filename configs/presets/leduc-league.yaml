@@ -1,24 +1,34 @@
-# A league on Leduc poker: a network as the main agent, and two tables that exploit it
+# A league on Leduc poker: a lightly regularised network, whose members are mixed to withstand two tables
 game: leduc_poker
-generations: 20
-rounds: 30
-jobs: 4
-games_per_job: 2048
+generations: 50
+rounds: 60
+jobs: 1
+games_per_job: 11_000
 league:
-  mix: {self: 0.5, past: 0.5}
-  matchmaking: prioritised
+  mix: {self: 1}
+  nash_members: main
+  nash_candidates: 128
+  rating_members: 8
 learner:
   name: ppo
   lag: 0
   epochs: 1
   momentum: 0
-  gae_lambda: 0.5
-  learning_rate: {start: 3e-3, end: 2e-4, games: 4_900_000, shape: exponential}
-  value_rate: 2e-3
-  entropy: {start: 0.01, end: 0.003, games: 4_900_000, shape: exponential}
-  barrier: {start: 0.015, end: 0.005, games: 4_900_000, shape: exponential}
+  gae_lambda: 0.3
+  learning_rate: {start: 2.5e-3, end: 0, games: 29_000_000}
+  value_rate: 3e-3
+  entropy: {start: 0.004, end: 0.0005, games: 29_000_000, shape: exponential}
+  barrier: {start: 0.008, end: 0.002, games: 29_000_000, shape: exponential}
   kl: 0.1
-  anchor_rate: 0.04
+  anchor_rate: 0.015
 agents:
-  hunter: {role: main_exploiter, learner: q_learning, jobs: 1, games_per_job: 4096}
-  scout: {role: league_exploiter, learner: q_learning, jobs: 2}
+  hunter:
+    role: nash_exploiter
+    learner: {name: q_learning, exploration: 0.3, step_decay: 0.9, step_size: 1e-5}
+    games_per_job: 3500
+    timeout: 210_000
+  scout:
+    role: nash_exploiter
+    learner: {name: q_learning, exploration: 0.3, step_decay: 0.9, step_size: 1e-5}
+    games_per_job: 1500
+    timeout: 360_000
