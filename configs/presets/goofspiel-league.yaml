@@ -3,7 +3,7 @@ game: goofspiel:cards=5
 generations: 120
 rounds: 8
 jobs: 4
-games_per_job: 3584
+games_per_job: 3072
 league:
   mix: {self: 0.5, past: 0.5}
   matchmaking: unbeaten
@@ -14,7 +14,7 @@ learner:
 agents:
   hunter:
     role: nash_exploiter
-    learner: {name: q_learning, exploration: {start: 0.6, end: 0.1, games: 16_384}}
+    learner: {name: q_learning, exploration: {start: 0.6, end: 0.1, games: 32_768}}
     jobs: 1
-    games_per_job: 2048
-    timeout: 16_384
+    games_per_job: 4096
+    timeout: 32_768

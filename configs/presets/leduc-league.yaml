@@ -3,7 +3,7 @@ game: leduc_poker
 generations: 50
 rounds: 60
 jobs: 1
-games_per_job: 11_000
+games_per_job: 12_000
 league:
   mix: {self: 1}
   nash_members: main
@@ -15,10 +15,10 @@ learner:
   epochs: 1
   momentum: 0
   gae_lambda: 0.3
-  learning_rate: {start: 2.5e-3, end: 0, games: 29_000_000}
+  learning_rate: {start: 2.5e-3, end: 0, games: 31_000_000}
   value_rate: 3e-3
-  entropy: {start: 0.004, end: 0.0005, games: 29_000_000, shape: exponential}
-  barrier: {start: 0.008, end: 0.002, games: 29_000_000, shape: exponential}
+  entropy: {start: 0.004, end: 0.0005, games: 31_000_000, shape: exponential}
+  barrier: {start: 0.008, end: 0.002, games: 31_000_000, shape: exponential}
   kl: 0.1
   anchor_rate: 0.015
 agents:
@@ -26,9 +26,10 @@ agents:
     role: nash_exploiter
     learner: {name: q_learning, exploration: 0.3, step_decay: 0.9, step_size: 1e-5}
     games_per_job: 3500
-    timeout: 210_000
+    timeout: 420_000
   scout:
     role: nash_exploiter
-    learner: {name: q_learning, exploration: 0.3, step_decay: 0.9, step_size: 1e-5}
-    games_per_job: 1500
-    timeout: 360_000
+    learner: {name: q_learning, exploration: 0.3, step_decay: 0.9}
+    games_per_job: 500
+    timeout: 60_000
+    reset: false
