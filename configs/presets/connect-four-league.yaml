@@ -37,4 +37,4 @@ agents:
     jobs: 1
     games_per_job: 110
     timeout: 2310
-lower_bound: {every: 0}
+lower_bound: {games: 3072, scoring_games: 1000}
