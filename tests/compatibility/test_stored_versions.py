@@ -90,6 +90,17 @@ def test_a_run_with_rounds_in_flight_plays_them_from_the_weights_that_it_stored(
     assert members(run)["main-3"].hash != members(altered)["main-3"].hash
 
 
+def test_a_fork_keeps_its_lineage_its_mixture_and_its_evolution_and_trains_on(cli, tmp_path):
+    run = Run(shutil.copytree(STORED / "format-2/fork", tmp_path / "fork"))
+    [fork], records = run.manifest().forks, run.generations()
+    assert (fork.generation, fork.changes, fork.clocks["main"]) == (2, {"jobs": (2, 1)}, (4, 800))
+    assert records[-1].playoff and any(record.replacements for record in records)
+    assert cli("evaluate", f"{run.location}@nash", "--against", "random", "--games", 20).status == 0
+    ended = cli("train", run.location, "generations=4")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    assert run.generations()[-1].games == 3 * (2 * 400 + 2 * 200) + 2 * 2 * 200
+
+
 @pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 def test_a_member_plays_as_it_did(file):
     player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())

@@ -69,4 +69,6 @@ def test_targets_are_written_as_text_or_by_key():
 
 def test_a_run_that_met_its_target_counts_as_finished_in_a_comparison(tmp_path, cli):
     run = train(tmp_path / "run", *KUHN, "until=exploitability:0.3")
-    assert run.count() < 12 and "unfinished" not in cli("compare", run.location, "--json").out.replace('"unfinished": []', "")
+    assert run.count() < 12 and "unfinished" not in cli("compare", run.location, "--json").out.replace(
+        '"unfinished": []', ""
+    )

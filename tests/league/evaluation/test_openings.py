@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,7 +88,8 @@ def test_scores_against_baselines_come_with_their_intervals(tmp_path):
 def test_a_run_of_the_first_release_keeps_its_default_folder():
     # As 0.1.0 named them.
     assert read_plan("leduc-fsp").default_out() == "runs/leduc-fsp-e3ef7a15"
-    assert read_plan("connect-four-league").default_out() == "runs/connect-four-league-d49c5045"
+    preset = Path(__file__).parents[2] / "data/stored/0.1.0/connect-four-league.yaml"
+    assert read_plan(str(preset)).default_out() == "runs/connect-four-league-d49c5045"
 
 
 @pytest.mark.parametrize(("tosses", "longer"), [(1, True), (14, False)])

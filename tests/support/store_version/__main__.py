@@ -20,6 +20,7 @@ PARTS = {
     "bundle": members.store_bundle,
     "searching": members.store_searching,
     "lagging": members.store_lagging,
+    "fork": members.store_fork,
     "tuples": members.store_tuples,
     "mixture": members.store_mixture,
     "examples": python_api.store_examples,

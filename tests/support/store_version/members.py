@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 import pyspiel
 
+from cluster.driver import drive
+from cluster.forking import fork
 from games.rules import TERMINAL
 from league import load_player, read_standings
 from league.players import load_players
 from league.storage.members import MemberFile
 from league.storage.mixtures import mixture_file
 from league.storage.records import NashMixture
+from league.storage.run import Run
 from tests.support import packages
 from tests.support.small_runs import train
 from tests.support.store_version.writing import keep, write
@@ -103,6 +106,15 @@ def store_lagging(folder):
     sizes = "generations=2 rounds=2 jobs=2 games_per_job=16 lag=2 league.rating_lag=1 learner.exploration=0.1"
     train("lagging", *settings.split(), *sizes.split())
     keep("lagging", folder / "lagging")
+
+
+def store_fork(folder):
+    """A fork with other sizes, with evolution, and a mixture and a play-off from sampled results."""
+    settings = "game=kuhn_poker node_budget=0 league.rating_games=20 league.baselines=[] lower_bound.every=0"
+    agents = "agents.b.role=main agents.hunter.role=nash_exploiter evolution.mutate=step_size generations=2"
+    train("parent", *settings.split(), *agents.split())
+    drive(fork("parent", ["jobs=1", "generations=3", "until=score:1"], Run("fork")), Run("fork"))
+    keep("fork", folder / "fork")
 
 
 def store_tuples(folder):
