@@ -95,8 +95,10 @@ class League:
         """Fresh games among the best, once they are saved, if sampled results chose the champion."""
         pairs = playoff_pairs(self.standings)
         players = [(self._load_rated(one.name), self._load_rated(other.name)) for one, other in pairs]
-        sampling = replace(self._sampling(seed), games=playoff_games(self.settings.rating_games))
-        sampling = replace(sampling, opening_moves=opening_moves(self.game, self._sampling(seed)))
+        rated = self._sampling(seed)
+        sampling = replace(
+            rated, games=playoff_games(rated.games), opening_moves=opening_moves(self.game, rated)
+        )
         matches = play_matches(self.game, players, pool, sampling)
         return [
             match.pairing(one.hash, other.hash) for (one, other), match in zip(pairs, matches, strict=True)
@@ -162,10 +164,8 @@ class League:
 
     def _mixture(self) -> Player | None:
         """Without search, like any opponent in training."""
-        mixture = self.standings.mixture
-        if mixture is None or not self.standings.active.keys() >= {
-            *mixture.members
-        }:  # as a fork may lack some
+        mixture, active = self.standings.mixture, self.standings.active
+        if mixture is None or any(name not in active for name in mixture.members):  # a fork may lack some
             return None
         weights = np.array([[seat.get(name, 0.0) for name in mixture.members] for seat in mixture.weights])
         return mixture_player(self.game, [self._load(name) for name in mixture.members], weights)
