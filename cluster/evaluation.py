@@ -82,6 +82,11 @@ def play_sprt(
         raise UserError(f"an SPRT compares two players' games against each other, and {game.name} has one")
     if len(opponents) != 1:
         raise UserError(f"an SPRT is against one opponent, and {len(opponents) or 'none'} are named")
+    if games_file and not is_sampled(game, entrant.player, opponents[0].player, sampling):
+        raise UserError(
+            "this test is decided exactly, so it has no games to save; with --opening-moves it is decided "
+            "by sampled games instead, which may give another answer"
+        )
     sampling, save = _saving(game, replace(sampling, games=most_games(game, sprt)), games_file)
     with match_pool(
         lineup, [(entrant.player, opponents[0].player)], sampling, workers, sequential=True

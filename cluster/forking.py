@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from actors.players.frozen import Storable
 from cluster.training.agent import clock_of
+from cluster.training.evolution import evolved_values, learner_prefix
 from cluster.training.handover import hand_over
-from cluster.training.stopping import is_spent
+from cluster.training.stopping import is_spent, reached
+from configs.evolution import mutable_values
 from configs.plan import Plan, restore_plan
 from games.errors import UserError
 from league.rating.standings import Standings
@@ -34,9 +37,10 @@ def fork(source: str, overrides: Sequence[str], run: Run) -> Plan:
     records = _history(parent, before, selector or (str(begun.generation) if begun else "latest"))
     if stored and not (begun and begun.generation == len(records)):
         raise UserError(f"{run.location} is another run; choose a new --out")
-    plan = _extended(restore_plan(before, parent.borrowed, overrides), records[-1], overrides)
+    keys = {override.partition("=")[0].strip() for override in overrides}
+    plan = _extended(restore_plan(before, parent.borrowed, overrides), records, keys)
     if not stored or run.count() < len(records):
-        _create(parent, before, records, plan, run)
+        _create(parent, before, records, plan, keys, run)
     return plan
 
 
@@ -61,11 +65,19 @@ def _history(parent: Run, manifest: Manifest, selector: str) -> list[Generation]
     return records[:number]
 
 
-def _extended(plan: Plan, last: Generation, overrides: Sequence[str]) -> Plan:
-    """From the end of a run, and unless it is told otherwise, a fork trains for as long again."""
-    config, keys = plan.config, {override.partition("=")[0].strip() for override in overrides}
+def _extended(plan: Plan, records: list[Generation], keys: set[str]) -> Plan:
+    """From the end of a run, and unless it is told otherwise, a fork trains for as long again.
+
+    `keys` are the settings that it was given.
+    """
+    config, last = plan.config, records[-1]
+    if config.generations and config.generations < last.generation and "generations" in keys:
+        raise UserError(f"generations={config.generations} is less than the {last.generation} that it forks")
+    if reached(config.until, Standings(records)) and not any(key.startswith("until") for key in keys):
+        log.info("its parent has met `until`, so the fork goes on without it")
+        config = config.model_copy(update={"until": None})
     if keys & {"generations", "time"} or not is_spent(config, last.generation, last.seconds):
-        return plan
+        return replace(plan, config=config)
     longer = {
         "generations": config.generations and last.generation + config.generations,
         "time": config.time and last.seconds + config.time,
@@ -73,9 +85,11 @@ def _extended(plan: Plan, last: Generation, overrides: Sequence[str]) -> Plan:
     return replace(plan, config=config.model_copy(update=longer))
 
 
-def _create(parent: Run, before: Manifest, records: list[Generation], plan: Plan, run: Run) -> None:
+def _create(
+    parent: Run, before: Manifest, records: list[Generation], plan: Plan, keys: set[str], run: Run
+) -> None:
     manifest, number = plan.manifest(), len(records)
-    changes = before.changes_to(manifest)
+    changes = _set_back(before, records, plan, keys) | before.changes_to(manifest)
     if refused := sorted(UNFORKABLE & changes.keys()):
         raise UserError(
             f"a fork cannot change {' or '.join(refused)}. A new run can, and can take this one's policy "
@@ -92,6 +106,19 @@ def _create(parent: Run, before: Manifest, records: list[Generation], plan: Plan
     if lost:
         log.warning("%d members have been thinned out or lost since, and are left out", len(lost))
     log.info("forked %s after generation %d and %s games", parent.location, number, f"{records[-1].games:,}")
+
+
+def _set_back(
+    before: Manifest, records: list[Generation], plan: Plan, keys: set[str]
+) -> dict[str, tuple[Any, Any]]:
+    """The `keys` that evolution has moved: giving one is a change, even with its first value."""
+    evolved, changes = evolved_values(records, before.forks), {}
+    for agent in plan.agents:
+        given = mutable_values(agent.settings)
+        for key, value in evolved.get(agent.name, {}).items():
+            if any(f"{each}.".startswith(f"{learner_prefix(agent.name)}{key}.") for each in keys):
+                changes[learner_prefix(agent.name) + key] = value, given.get(key)
+    return changes
 
 
 def _learners(

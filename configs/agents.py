@@ -241,7 +241,7 @@ def _mix(agent: AgentPlan, given: Mix | None, config: RunConfig, has_baselines: 
     if required and any(share for kind, share in given if kind != required.opponents):
         raise UserError(
             f"{agent.learner_name} must play only against {required.opponents}, because "
-            f"{required.reason}. Leave the mix out; baselines still rate every member"
+            f"{required.reason}. Leave the mix out, or set it to null; baselines still rate every member"
         )
     if given.baselines and config.league.baselines == [] and not config.league.guests:
         raise UserError("baselines have a share, but league.baselines is empty")

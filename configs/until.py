@@ -43,6 +43,8 @@ class Until(Settings):
         exact = isinstance(game, Compiled) and game.players == 2 and (game.small or not searches)
         if self.exploitability is not None and not exact:
             yield f"until.exploitability: is not exact for these members of {game.name}; use until.score"
+        if self.against and game.players == 1:
+            yield f"until.against: {game.name} has one player, whose score is against nobody"
         if self.score is None or game.players == 1:
             return
         if not 0 < self.score <= 1:

@@ -167,7 +167,7 @@ class League:
         mixture, active = self.standings.mixture, self.standings.active
         if mixture is None or any(name not in active for name in mixture.members):  # a fork may lack some
             return None
-        weights = np.array([[seat.get(name, 0.0) for name in mixture.members] for seat in mixture.weights])
+        weights = np.array(mixture.weights_of(mixture.members))
         return mixture_player(self.game, [self._load(name) for name in mixture.members], weights)
 
     def _as_rated(self, name: str) -> Player:

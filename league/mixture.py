@@ -19,7 +19,7 @@ from league.evaluation.measures import MemberEvaluator
 from league.rating.meta_game import MetaGame, deciding_pairs, equilibrium, sparse_equilibrium
 from league.rating.standings import Standings
 from league.settings import LeagueSettings
-from league.storage.records import Generation, Member, NashMixture, SeatResult
+from league.storage.records import Generation, Member, MetaResult, NashMixture
 
 _REMATCHES = 1 / 4  # in a generation, for each member of the panel
 _NEGLIGIBLE = 1e-3  # of the range of payoffs among the candidates
@@ -71,16 +71,16 @@ class MixtureSolver:
 
     def _play(
         self, pairs: Sequence[tuple[str, str]], pool: Pool, sampling: Sampling, part: int
-    ) -> tuple[list[SeatResult], float]:
+    ) -> tuple[list[MetaResult], float]:
         """The results, which are added too, and the standard deviation of a sampled game's payoff."""
         players = [(self._player(one), self._player(other)) for one, other in pairs]
         matches = play_matches(self._game, players, pool, replace(sampling, seed=(*sampling.seed, part)))
-        results, variances = list[SeatResult](), []
+        results, variances = list[MetaResult](), []
         for (one, other), match in zip(pairs, matches, strict=True):
             games, (first, second) = len(match.sample.lines) // 2 if match.sample else 0, match.seats
             results += (
-                SeatResult(one, other, first.payoff, games),
-                SeatResult(other, one, -second.payoff, games),
+                MetaResult(one, other, first.payoff, games),
+                MetaResult(other, one, -second.payoff, games),
             )
             variances += [match.sample.payoffs.reshape(-1, 2).var(axis=0).mean()] if match.sample else []
         self._meta.add(results)
@@ -100,5 +100,7 @@ class MixtureSolver:
             return members[0].exploitability
         if any(member.exploitability is None for member in members):
             return None
+        if not any(member.exploitability for member in members):  # which spares unmerging the game's tree
+            return 0.0
         player = mixture_player(self._game, [self._player(member.hash) for member in members], weights)
         return MemberEvaluator(self._game).exploitability(player, pool, sampling)

@@ -170,7 +170,7 @@ def _mixture(run: Run, standings: Standings, generation: int, last: int) -> Memb
     [record] = run.generations(generation, generation)
     if record.mixture is None:
         raise UserError(f"{run.location} has no Nash mixture {_why_no_mixture(run, record, last)}")
-    needed = {name for seat in record.mixture.weights for name in seat}
+    needed = set(record.mixture.members)
     if gone := sorted(needed - standings.active.keys()):
         raise UserError(
             f"{NASH}-{generation} needs {', '.join(gone)}, which thinning removed from {run.location}; "

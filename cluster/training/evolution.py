@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from actors.settings import Settings
+from configs.agents import MAIN
 from configs.evolution import EvolutionSettings, mutable_values, with_values
 from league.storage.records import Fork, Generation, Replacement
 
@@ -38,11 +39,16 @@ def evolved_values(records: Iterable[Generation], forks: Sequence[Fork]) -> Valu
     for record in records:
         for each in record.replacements:
             changed = [key for fork in forks if fork.generation >= record.generation for key in fork.changes]
-            prefix = "learner." if each.agent == "main" else f"agents.{each.agent}.learner."
+            prefix = learner_prefix(each.agent)
             own = {key.removeprefix(prefix).partition(".")[0] for key in changed if key.startswith(prefix)}
             kept = {key: value for key, value in each.settings.items() if not own & {key, "name"}}
             values[each.agent] = values.get(each.agent, {}) | kept
     return values
+
+
+def learner_prefix(agent: str) -> str:
+    """Of the dotted keys of its learner's settings."""
+    return "learner." if agent == MAIN else f"agents.{agent}.learner."
 
 
 def _mutate(rule: EvolutionSettings, parent: Settings, rng: np.random.Generator) -> dict[str, float]:

@@ -31,11 +31,7 @@ def hand_over(
         before = build(old)
         before.restore(state)
         member, why = before.policy(), "its learner's state does not fit the new settings"
-        # Arrays of the same shapes may still mean something else, which starting from the policy detects.
-        alike = old.learner_name == new.learner_name and not (
-            _refusal(build(new), member) and not _refusal(build(old), member)
-        )
-        if alike and _restores(build(new), state):
+        if old.learner_name == new.learner_name and _fits(member, build(old), build(new), state):
             return Handover(state, None)
     learner = build(new)
     if refusal := _refusal(learner, member) if member else "it has no member of that generation":
@@ -51,9 +47,13 @@ def _refusal(learner: Learner, member: Storable) -> str | None:
     return None
 
 
-def _restores(learner: Learner, state: State) -> bool:
+def _fits(policy: Storable, before: Learner, after: Learner, state: State) -> bool:
+    """Arrays of the same shapes may still mean something else, which starting from the policy detects."""
+    starts = _refusal(before, policy) is None
+    if starts and _refusal(after, policy):
+        return False
     try:
-        learner.restore(state)
+        after.restore(state)
     except Exception:  # numpy, torch and users' learners each object in their own way
         return False
-    return learner.state().keys() == state.keys()
+    return after.state().keys() == state.keys()

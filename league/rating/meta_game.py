@@ -13,7 +13,7 @@ import numpy as np
 from games.game import Array
 from games.matrix_games import solve_matrix
 from league.rating.standings import Standings
-from league.storage.records import SeatResult
+from league.storage.records import MetaResult
 
 Pair = tuple[int, int]
 
@@ -27,9 +27,9 @@ class MetaGame:
 
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
-        self._added: dict[tuple[str, str], list[SeatResult]] = {}
+        self._added: dict[tuple[str, str], list[MetaResult]] = {}
 
-    def add(self, results: Iterable[SeatResult]) -> None:
+    def add(self, results: Iterable[MetaResult]) -> None:
         for result in results:
             self._added.setdefault((result.first, result.second), []).append(result)
 
@@ -50,12 +50,12 @@ class MetaGame:
         games = sum(result.games for result in results)
         return sum(result.payoff * result.games for result in results) / games, games
 
-    def _rated(self, first: str, second: str) -> list[SeatResult]:
+    def _rated(self, first: str, second: str) -> list[MetaResult]:
         pairing = self._standings.pairing(first, second)
         if pairing is None or pairing.first_seat is None:
             return []
         payoff = pairing.first_seat if pairing.player == first else pairing.first_seat - 2 * pairing.payoff
-        return [SeatResult(first, second, payoff, pairing.games // 2)]
+        return [MetaResult(first, second, payoff, pairing.games // 2)]
 
 
 class Equilibrium(NamedTuple):

@@ -98,6 +98,13 @@ def rated_name(member: Member) -> str:
     return member.name + f":simulations={member.simulations}" * bool(member.simulations)
 
 
+def mixture_player_name(standings: Standings, run: str = "RUN") -> str:
+    """Likewise, for the latest Nash mixture."""
+    names = standings.mixture.members if standings.mixture else []
+    simulations = max((standings.members[name].simulations or 0 for name in names), default=0)
+    return f"{run}@nash" + f":simulations={simulations}" * bool(simulations)
+
+
 def measure_columns(rows: Sequence[Mapping[str, float]], tiles: int = 3) -> dict[str, list[str]]:
     """The game's own measures, by title. Of 2048's tiles, only that and the largest few made."""
     names = dict.fromkeys(name for row in rows for name in row if not name.endswith(RANDOM_PLAY))

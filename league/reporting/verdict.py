@@ -4,11 +4,20 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from league.rating.elo import Z95
+from league.rating.selection import critical_gap
 from league.rating.standings import EXPLOITABILITY_TIE, Standings, interval_of
 from league.rating.ties import tied_with
 from league.rating.trend import FEWEST_GENERATIONS, Trend, trend
 from league.reporting.formatting import figure, listed, score
-from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, measure_columns, minimax_first, rated_name
+from league.reporting.tables import (
+    LOWER_BOUND,
+    RANDOM_PLAY,
+    measure_columns,
+    minimax_first,
+    mixture_player_name,
+    rated_name,
+)
 from league.storage.records import Member, Pairing
 
 Outcome = Literal["beats", "level", "undecided", "loses"]
@@ -76,6 +85,8 @@ def verdict(standings: Standings, run: str = "RUN") -> Verdict | None:
 
 def outcome(pairing: Pairing) -> Outcome:
     """A sampled score decides only if its 95% interval leaves out a half."""
+    if not pairing.variance and round(pairing.payoff, 9) * (pairing.score - 0.5) <= 0:
+        return "level"  # skewed payoffs can win most contests, and nothing on average
     low, high = interval_of(pairing) or (round(pairing.score, 3),) * 2  # as it is printed
     if low <= 0.5 <= high:
         return "undecided" if pairing.variance else "level"
@@ -87,7 +98,7 @@ def _reason(standings: Standings, champion: Member) -> str:
         return "it is the least exploitable member"
     best = "has the best " + ("rating" if champion.score is None else "score")
     if not standings.playoff:
-        return f"it {best}, but is unconfirmed until the play-off that ends a finished run"
+        return f"it {best}, but is unconfirmed until training ends with a play-off"
     finalists = {hash for pairing in standings.playoff for hash in (pairing.player, pairing.opponent)}
     playoff = f"a play-off among the best {len(finalists)}"
     if games := sum(pairing.games for pairing in standings.playoff):
@@ -121,18 +132,19 @@ def _mixture(standings: Standings, champion: Member, run: str) -> str:
     if round(champion.exploitability - mixture.exploitability, EXPLOITABILITY_TIE - 3) <= 0:
         return ""
     return (
-        f"If you can ship {len(mixture.members)} members, their Nash mixture {run}@nash is less exploitable: "
-        f"{figure(mixture.exploitability)}."
+        f"If you can ship {len(mixture.members)} members, their Nash mixture "
+        f"{mixture_player_name(standings, run)} is less exploitable: {figure(mixture.exploitability)}."
     )
 
 
 def _figures(standings: Standings, champion: Member) -> str:
-    """In brackets. A score on fresh games replaces the one that the champion was picked for."""
+    """In brackets. The best score of a play-off is partly luck, so its interval is widened."""
     bound = champion.lower_bound if champion.exploitability is None else None
     own = figure(champion.score)
     for fresh in standings.playoff:
         if fresh.player == fresh.opponent == champion.hash and fresh.interval:
-            low, high = map(figure, fresh.interval)
+            wider = critical_gap(len(standings.playoff) + 1) / Z95
+            low, high = (figure(fresh.score + wider * (end - fresh.score)) for end in fresh.interval)
             own = f"{figure(fresh.score)} on fresh games, 95% interval {low} to {high}"
     figures = {
         "exploitability": figure(champion.exploitability),

@@ -35,8 +35,8 @@ def mixture_hash(run: Run, record: Generation) -> str:
 def _contents(run: Run, record: Generation) -> tuple[list[Member], list[list[float]]]:
     """The members, oldest first, and their weights by seat."""
     assert record.mixture
-    names = {name for seat in record.mixture.weights for name in seat}
+    names = record.mixture.members
     born = sorted({int(name.rpartition("-")[2]) for name in names})
     records = (record if n == record.generation else run.generations(n, n)[0] for n in born)
     members = [member for each in records for member in each.members if member.name in names]
-    return members, [[float(seat.get(m.name, 0)) for m in members] for seat in record.mixture.weights]
+    return members, record.mixture.weights_of([member.name for member in members])

@@ -1,6 +1,6 @@
 """What a run remembers. The terminal and MLflow each render these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -121,7 +121,7 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
-class SeatResult:
+class MetaResult:
     """What one member, in the first seat, wins from another in the second. They go by their hashes."""
 
     first: str
@@ -137,12 +137,16 @@ class NashMixture:
     weights: list[dict[str, float]]  # by seat, then member's name; only those above 0
     exploitability: float | None  # only ever exact
     candidates: list[str] = field(default_factory=list)  # hashes beside the panel's, the last needed first
-    results: list[SeatResult] = field(default_factory=list)  # new ones only
+    results: list[MetaResult] = field(default_factory=list)  # new ones only
 
     @property
     def members(self) -> list[str]:
         """The names of those with weight in either seat."""
         return [*self.weights[0] | self.weights[1]]
+
+    def weights_of(self, names: Sequence[str]) -> list[list[float]]:
+        """[2, names]"""
+        return [[float(seat.get(name, 0)) for name in names] for seat in self.weights]
 
 
 @dataclass(frozen=True)

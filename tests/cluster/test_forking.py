@@ -7,6 +7,8 @@ from cluster.driver import drive
 from cluster.forking import fork
 from games.errors import UserError
 from league.rating.standings import Standings
+from league.reporting.comparison.groups import group
+from league.reporting.comparison.trials import Trial
 from league.storage.run import Run
 from learners.catalogue import LEARNERS
 from learners.values.q_learning import QLearning
@@ -152,6 +154,7 @@ def test_a_copy_that_was_cut_short_is_not_trained_and_is_finished_by_the_same_co
         ("@0", [], "b", "choose one from 1 to 3"),
         ("", ["game=leduc_poker"], "b", "a fork cannot change game"),
         ("", ["learner.nonsense=1"], "b", "nonsense"),
+        ("", ["generations=2"], "b", "less than the 3 that it forks"),
         ("", [], "a", "is another run"),
     ],
 )
@@ -160,3 +163,28 @@ def test_mistakes_are_named_and_write_nothing(tmp_path, at, changes, out, messag
     with pytest.raises(UserError, match=message):
         forked(parent.location + at, tmp_path / out, *changes)
     assert not (tmp_path / "b").exists() and not parent.manifest().forks
+
+
+def test_a_fork_goes_on_past_a_target_that_its_parent_met(tmp_path):
+    assert train(tmp_path / "a", KUHN, "until=exploitability:9").count() == 1
+    assert forked(tmp_path / "a", tmp_path / "b").count() == 3
+
+
+def test_forks_are_compared_by_their_whole_history_and_those_of_one_parent_count_once(tmp_path):
+    train(tmp_path / "a", KUHN)
+    runs = [
+        forked(
+            f"{tmp_path}/a@{at}",
+            tmp_path / f"{at}-{seed}",
+            "learner.step_size=0.5",
+            f"seed={seed}",
+            "generations=4",
+        )
+        for at, seed in [(2, 0), (3, 1), (3, 2)]
+    ]
+    runs.append(train(tmp_path / "straight", KUHN, "learner.step_size=0.5", "generations=4"))
+    groups = group(
+        [Trial(r.location, r.manifest(), "finished", None, r.generations()) for r in runs], timed=False
+    )
+    assert [(len(each.trials), len(each.repeats)) for each in groups] == [(1, 0), (1, 1), (1, 0)]
+    assert len({each.label for each in groups}) == 3

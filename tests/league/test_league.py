@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from actors.opponents.baselines import default_baselines, load_baseline
+from actors.players.table import Table
 from actors.rollouts.jobs import LocalPool
 from games import load_game
 from league.league import League, NewMember
@@ -81,7 +82,7 @@ def test_thinning_keeps_the_latest_every_nth_and_the_champion():
 
 
 def test_thinning_keeps_the_best_rated_of_those_that_are_equally_exploitable():
-    league, _ = league_of([], thinning={"latest": 1, "every": 100})
+    league, _ = league_of([], thinning={"latest": 2, "every": 100})
     for n, score in enumerate([0.6, 0.9, 0.7, 0.5], 1):
         league.standings.add_members(n, [Member(f"main-{n}", "main", f"hash{n}", None, 0.25, None)])
         league.standings.add_pairings([Pairing(f"hash{n}", "random", score, 400, 0, 0, 0, 0, 0)])
@@ -113,3 +114,24 @@ def test_a_2048_member_has_its_tile_rates_beside_random_play():
         rates = [member.measures[f"tile_{tile}{suffix}"] for tile in (128, 256, 2048)]
         assert rates == pytest.approx([0.55, 0.08, 0], abs=0.03)
     assert [member.score, member.measures["score_random"]] == pytest.approx([1090, 1090], rel=0.04)
+
+
+def test_the_mixture_loses_no_member_that_it_needs_to_the_panel_or_to_thinning():
+    game = load_game("rock_paper_scissors")
+    settings = LeagueSettings(rating_members=2, thinning={"latest": 2, "every": 100})
+    # Paper and scissors come once each, and ever after rock, with a little more paper each time.
+    rows = [[0, 1, 0], [0, 0, 1], *([1, n / 100, 0] for n in range(12))]
+    players = {
+        f"main-{n}": Table(game.tree.keys, np.array([row] * 2, float)) for n, row in enumerate(rows, 1)
+    }
+    league = League(game, settings, {}, lambda member: players[member.name])
+    for n, (name, player) in enumerate(players.items(), 1):
+        league.rate(
+            n, [NewMember(Member(name, "main", name, None, None, None), player)], LocalPool(game), (n,)
+        )
+        league.thin(n)
+    mixture, standings = league.standings.mixture, league.standings
+    assert mixture.exploitability == pytest.approx(0, abs=1e-3)
+    assert [seat["main-2"] for seat in mixture.weights] == pytest.approx([1 / 3] * 2, abs=1e-3)
+    assert {"main-1", "main-2"} - standings.nash.keys() and {"main-1", "main-2"} <= standings.active.keys()
+    assert len(standings.active) <= 6

@@ -27,7 +27,13 @@ def setup(manifest: Manifest) -> Setup:
     """By dotted key: all that decides a run's members, but for the seed."""
     settings = {key: value for key, value in manifest.fixed_settings().items() if key != "seed"}
     files = {f"{name} (contents)": digest({}, text)[:8] for name, text in manifest.sources.items()}
-    return {**settings, "game": str(manifest.game), **files}
+    earlier = {
+        f"{key} to generation {fork.generation}": old
+        for fork in manifest.forks
+        for key, (old, _) in fork.changes.items()
+        if key != "seed"
+    }
+    return {**settings, **earlier, "game": str(manifest.game), **files}
 
 
 def by_game(trials: Iterable[Trial]) -> list[list[Trial]]:

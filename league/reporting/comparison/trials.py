@@ -37,7 +37,9 @@ class Trial:
 
     @property
     def seed(self) -> int:
-        return int(self.manifest.config["seed"])
+        """A fork's is the one that its first generations had, since it shares their luck."""
+        earlier = (fork.changes["seed"][0] for fork in self.manifest.forks if "seed" in fork.changes)
+        return int(next(earlier, self.manifest.config["seed"]))
 
     def document(self) -> dict[str, Any]:
         fields = {"run": self.location, "seed": self.seed, "state": self.state, "cause": self.cause}

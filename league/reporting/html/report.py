@@ -15,6 +15,7 @@ from league.reporting.html.heat_map import heat_map
 from league.reporting.html.opponents import opponent_shares
 from league.reporting.lineage import fork_sentence
 from league.reporting.replays import Replay, replays
+from league.reporting.tables import mixture_player_name
 from league.reporting.verdict import verdict
 from league.secrets import redact
 from league.storage.records import Generation, Member
@@ -52,6 +53,7 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         elo_notes=tables.elo_notes([header, *rows]),
         legend=tables.legend(header),
         mixture=standings.mixture,
+        mixture_name=mixture_player_name(standings),
         family_tree=family_tree(records, champion, standings.generation[champion.name]),
         charts=charts(standings, members, baselines),
         contested=contested,

@@ -113,3 +113,9 @@ def test_equal_players_are_seldom_misjudged_in_real_games(elo0, elo1, wrong):
 )
 def test_mistakes(cli, options, message):
     assert message in cli("evaluate", "random", *FOUR, *options).error
+
+
+def test_saving_games_cannot_turn_an_exact_decision_into_a_sampled_one(cli, tmp_path):
+    command = "evaluate", "minimax", "--against", "minimax:depth=2", "--game", "tic_tac_toe", "--sprt"
+    refused = cli(*command, "--save-games", tmp_path / "games.csv")
+    assert (cli(*command).status, refused.status) == (3, 2) and "--opening-moves" in refused.err

@@ -57,8 +57,9 @@ def test_it_repeats_when_every_generation_is_resumed_or_replayed(tmp_path, more)
     assert history(run) == history(straight)
 
 
-def test_a_fork_keeps_evolved_settings_unless_it_changes_them(evolved, tmp_path):
-    fork(evolved.location, ["agents.still.learner.learning_rate=0.5"], run := Run(tmp_path / "run"))
+@pytest.mark.parametrize("rate", [0.5, 1e-9])  # the second is the one that it began with
+def test_a_fork_keeps_evolved_settings_unless_it_changes_them(evolved, tmp_path, rate):
+    fork(evolved.location, [f"agents.still.learner.learning_rate={rate}"], run := Run(tmp_path / "run"))
     values = evolved_values(evolved.generations(), [])
     assert values["still"] and evolved_values(run.generations(), run.manifest().forks) == values | {
         "still": {}

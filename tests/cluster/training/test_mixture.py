@@ -60,14 +60,6 @@ def test_an_exploiter_of_the_mixture_makes_it_far_less_exploitable_than_any_memb
         )
 
 
-def test_neither_a_small_panel_nor_thinning_takes_the_members_that_it_needs(tmp_path, cli):
-    run = train(tmp_path / "run", *PSRO, "league.rating_members=1", "league.thinning={latest: 1, every: 100}")
-    standings = Standings(run.generations())
-    assert len(standings.mixture.members) > len(standings.nash) and len(standings.active) < 12
-    assert min(standings.generation[name] for name in standings.mixture.members) < 12
-    assert cli("evaluate", f"{run.location}@nash").status == 0
-
-
 def test_it_can_be_held_to_the_main_agents_members(tmp_path):
     run = train(tmp_path / "run", *PSRO, "generations=5", "league.nash_members=main")
     assert {name.partition("-")[0] for r in run.generations() for name in r.mixture.members} == {"main"}

@@ -51,6 +51,7 @@ def test_an_exact_champion_needs_no_playoff(tmp_path):
         (["until=0.05"], "should be plateau, exploitability:NUMBER"),
         (["until=exploitability"], "until.exploitability"),
         (["until=score:75"], "at most 1, not 75"),
+        (["game=2048", "until.score=9", "until.against=random"], "against nobody"),
         (["until.against=random"], "needs the `score`"),
         (["until.score=0.5", "until.against=minimx"], "minimax"),
         (["until=exploitability:0.1", "node_budget=0"], "is not exact"),

@@ -9,7 +9,7 @@ from league.rating.elo import Z95, Ratings
 from league.rating.standings import Standings
 from league.reporting.formatting import listed
 from league.reporting.verdict import outcome, verdict
-from league.storage.records import NashMixture, Pairing
+from league.storage.records import Member, NashMixture, Pairing
 from tests.support.simulated_league import league_of, measured
 
 
@@ -83,14 +83,18 @@ def test_a_single_player_is_quoted_at_its_score_on_fresh_games():
         for name, score in {"main-1": 10, "main-2": 92, "main-3": 80, "main-4": 94}.items()
     ]
     assert text(standings).startswith(
-        "Ship main-4 (score 94 on fresh games, 95% interval 90 to 98): main-3 has"
+        "Ship main-4 (score 94 on fresh games, 95% interval 88.9 to 99.1): main-3 has"
     )
     assert verdict(standings).tied == ["main-2"]
 
 
 def test_a_baseline_is_beaten_only_beyond_the_interval():
     exact = Pairing("a", "b", 0.52, 400, 0, 0, 0, 0, 0)
-    assert [outcome(replace(exact, score=s)) for s in (0.52, 0.5 - 1e-9, 0.48)] == ["beats", "level", "loses"]
+    assert [outcome(replace(exact, score=s, payoff=2 * s - 1)) for s in (0.52, 0.5 - 1e-9, 0.48)] == [
+        "beats",
+        "level",
+        "loses",
+    ]
     assert outcome(replace(exact, variance=0.0006, interval=(0.47, 0.57))) == "undecided"
 
 
@@ -101,3 +105,15 @@ def test_long_lists_are_cut_short():
         "a, b, c and d",
         "a, b, c and 2 more",
     ]
+
+
+@pytest.mark.parametrize(("payoff", "expected"), [(1e-17, "level"), (-0.001, "level"), (0.001, "beats")])
+def test_winning_most_contests_beats_nobody_unless_it_wins_on_average(payoff, expected):
+    assert outcome(Pairing("a", "minimax", 0.502, 400, 0, 0.5, 0, 0.5, payoff)) == expected
+
+
+def test_a_mixture_of_searching_members_is_named_with_its_search():
+    standings = Standings()
+    standings.add_members(1, [Member(f"{a}-1", a, a, 0, 0.5, None, simulations=8) for a in "ab"])
+    standings.mixture = NashMixture([{"a-1": 1}, {"b-1": 1}], 0.1)
+    assert "runs/a@nash:simulations=8 is less exploitable: 0.1" in text(standings)
