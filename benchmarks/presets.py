@@ -61,6 +61,10 @@ def exploitability(run: Path, aim: float | None = None) -> str:
     )
 
 
+def mixture(run: Path, aim: float) -> str:
+    return f"Nash mixture's exploitability {last_member(run)['mixture_exploitability']:.4f} (at most {aim})"
+
+
 def against(
     run: Path,
     opponent: str,
@@ -123,7 +127,8 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
     "leduc-psro": (partial(exploitability, aim=0.02), 60),
     "leduc-psro-learned": (partial(exploitability, aim=0.2), 120),
     "leduc-mmd": (partial(exploitability, aim=0.1), 180),
-    "leduc-league": (exploitability, None),
+    "leduc-league": (partial(mixture, aim=0.07), 180),
+    "goofspiel-league": (partial(mixture, aim=0.1), 180),
     "oshi-zumo-extragradient": (partial(exploitability, aim=0.03), 60),
     "soccer-minimax-q": (partial(exploitability, aim=0.01), 30),
     "phantom-tic-tac-toe-mmd": (
@@ -135,8 +140,8 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
         300,
     ),
     "connect-four-league": (
-        partial(against, opponent="minimax:depth=2", figure="score", games=400, flags=SHORT),
-        None,
+        partial(against, opponent="minimax:depth=2", figure="score", games=1000, aim=0.75, flags=SHORT),
+        600,
     ),
     "connect-four-alphazero": (alphazero, 1200),
     "connect-four-strong": (partial(wrong_moves, simulations=600, aim=0.015), 2400),
