@@ -121,7 +121,7 @@ def plan_agents(
             if game and _follows(given, config) and name in sound and given.start in sound:
                 own, model = sound[name], sound[given.start]
                 sound[name] = replace(own, start_name=given.start)
-                alike = (own.learner, own.settings) == (model.learner, model.settings)
+                alike = own.learner is model.learner and _shape(own) == _shape(model)
                 if not alike or own.learner.start_from is Learner.start_from:  # trying it may load torch
                     check_start(own, game, _build(model, game).policy(), given.start)
     return list(sound.values())
@@ -153,6 +153,11 @@ def _follows(given: AgentSettings, config: RunConfig) -> bool:
     """Whether it is an exploiter whose `start` is one of this run's main agents."""
     mains = [MAIN, *(name for name, other in config.agents.items() if other.role == "main")]
     return given.role != "main" and given.start in mains
+
+
+def _shape(agent: AgentPlan) -> Document:
+    """Its learner's settings, less those that surely leave the form of its policy as it is."""
+    return agent.settings.model_dump(exclude={"learning_rate", "batch_size"})
 
 
 def _build(agent: AgentPlan, game: Game) -> Learner:

@@ -206,7 +206,7 @@ def test_a_constant_that_is_given_an_end_starts_where_it_was(tmp_path):
 
 def test_a_whole_mix_replaces_the_presets_and_one_share_joins_it():
     def mix(override):
-        return dict(read_plan("leduc-mmd", [override]).agents[0].mix)
+        return read_plan("leduc-mmd", [override]).agents[0].mix.model_dump(exclude={"nash"})
 
     assert mix("league.mix={past: 1}") == {"self": 0, "past": 1, "baselines": 0}
     assert mix("league.mix.past=1") == {"self": 1, "past": 1, "baselines": 0}

@@ -82,7 +82,7 @@ def test_thinning_keeps_the_latest_every_nth_and_the_champion():
 
 
 def test_thinning_keeps_the_best_rated_of_those_that_are_equally_exploitable():
-    league, _ = league_of([], thinning={"latest": 2, "every": 100})
+    league, _ = league_of([], thinning={"latest": 1, "every": 100})
     for n, score in enumerate([0.6, 0.9, 0.7, 0.5], 1):
         league.standings.add_members(n, [Member(f"main-{n}", "main", f"hash{n}", None, 0.25, None)])
         league.standings.add_pairings([Pairing(f"hash{n}", "random", score, 400, 0, 0, 0, 0, 0)])

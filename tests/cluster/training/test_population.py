@@ -172,7 +172,7 @@ def test_an_agent_takes_what_it_leaves_out_from_main():
         (["lower_bound.learner=xfp"], "lower_bound.learner: xfp cannot exploit"),
         (["start=minimax"], "minimax is a baseline"),
         (["cluster.learner_actors=true"], "needs Ray"),
-        (["league.matchmaking=pfsp"], "'prioritised', 'balanced' or 'nash'"),
+        (["league.matchmaking=pfsp"], "'prioritised', 'balanced', 'unbeaten' or 'nash'"),
     ],
 )
 def test_mistakes_are_named(settings, message):
