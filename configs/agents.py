@@ -38,7 +38,7 @@ _UNUSED: dict[Role, tuple[str, ...]] = {
     "main": ("threshold", "timeout", "reset"),
     "main_exploiter": ("mix", "matchmaking"),
     "league_exploiter": (),
-    "nash_exploiter": ("mix", "matchmaking"),
+    "nash_exploiter": (),
 }
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # it goes into files' names and metrics' keys
 
@@ -187,7 +187,7 @@ def _check(name: str, given: AgentSettings, game: Game | None) -> None:
     unset = AgentSettings(role=given.role)
     if unused := [key for key in _UNUSED[given.role] if getattr(given, key) != getattr(unset, key)]:
         raise UserError(f"the role {given.role} has no use for {' or '.join(unused)}")
-    if given.role == "league_exploiter" and given.mix and given.mix.self:
+    if given.role != "main" and given.mix and given.mix.self:
         raise UserError("an exploiter does not play itself; leave mix.self out")
 
 

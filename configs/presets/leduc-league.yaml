@@ -30,7 +30,6 @@ agents:
   scout:
     role: nash_exploiter
     learner: {name: q_learning, exploration: 0.3, step_decay: 0.9}
-    mix: {nash: 1}
     games_per_job: 500
     timeout: 60_000
     reset: false
