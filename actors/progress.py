@@ -10,6 +10,7 @@ class Played(NamedTuple):
     under_way: int  # moves so far in all the jobs that are unfinished
     games: int = 0  # of a job that has just finished
     moves: int = 0  # likewise
+    measured: float | None = None  # the share that is done of the long measurements under way
 
 
 _listener: ContextVar[Callable[[Played], None] | None] = ContextVar("listener", default=None)

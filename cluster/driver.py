@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Protocol
 
 from actors.opponents.gtp.player import GtpEngine
+from actors.progress import listening
 from actors.rollouts.jobs import LocalPool
-from actors.rollouts.progress import listening
 from cluster.distributed.pools import check_actors, learner_hosts, open_pool
 from cluster.distributed.runtime import connected, cores
 from cluster.signals import Interrupts, prompt_exit

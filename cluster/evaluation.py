@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,12 +13,14 @@ from actors.opponents.baselines import seconds_a_game, strongest_baseline
 from actors.opponents.grading import can_grade
 from actors.opponents.minimax import Perfect
 from actors.players.player import Player
+from actors.progress import Played, listening
 from actors.rollouts.jobs import Batch, Computation, Job, LocalPool, Pending, Pool
 from actors.search.cost import rules_seconds
 from cluster.distributed.runtime import cores
 from cluster.output_files import output_file
 from games.capabilities import solver_of
 from games.errors import UserError
+from games.factorisation.form import factorisation_of
 from games.game import Game
 from games.loading import describe_speed
 from games.parsing.recorded_games import MAX_BYTES, RecordedGame, format_games
@@ -33,6 +36,7 @@ from league.rating.sprt import Sprt
 log = logging.getLogger("selfplay")
 
 _LONGEST = 2 * 3600  # seconds that a sample is estimated to take
+_REPORT_SECONDS = 4
 
 File = str | os.PathLike[str]
 
@@ -142,7 +146,8 @@ def match_pool(
 
         wanted = actors if actors is not None else f"1:{most}" if address else most
         opening = open_pool(lineup.game, lineup.node_budget, wanted, address)
-    with opening as pool, progress("playing", games) as advance:
+    measuring = listening(_MeasuringLog() if factorisation_of(lineup.game) else None)
+    with opening as pool, progress("playing", games) as advance, measuring:
         yield _ProgressPool(pool, advance)
 
 
@@ -165,6 +170,18 @@ def _announce(
         )
     if seconds > 120:
         log.info("this will take %s %.0f minutes; fewer %s would be quicker", about, seconds / 60, option)
+
+
+class _MeasuringLog:
+    """Says every few seconds how far the measurement of a factored game has got."""
+
+    def __init__(self) -> None:
+        self._said = time.monotonic()
+
+    def __call__(self, played: Played) -> None:
+        if played.measured is not None and time.monotonic() > self._said + _REPORT_SECONDS:
+            log.info("measuring: %.0f%% of a seat's information states", 100 * played.measured)
+            self._said = time.monotonic()
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from actors.search.cost import game_shape
 from configs.plan import AgentPlan, Plan
 from games.backends.interpreted import Interpreted
 from games.compilation.compiled import Compiled
+from games.factorisation.form import factorable_rules, factorisation_of
 from games.game import Game
 from league.rating.elo import ANCHOR
 from learners.footprint import MoveCost
@@ -28,6 +29,7 @@ _MULTIPLICATION, _NUMBER = 4e-11, 1.5e-8  # in a network; and to handle one of i
 _WEIGHT = 4e-9  # for Adam to update one of a large table's
 _EDGE = 1.5e-7  # a search tree's work for each legal move of a new node
 _TABLE_ROW, _TABLE_CELL = 2.5e-7, 3e-8  # to sort a table, copy it and send it
+_FACTORED_STATE, _FACTORED_PRODUCT = 3e-7, 1e-11  # for each state that the rules count; a third are asked
 _FINAL_COPIES = 5  # of a table at a generation's end: it is frozen, hashed, saved and loaded
 
 
@@ -94,13 +96,17 @@ class Estimate:
     def rating(self, generation: int, games: int | None = None, members: int | None = None) -> Stage:
         league, agents = self._plan.config.league, self._plan.agents
         panel = min(league.rating_members if members is None else members, (generation - 1) * len(agents))
+        if factorisation_of(self._game) and not generation % league.measure_every:
+            return Stage(0, sum(map(self._measuring, agents)) / min(self._actors, 2 * len(agents)))
         return _total(self._rating(agent, games or league.rating_games, panel) for agent in agents)
 
     def lower_bound(self) -> Stage:
         """In a generation that has one. The exploiter is taken to cost what the member's own learner does."""
         bound, stages = self._plan.config.lower_bound, []
         for agent in self._plan.agents:
-            due = agent.role == "main" and (bound.always or not self._exact(agent))
+            due = agent.role == "main" and (
+                bound.always or not (self._exact(agent) or factorisation_of(self._game))
+            )
             if self._game.players == 2 and due and bound.games and bound.scoring_games:
                 rounds = -(-bound.games // (agent.jobs * agent.games_per_job))
                 games, member = bound.games + bound.scoring_games, self._member(agent)
@@ -189,6 +195,12 @@ class Estimate:
         """Asking a player about every state of a compiled game."""
         states = self._states if isinstance(self._game, Compiled) else 0
         return states * (player.each + _TABLE_ROW + _TABLE_CELL * self._game.actions) + 10 * player.call
+
+    def _measuring(self, agent: AgentPlan) -> float:
+        """Asking its member about every choice in a factored game, and the passes that follow."""
+        rules, multiplications = factorable_rules(self._game), self._costs[agent.name].multiplications
+        assert rules
+        return rules.count_information_states() * (_FACTORED_STATE + _FACTORED_PRODUCT * multiplications)
 
     def _exact(self, agent: AgentPlan) -> bool:
         """Whether its members are measured exactly."""

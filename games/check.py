@@ -13,6 +13,7 @@ from games.compilation.tree_size import looks_past
 from games.errors import RulesError
 from games.exact.equilibrium import equilibrium
 from games.exact.outcomes import capped_distribution, payoff_distribution
+from games.factorisation.form import factorable_rules
 from games.game import Array, Game
 from games.loading import FAST_SURVEY, default_budget, describe_speed, load_game, load_rules, start_audit
 from games.plugins.user_code import UserCode
@@ -113,7 +114,7 @@ def _check_sound_rules(
         return _with_claims(Report(rules.name, [], audit.complete), claims)
     log.info("estimating its size")
     large = looks_past(rules, default_budget(rules) if budget is None else budget, effort.length)
-    game = rules if large else load_game(name, budget)
+    game = rules if large and not factorable_rules(rules) else load_game(name, budget)
     nodes = len(game.tree.turn) if isinstance(game, Compiled) else None
     surveyed = nodes is not None and (isinstance(rules, Interpreted) or nodes <= FAST_SURVEY)
     if nodes and surveyed and not UserCode.is_reference(name):  # loading surveys those

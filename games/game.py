@@ -60,6 +60,7 @@ class Game(ABC):
     payoff_sum: float = 0.0  # of a constant-sum game's own payoffs; `payoff` counts from half of it
     observation_size: int = 0  # 0 where the game gives a network nothing to look at
     has_evaluation: bool = True  # `evaluation` says something of an unfinished game
+    _factorisation: Any = None  # set by `load_game`, and read by `factorisation_of`
 
     @property
     def name(self) -> str:

@@ -25,6 +25,7 @@ from games.compilation.compiler import compile_game
 from games.compilation.tree import Tree
 from games.compilation.tree_size import far_exceeds
 from games.errors import UserError, unknown
+from games.factorisation.form import factorable_rules, factorisation_of, overall_size
 from games.game import Array, Game
 from games.identity import Identity
 from games.parsing.stored_matrices import clean_readings
@@ -54,7 +55,7 @@ def load_game(name: str, budget: int | None = None) -> Game:
     """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING`, `PATH.py:Class` or `module:Class`.
 
     It is compiled if it has at most `budget` nodes: by default a million for Python rules and
-    twenty million for native ones.
+    twenty million for native ones. A larger game is factored if it offers that, unless the budget is 0.
     """
     game = load_rules(name)
     return _load(game.name, game.identity.source, budget)
@@ -96,6 +97,13 @@ def _describe_backend(game: Game) -> str:
         size = f"{len(game.tree.turn):,} nodes, {len(game.tree.keys):,} information states"
         return f"{game.name}: compiled ({size}), so results are exact"
     kind = "interpreted" if isinstance(game, Interpreted) else "run natively"
+    if factorisation_of(game):
+        return f"{game.name}: {kind} and factored{overall_size(game)}, so results are exact"
+    if (rules := factorable_rules(game)) and not rules.factorise(game):
+        return (
+            f"{game.name}: {kind}, and too large to measure exactly{overall_size(game)}, so results are "
+            "sampled and exploitability has only a lower bound"
+        )
     return f"{game.name}: past the node budget and {kind}, so results are sampled"
 
 
@@ -174,8 +182,11 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
     budget = default_budget(game) if budget is None else min(budget, _MOST_NODES)
     if budget < 1:
         return game
+    offered = factorable_rules(game)
 
     def enumerate_once() -> dict[str, Array]:
+        if offered and offered.count_information_states() > budget:
+            return {}
         if not game.markov and far_exceeds(game, budget):
             return {}
         log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
@@ -193,6 +204,7 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
     code += str(getattr(rules, "version", ""))
     arrays = cached("game", f"{game.identity!r}|{budget}|{code}", enumerate_once)
     if not arrays:
+        game._factorisation = offered.factorise(game) if offered else None
         return game
     fields: dict[str, Any] = {**arrays, "cyclic": bool(arrays["cyclic"])}
     compiled = Compiled(game, Tree(**fields))

@@ -12,10 +12,12 @@ import numpy as np
 from actors.players.member_mixture import mixture_player
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
+from games.factorisation.form import factorisation_of
 from games.game import Game
 from league.evaluation.matches import Sampling, opening_moves, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
 from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
+from league.measured_players import MeasuredPlayers
 from league.mixture import MixtureSolver
 from league.players import with_search
 from league.rating.elo import ANCHOR
@@ -51,7 +53,8 @@ class League:
         held = settings.rating_members + settings.nash_candidates + (MAX_OPPONENTS + 1) * agents
         self._load = lru_cache(maxsize=held)(lambda name: load(self.standings.members[name]))
         self._load_rated = lru_cache(maxsize=settings.rating_members + agents)(self._as_rated)
-        self._solver = MixtureSolver(game, self.standings, settings, self._load_rated)
+        self._measured = MeasuredPlayers(game)
+        self._solver = MixtureSolver(game, self.standings, settings, self._load_rated, self._measured)
 
     def add(self, records: Collection[Generation]) -> None:
         """Take up generations that were rated earlier."""
@@ -110,12 +113,26 @@ class League:
         """Measure and rate new members, each with its `simulations`, and add them to the standings."""
         members, pairings, panel = [], [], self._panel()
         unsaved = {m.name: with_search(self.game, player, m.simulations) for m, player in new_members}
+        new, due = (
+            {m.hash: unsaved[m.name] for m, _ in new_members},
+            not generation % self.settings.measure_every,
+        )
+        measured = self._measured.of(new, pool) if due and factorisation_of(self.game) else {}
         for index, (member, _) in enumerate(new_members):
-            player, sampling, found = unsaved[member.name], self._sampling((*seed, index)), []
-            member = self._evaluator.measure(member, player, pool, sampling)
+            player = measured.get(member.hash, unsaved[member.name])
+            sampling, found = self._sampling((*seed, index)), []
+            member = self._evaluator.measure(member, player, pool, sampling, due)
             if self.game.players == 2 and member.hash not in self.standings.against:  # one hash, one rating
                 panel.prune()
-                opponents = {m.hash: unsaved.get(m.name) or self._load_rated(m.name) for m in panel.members}
+                # Baselines never meet each other. Such a result would count for less as members came in,
+                # and so make the ratings of equally strong members drift.
+                opponents = {ANCHOR: Uniform(), **self._baselines}
+                opponents |= {m.hash: unsaved.get(m.name) or self._load_rated(m.name) for m in panel.members}
+                if member.exploits:
+                    sampled = {m.hash for m in panel.members if m.exploitability is None}
+                    opponents |= self._measured.of(
+                        {k: v for k, v in opponents.items() if k not in sampled}, pool
+                    )
                 found = self._play_rating_games(NewMember(member, player), opponents, pool, sampling)
                 panel.join(member)
             member = replace(member, elo=logged_elo(self.standings, member, found))
@@ -124,8 +141,12 @@ class League:
             members.append(member)
             pairings += found
         self.standings.nash = panel.weights()
-        new, sampling = {m.hash: unsaved[m.name] for m in members}, self._sampling((*seed, len(members)))
-        self.standings.mixture = self._solver.solve(new, pool, sampling) if self.standings.nash else None
+        sampling = self._sampling((*seed, len(members)))
+        mixture = self._solver.solve(new, pool, sampling, due) if self.standings.nash else None
+        self.standings.mixture = mixture
+        self._measured.keep(
+            {ANCHOR, *self._baselines, *self.standings.nash, *(mixture.candidates if mixture else ())}
+        )
         return members, pairings
 
     def thin(self, generation: int) -> list[str]:
@@ -145,11 +166,8 @@ class League:
         return retired
 
     def _play_rating_games(
-        self, new_member: NewMember, opponents: Mapping[str, Player], pool: Pool, sampling: Sampling
+        self, new_member: NewMember, others: Mapping[str, Player], pool: Pool, sampling: Sampling
     ) -> list[Pairing]:
-        # Baselines never meet each other. Such a result would count for less as members came in,
-        # and so make the ratings of equally strong members drift.
-        others = {ANCHOR: Uniform(), **self._baselines, **opponents}
         matches = play_matches(
             self.game, [(new_member.player, other) for other in others.values()], pool, sampling
         )
@@ -181,4 +199,4 @@ class League:
         sampling = Sampling(
             settings.rating_games, settings.opening_moves, seed, settings.rating_games_per_job
         )
-        return replace(sampling, on_actors=settings.rating_lag > 0)
+        return replace(sampling, on_actors=settings.rating_lag > 0, measure=False)

@@ -10,12 +10,12 @@ from itertools import compress
 
 import numpy as np
 
-from actors.players.member_mixture import mixture_player
 from actors.players.player import Player
 from actors.rollouts.jobs import Pool
 from games.game import Array, Game
 from league.evaluation.matches import Sampling, play_matches
 from league.evaluation.measures import MemberEvaluator
+from league.measured_players import MeasuredPlayers
 from league.rating.meta_game import MetaGame, deciding_pairs, equilibrium, sparse_equilibrium
 from league.rating.standings import Standings
 from league.settings import LeagueSettings
@@ -27,19 +27,27 @@ _NEGLIGIBLE = 1e-3  # of the range of payoffs among the candidates
 
 class MixtureSolver:
     def __init__(
-        self, game: Game, standings: Standings, settings: LeagueSettings, load: Callable[[str], Player]
+        self,
+        game: Game,
+        standings: Standings,
+        settings: LeagueSettings,
+        load: Callable[[str], Player],
+        measured: MeasuredPlayers,
     ) -> None:
         """`load` gives a member by name, as it is rated."""
         self._game, self._standings, self._settings, self._load = game, standings, settings, load
-        self._meta = MetaGame(standings)
+        self._meta, self._measured = MetaGame(standings), measured
         self._players: dict[str, Player] = {}  # by hash: the candidates that have been loaded
 
     def add(self, records: Iterable[Generation]) -> None:
         for record in records:
             self._meta.add(record.mixture.results if record.mixture else ())
 
-    def solve(self, new: dict[str, Player], pool: Pool, sampling: Sampling) -> NashMixture:
-        """Once the `new` players, by hash, have joined the standings. They need not be saved yet."""
+    def solve(self, new: dict[str, Player], pool: Pool, sampling: Sampling, due: bool) -> NashMixture:
+        """Once the `new` players, by hash, have joined the standings. They need not be saved yet.
+
+        Its exploitability is measured only if that is `due`.
+        """
         standings, panel, size = self._standings, self._standings.nash, self._settings.nash_candidates
         recent = [*dict.fromkeys([*new, *(standings.mixture.candidates if standings.mixture else ())])]
         members = [*filter(None, map(standings.active_with, dict.fromkeys([*panel, *recent])))]
@@ -64,7 +72,7 @@ class MixtureSolver:
         members, weights = [members[index] for index in used], found.weights[:, used]
         return NashMixture(
             [{m.name: w for m, w in zip(members, seat, strict=True) if w} for seat in weights.tolist()],
-            self._exploitability(members, weights, pool, sampling),
+            self._exploitability(members, weights, pool, sampling) if due else None,
             [*dict.fromkeys(needed + recent)][: max(size, len(needed))],
             results,
         )
@@ -73,7 +81,10 @@ class MixtureSolver:
         self, pairs: Sequence[tuple[str, str]], pool: Pool, sampling: Sampling, part: int
     ) -> tuple[list[MetaResult], float]:
         """The results, which are added too, and the standard deviation of a sampled game's payoff."""
-        players = [(self._player(one), self._player(other)) for one, other in pairs]
+        loaded = {hash: self._player(hash) for pair in pairs for hash in pair}
+        exact = {hash: loaded[hash] for hash in loaded if self._member(hash).exploitability is not None}
+        loaded |= self._measured.of(exact, pool)
+        players = [(loaded[one], loaded[other]) for one, other in pairs]
         matches = play_matches(self._game, players, pool, replace(sampling, seed=(*sampling.seed, part)))
         results, variances = list[MetaResult](), []
         for (one, other), match in zip(pairs, matches, strict=True):
@@ -88,19 +99,24 @@ class MixtureSolver:
 
     def _player(self, hash: str) -> Player:
         if hash not in self._players:
-            member = self._standings.active_with(hash)
-            assert member is not None
-            self._players[hash] = self._load(member.name)
+            self._players[hash] = self._load(self._member(hash).name)
         return self._players[hash]
+
+    def _member(self, hash: str) -> Member:
+        member = self._standings.active_with(hash)
+        assert member is not None
+        return member
 
     def _exploitability(
         self, members: list[Member], weights: Array, pool: Pool, sampling: Sampling
     ) -> float | None:
-        if len(members) == 1:
-            return members[0].exploitability
-        if any(member.exploitability is None for member in members):
+        if any(member.exploitability is None and not member.skipped for member in members):
             return None
-        if not any(member.exploitability for member in members):  # which spares unmerging the game's tree
+        if len(members) == 1 and not members[0].skipped:
+            return members[0].exploitability
+        if all(member.exploitability == 0 for member in members):  # which spares unmerging the game's tree
             return 0.0
-        player = mixture_player(self._game, [self._player(member.hash) for member in members], weights)
-        return MemberEvaluator(self._game).exploitability(player, pool, sampling)
+        players = self._measured.of({member.hash: self._player(member.hash) for member in members}, pool)
+        return MemberEvaluator(self._game).mixture_exploitability(
+            [*players.values()], weights, pool, sampling
+        )

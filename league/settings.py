@@ -63,6 +63,7 @@ class LeagueSettings(Settings):
     nash_candidates: int = added(0, ge=0, le=512)  # beside the panel, and those whom the mixture needs
     nash_members: Literal["all", "main"] = added("all")  # who may have weight; all count as opponents
     rating_lag: int = added(0, ge=0, le=1)  # with 1, a generation is rated and saved while the next trains
+    measure_every: int = added(1, ge=1)  # generations between exact measurements of exploitability
     simulations: NonNegativeInt | None = None  # of the search with which members are rated and measured
     thinning: Thinning | None = None
 

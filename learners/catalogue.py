@@ -43,6 +43,9 @@ LEARNERS = {
     "ppo": LearnerEntry(
         "gradients.ppo:Ppo", "proximal policy optimisation, optionally as magnetic mirror descent"
     ),
+    "rnad": LearnerEntry("gradients.rnad:Rnad", "regularised Nash dynamics, measured by its last iterate"),
+    "mccfr": LearnerEntry("regrets.mccfr:Mccfr", "Monte Carlo CFR with outcome sampling, in a table"),
+    "deep_cfr": LearnerEntry("regrets.deep_cfr:DeepCfr", "Deep CFR from whole games, with DREAM's baseline"),
 }
 
 

@@ -18,6 +18,7 @@ from actors.search.uct import UCT
 from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.errors import UserError, unknown
+from games.factorisation.form import factorisation_of
 from games.game import Game
 from games.plugins.options import build, parse_options
 from games.plugins.user_code import UserCode
@@ -93,7 +94,7 @@ def default_baselines(game: Game) -> list[str]:
 def strongest_baseline(game: Game) -> str:
     """`evaluate`'s default opponent: `minimax` where perfect play is within reach, else a substitute."""
     solver = solver_of(game)
-    perfect = isinstance(game, Compiled) or (solver and solver.ready)
+    perfect = isinstance(game, Compiled) or factorisation_of(game) or (solver and solver.ready)
     return "minimax" if perfect else substitute(game)
 
 

@@ -1,9 +1,12 @@
 """Perfect play where it is within reach, and depth-limited search anywhere that nothing is hidden."""
 
+import logging
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from actors.players.plans import PlanPolicy
 from actors.players.player import Noisy, Policy, greedy, normalise
 from actors.search import cost
 from actors.search.evaluation import Evaluator
@@ -13,11 +16,15 @@ from games.compilation.compiled import Compiled
 from games.errors import unknown
 from games.exact import markov
 from games.exact.equilibrium import equilibrium, perfect_play
+from games.exact.factored_equilibrium import factored_equilibrium
+from games.factorisation.form import factorisation_of
 from games.game import Array, Game, States
 
 _TIES = ("random", "first")
 _SUBSTITUTE_SECONDS = 60 / 400  # a game
 _USEFUL_SIMULATIONS = 50
+
+log = logging.getLogger("selfplay")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +97,19 @@ def substitute(game: Game) -> str:
     return f"minimax:depth={depth}" if depth else "random"
 
 
-def _perfect(game: Game, first: bool) -> Perfect:
+def _perfect(game: Game, first: bool) -> Policy:
     if solver := solver_of(game):
         solver.require()
-    elif not isinstance(game, Compiled):
+    elif not (isinstance(game, Compiled) or factorisation_of(game)):
         raise ValueError(f"{game.name} is too large for perfect play; use {substitute(game)}")
     elif first and (secret := imperfect_information(game)):
         raise ValueError(f"with the {secret} of {game.name}, perfect play must mix its moves; leave out ties")
-    return Perfect(first)
+    return _factored(game) if factorisation_of(game) else Perfect(first)
+
+
+@lru_cache(maxsize=1)
+def _factored(game: Game) -> PlanPolicy:
+    """It carries its plans, so that no actor has to solve the game again."""
+    solved = factored_equilibrium(game)
+    log.info("minimax is an equilibrium of %s with a remaining gap of %.2g", game.name, solved.gap)
+    return PlanPolicy(solved.plans)

@@ -9,7 +9,7 @@ from actors.rollouts.episodes import Episodes
 from actors.rollouts.recorders import RecordTrajectories
 from games.common.jit import kernel
 from games.common.numbering import distinct
-from games.game import Array, Game
+from games.game import Array, Game, States
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,18 @@ class RecordDecisions:
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Decisions:
         seen = RecordTrajectories(states=True).record(game, episodes, recorded)
         assert seen.states is not None
-        rows, situations = distinct(seen.keys)
-        keys, legal = seen.keys[rows], seen.legal.take(rows, 0)
+        steps = seen.actions, seen.behaviour_probs, seen.rewards, seen.last
+        return self.at(game, seen.states, seen.keys, seen.legal, *steps)
+
+    def at(self, game: Game, states: States, keys: Array, legal: Array, *steps: Array) -> Decisions:
+        """The first three have a row for each step, and `steps` are the columns that follow `situations`."""
+        rows, situations = distinct(keys)
+        keys, legal = keys[rows], legal.take(rows, 0)
         observations = np.empty((len(rows), 0), np.float32)
         if self.observations:
-            observations = np.require(game.observe(seen.states.take(rows, 0)), np.float32, ["C", "W"])
+            observations = np.require(game.observe(states.take(rows, 0)), np.float32, ["C", "W"])
             keys = _hash_rows(observations.view(np.uint32), legal)
-        steps = situations, seen.actions, seen.behaviour_probs, seen.rewards, seen.last
-        return _deduplicate(Decisions(keys, legal, observations, *steps))
+        return _deduplicate(Decisions(keys, legal, observations, situations, *steps))
 
 
 def merge(records: Sequence[Decisions]) -> Decisions:

@@ -9,7 +9,7 @@ import numpy as np
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate
 from actors.players.transcripts import Line, Transcripts
-from actors.rollouts.progress import Played, report
+from actors.progress import Played, report
 from games.common.jit import kernel
 from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled

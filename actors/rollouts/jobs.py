@@ -11,8 +11,8 @@ from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player
 from actors.players.table import to_tabular
 from actors.players.transcripts import Line
+from actors.progress import Played, report
 from actors.rollouts.episodes import play
-from actors.rollouts.progress import Played, report
 from actors.rollouts.recorders import Recorder
 from games.compilation.unmerged import Unmerged
 from games.game import Game, States
@@ -90,6 +90,7 @@ class Computation:
     player: Player
     opponent: Player
     function: Callable[[Game, Player, Player], Any]  # pure, and importable by an actor
+    name: str = ""  # by which its progress is followed; it is not, without one
     games = 0
 
     def run(self, game: Game) -> Batch:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from numbers import Integral
 from typing import Any, TypeVar
 
+from actors.rollouts.jobs import LocalPool
 from cluster.api.results import (
     Evaluation,
     Exploitability,
@@ -20,6 +21,7 @@ from games.errors import UserError
 from games.exact.response import best_response
 from games.plugins.guard import supervised
 from league.api.players import PlayerName, load_lineup
+from league.evaluation.factored import Measured, exploitability_of, measure
 from league.evaluation.matches import MAX_GAMES, measurable, table_of
 from league.rating.sprt import Sprt
 
@@ -99,8 +101,14 @@ def exploitability(player: PlayerName, *, game: str | None = None) -> Exploitabi
         raise UserError(f"{loaded.name} has one player, so nobody can exploit {entrant.name}; use evaluate")
     if not measurable(loaded, entrant.player):
         raise UserError(
-            f"the exploitability of {entrant.name} in {loaded.name} is out of reach: it needs a game within "
-            "the node budget, and a player that can list its probabilities in every position; use evaluate"
+            f"the exploitability of {entrant.name} in {loaded.name} is out of reach: it needs a compiled "
+            "or factored game, and a player that can list its probabilities in every position; use evaluate"
+        )
+    [measured] = measure(loaded, [entrant.player], LocalPool(loaded))
+    if isinstance(measured, Measured):
+        first, second = (exploit.payoff for exploit in measured.exploits)
+        return Exploitability(
+            loaded.name, entrant.name, exploitability_of(measured.exploits), (first, second)
         )
     response = best_response(*table_of(loaded, entrant.player))
     as_first, as_second = map(float, response.payoffs)

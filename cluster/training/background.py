@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Generic, TypeVar
 
-from actors.rollouts.progress import listening
+from actors.progress import listening
 from games.plugins.watchdog import watchdog
 
 T = TypeVar("T")

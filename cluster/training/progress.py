@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from actors.rollouts.progress import Played
+from actors.progress import Played
 from configs.estimate import Estimate, Stage
 from configs.plan import Plan
 from league.reporting.formatting import duration
@@ -33,9 +33,13 @@ class RunProgress:
         self._earlier = Stage(0, 0.0)  # this command's training games, and the estimate for its generations
         self._origin: tuple[float, float, float] | None = None  # the time, games and work at the first news
         self._shown, self._playing = -math.inf, 0.0  # games of this stage, unfinished ones by their share
+        self._measured: float | None = None  # the share, where rating is a long measurement
         self._begin(*(last.generation + 1, last.seconds) if last else (1, 0.0))
 
     def played(self, played: Played) -> None:
+        if played.measured is not None:
+            self._measured = played.measured
+            self._update()
         self._games, self._moves = self._games + played.games, self._moves + played.moves
         self._finished += played.games
         length = self._moves / self._games if self._moves else self._estimate.moves
@@ -66,6 +70,7 @@ class RunProgress:
         self._training, self._rating = estimate.training(self._generation), estimate.rating(self._generation)
         if config.lower_bound.every and not self._generation % config.lower_bound.every:
             self._rating = self._rating.plus(estimate.lower_bound())
+        self._measured = None
         self._later: float | None = None  # the estimate for the generations after it, once that is needed
 
     def _update(self) -> None:
@@ -79,7 +84,8 @@ class RunProgress:
             work, stage = share * training.seconds, f"has played {games:,.0f} of {training.games:,} games"
         else:
             games, share = training.games, min(self._playing / (rating.games or math.inf), 1)
-            work, stage = training.seconds + share * rating.seconds, f"is {share:.0%} rated"
+            share, done_to = (share, "rated") if self._measured is None else (self._measured, "measured")
+            work, stage = training.seconds + share * rating.seconds, f"is {share:.0%} {done_to}"
         point = now, self._earlier.games + games, self._earlier.seconds + work
         if not (self._origin or point[2]):  # starting actors and compiling say nothing of the speed
             return

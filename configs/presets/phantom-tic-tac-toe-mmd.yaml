@@ -1,19 +1,22 @@
-# Magnetic mirror descent on OpenSpiel's phantom tic-tac-toe, which is too large to compile
-game: openspiel:phantom_ttt
-node_budget: 0
-generations: 8
-rounds: 20
+# Magnetic mirror descent on phantom tic-tac-toe, with exact exploitability in every generation
+game: phantom_tic_tac_toe
+generations: 5
+rounds: 120
 jobs: 2
-games_per_job: 256
+games_per_job: 2048
 actors: 2
 league:
   mix: {self: 1}
-  rating_games: 200
+  rating_lag: 1
 learner:
   name: ppo
   network: {hidden: [128, 128]}
-  learning_rate: {start: 3e-3, end: 5e-4, games: 80_000, shape: exponential}
-  batch_size: 512
-  clip: 0.1
-  entropy: 0.05
-  kl: 0.05
+  lag: 0
+  epochs: 1
+  batch_size: 2048
+  momentum: 0
+  gae_lambda: 0.7
+  learning_rate: {start: 2e-3, end: 0, games: 2_460_000}
+  entropy: {start: 0.1, end: 0.03, games: 2_460_000, shape: exponential}
+  kl: 0.2
+  anchor_rate: 0.1

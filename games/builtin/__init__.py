@@ -19,6 +19,10 @@ CATALOGUE = {
     "go": GameEntry("go:Go", "area scoring, up to 19×19; options: size, komi"),
     "2048": GameEntry("twenty_forty_eight:TwentyFortyEight", "the single-player sliding puzzle"),
     "liars_dice": GameEntry("liars_dice:LiarsDice", "bids on hidden dice; options: dice, sides"),
+    "phantom_tic_tac_toe": GameEntry(
+        "phantom:PhantomTicTacToe", "tic-tac-toe with hidden stones; options: rows, columns, k, abrupt"
+    ),
+    "dark_hex": GameEntry("phantom:DarkHex", "Hex with hidden stones; options: size, rows, columns, abrupt"),
     "goofspiel": GameEntry("goofspiel:Goofspiel", "hidden simultaneous bids for prizes; option: cards"),
     "oshi_zumo": GameEntry("oshi_zumo:OshiZumo", "simultaneous bids push a wrestler; options: coins, size"),
     "soccer": GameEntry("soccer:Soccer", "Littman's grid soccer, a Markov game with cycles"),

@@ -1,4 +1,4 @@
-"""Square boards of two players' stones, as text. Cells are numbered row by row."""
+"""Boards of two players' stones, as text. Cells are numbered row by row, and `size` is a row's."""
 
 from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
@@ -11,9 +11,9 @@ MARKS = ".xo"  # indexed by a cell's owner: 0 for nobody, 1 for the first player
 SIDES = "xo"
 
 
-def cell_names(size: int, letters: str = ascii_lowercase) -> list[str]:
+def cell_names(size: int, letters: str = ascii_lowercase, rows: int | None = None) -> list[str]:
     """`a1`, `b1` and so on: the column's letter, then the row's number."""
-    return [f"{letter}{row + 1}" for row in range(size) for letter in letters[:size]]
+    return [f"{letter}{row + 1}" for row in range(rows or size) for letter in letters[:size]]
 
 
 def write_position(owners: Iterable[int], size: int, player: int) -> str:
@@ -36,9 +36,16 @@ def draw(owners: Iterable[int], size: int, letters: Sequence[str] = ascii_lowerc
     return [f"   {' '.join(letters[:size])}", *rows]
 
 
-def neighbours(size: int, steps: Sequence[tuple[int, int]]) -> Array:
+def slanted(drawn: list[str]) -> list[str]:
+    """What `draw` gives, as a rhombus of hexagons."""
+    header, *rows = drawn
+    return [header, *(" " * number + row for number, row in enumerate(rows))]
+
+
+def neighbours(size: int, steps: Sequence[tuple[int, int]], rows: int | None = None) -> Array:
     """[cells, steps]: the cell so many rows and columns away. Off the board, it is one past the last cell."""
-    padded = np.pad(np.arange(size * size).reshape(size, size), 1, constant_values=size * size)
+    cells = (rows or size) * size
+    padded = np.pad(np.arange(cells).reshape(-1, size), 1, constant_values=cells)
     return np.stack(
         [np.roll(padded, (-down, -right), (0, 1))[1:-1, 1:-1].ravel() for down, right in steps], 1
     )
@@ -46,4 +53,4 @@ def neighbours(size: int, steps: Sequence[tuple[int, int]]) -> Array:
 
 def _rows(owners: Iterable[int], size: int) -> list[str]:
     marks = "".join(MARKS[owner] for owner in owners)
-    return [marks[start : start + size] for start in range(0, size * size, size)]
+    return [marks[start : start + size] for start in range(0, len(marks), size)]

@@ -25,9 +25,7 @@ class Hex(FastRules):
         self.size = size
         self.cells = self.actions = size * size
         self.state_size, self.observation_size = self.cells + 2, 2 * self.cells + 1
-        self.neighbours = grids.neighbours(size, [(-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0)])
-        places = np.indices((size, size)).reshape(2, -1)
-        self.edges = STONE + NEAR * (places == 0) + FAR * (places == size - 1)  # [seat, cell]
+        self.edges, self.neighbours = edges_and_neighbours(size, size)
         self.spec = GameSpec(
             board=(2, size, size),
             symmetries="half-turn",
@@ -61,8 +59,7 @@ class Hex(FastRules):
         return np.asarray(np.sign(state[: self.cells]))
 
     def render(self, state: Array) -> str:
-        header, *rows = grids.draw(self.owners(state), self.size)
-        return "\n".join([header, *(" " * number + row for number, row in enumerate(rows))])
+        return "\n".join(grids.slanted(grids.draw(self.owners(state), self.size)))
 
     def to_text(self, state: Array) -> str:
         return grids.write_position(self.owners(state), self.size, max(state[TURN], 0))
@@ -77,18 +74,29 @@ class Hex(FastRules):
         return state
 
     def _place(self, state: Array, move: int, seat: int) -> int:
-        """Add a stone, and label its whole group with the edges that it now touches."""
-        sign, label = 1 - 2 * seat, self.edges[seat, move]
-        for side in range(6):
-            label |= max(sign * state[self.neighbours[move, side]], 0)
-        state[move] = sign * label
-        if label != STONE:
-            waiting = [move]
-            while waiting:
-                cell = waiting.pop()
-                for side in range(6):
-                    beside = self.neighbours[cell, side]
-                    if 0 < sign * state[beside] != label:
-                        state[beside] = sign * label
-                        waiting.append(beside)
-        return int(label)
+        return place_stone(state, move, seat, self.edges, self.neighbours)
+
+
+def edges_and_neighbours(rows: int, columns: int) -> tuple[Array, Array]:
+    """The label of a lone stone [seat, cell], and the cells around each [cell, 6]."""
+    places, last = np.indices((rows, columns)).reshape(2, -1), [[rows - 1], [columns - 1]]
+    steps = [(-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0)]
+    return STONE + NEAR * (places == 0) + FAR * (places == last), grids.neighbours(columns, steps, rows)
+
+
+def place_stone(state: Array, move: int, seat: int, edges: Array, neighbours: Array) -> int:
+    """Add a stone, and label its whole group with the edges that it now touches."""
+    sign, label = 1 - 2 * seat, edges[seat, move]
+    for side in range(6):
+        label |= max(sign * state[neighbours[move, side]], 0)
+    state[move] = sign * label
+    if label != STONE:
+        waiting = [move]
+        while waiting:
+            cell = waiting.pop()
+            for side in range(6):
+                beside = neighbours[cell, side]
+                if 0 < sign * state[beside] != label:
+                    state[beside] = sign * label
+                    waiting.append(beside)
+    return int(label)

@@ -1,8 +1,13 @@
 """One round of liar's dice, numbered as in OpenSpiel."""
 
+from math import comb
 from typing import NamedTuple
 
+from games.backends.interpreted import Interpreted
 from games.encoding import Encoding
+from games.factorisation.bidding import MOST_INFORMATION_STATES, BiddingFactorisation
+from games.factorisation.form import Factorable, Factorisation
+from games.game import Game
 from games.plugins.options import require_range
 from games.rules import CHANCE, TERMINAL, Rules
 from games.spec import GameSpec
@@ -13,7 +18,7 @@ class Bidding(NamedTuple):
     bids: tuple[int, ...] = ()  # ascending, and last of all the call of "liar"
 
 
-class LiarsDice(Rules):
+class LiarsDice(Rules, Factorable):
     """Each bids higher on all the dice, or calls the last bid a lie. The highest face is wild.
 
     Action `(quantity - 1) * sides + (face - 1)` is a bid, and the last action is the call.
@@ -85,6 +90,14 @@ class LiarsDice(Rules):
     def render(self, state: Bidding) -> str:
         first, second = (self._show(state, player) or "-" for player in (0, 1))
         return f"dice {first} and {second}; bids: {', '.join(map(self._say, state.bids)) or '-'}"
+
+    def count_information_states(self) -> int:
+        return comb(self.sides + self.dice - 1, self.dice) << self.liar
+
+    def factorise(self, game: Game) -> Factorisation | None:
+        assert isinstance(game, Interpreted)
+        within_reach = self.count_information_states() <= MOST_INFORMATION_STATES
+        return BiddingFactorisation(game) if within_reach else None
 
     def _hand(self, state: Bidding, player: int) -> list[int]:
         return sorted(state.rolled[player * self.dice : (player + 1) * self.dice])

@@ -1,4 +1,4 @@
-"""Exact answers on compiled games. Sampled learners may not import them.
+"""Exact answers on compiled and factored games. Sampled learners may not import them.
 
-A table is float64 [information states, actions] and holds the play of both seats.
+A compiled game's table is float64 [information states, actions] and holds the play of both seats.
 """

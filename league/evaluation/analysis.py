@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from actors.opponents.minimax import action_values, can_solve, substitute
+from actors.players.plans import PlanPolicy
 from actors.players.player import Player, Policy
 from actors.players.transcripts import Line, TranscriptPolicy, act_after, resignations
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.subgame import affordable_nodes, compile_subgame
 from games.errors import UserError, format_moves
 from games.exact.equilibrium import equilibrium, perfect_play
+from games.exact.factored_equilibrium import factored_equilibrium
+from games.factorisation.form import factorisation_of, overall_size
 from games.game import Array, Game, States
 from games.loading import default_budget
 from games.rules import CHANCE, TERMINAL
@@ -48,9 +51,12 @@ def solve(
         if turn >= 0:
             strategy = perfect_play(game, state)
             values = None if game.hidden else _against_equilibrium(game, state)
+    elif factorisation_of(game):
+        value, gap, plans = factored_equilibrium(game)
+        strategy = PlanPolicy(plans).probabilities(game, state) if turn >= 0 else None
     else:
         later = "" if game.hidden else "--moves can give a position near its end, and "
-        raise UserError(f"{game.name} is too large to solve; {later}{_instead(game)}")
+        raise UserError(f"{game.name} is too large to solve{overall_size(game)}; {later}{_instead(game)}")
 
     def by_action(row: Array | None) -> dict[str, float] | None:
         return None if row is None else {str(action): float(row[0, action]) for action in names}

@@ -12,6 +12,7 @@ from games.compilation.compiled import Compiled
 from games.exact.outcomes import losing_line
 from games.exact.response import best_response
 from games.game import Array, Game
+from league.evaluation.factored import Measured, exploitability_of, measure
 from league.evaluation.matches import (
     Match,
     Sample,
@@ -26,6 +27,7 @@ from league.evaluation.recording import SaveGames, recorded_games
 from league.evaluation.sequential import play_until_decided, sprt_document
 from league.players import Entrant
 from league.rating.sprt import Sprt
+from league.storage.records import Exploit
 
 _EXPLOITABLE = 1e-9  # of the largest payoff
 
@@ -42,6 +44,7 @@ def evaluate(
     save: SaveGames | None = None,
 ) -> dict[str, Any]:
     """In a single-player game the "opponents" play by themselves, for comparison. `sprt` takes only one."""
+    entrant = entrant._replace(player=measure(game, [entrant.player], pool)[0])
     pairs, test = evaluation_pairs(game, entrant, opponents), None
     if sprt:
         [opponent] = opponents
@@ -56,7 +59,9 @@ def evaluate(
         return _solo(game, entrant, opponents, matches)
     warn_of_repeats(game, matches)
     exploitability, line = None, None
-    if measurable(game, entrant.player):
+    if isinstance(entrant.player, Measured):
+        exploitability, line = _measured_exploitability_and_line(game, entrant.player.exploits)
+    elif measurable(game, entrant.player):
         exploitability, line = _exploitability_and_line(*table_of(game, entrant.player))
     return {
         "game": game.name,
@@ -158,8 +163,22 @@ def _exploitability_and_line(game: Compiled, table: Array) -> tuple[float, dict[
         for seat in sorted((0, 1), key=lambda seat: -response.payoffs[1 - seat]):
             first, second = (table, attacker) if seat == 0 else (attacker, table)
             if (moves := losing_line(game, first, second, seat)) is not None:
-                end = game.replay(moves)
-                payoff = float(game.payoff(end)[0]) * (1 - 2 * seat)
-                line = {"seat": seat, "moves": moves, "payoff": payoff, "end": game.render(end)[0]}
-                return response.exploitability, line
+                return response.exploitability, _line(game, seat, moves)
     return response.exploitability, None
+
+
+def _measured_exploitability_and_line(
+    game: Game, exploits: list[Exploit]
+) -> tuple[float, dict[str, Any] | None]:
+    exploitability, worst_first = (
+        exploitability_of(exploits),
+        sorted((0, 1), key=lambda s: -exploits[s].payoff),
+    )
+    lines = (_line(game, seat, moves) for seat in worst_first if (moves := exploits[seat].line))
+    return exploitability, next(lines, None) if exploitability else None
+
+
+def _line(game: Game, seat: int, moves: list[int]) -> dict[str, Any]:
+    end = game.replay(moves)
+    payoff = float(game.payoff(end)[0]) * (1 - 2 * seat)
+    return {"seat": seat, "moves": moves, "payoff": payoff, "end": game.render(end)[0]}

@@ -167,7 +167,7 @@ class _GapEstimator:
             compiled = isinstance(game, Compiled)
             rough = isinstance(game, Compiled) and not game.small and not confirming
             opening = 0 if compiled else default_length(game, Sampling.games)  # one length for every gap
-            sampling = Sampling(games, opening, (_SEED, len(self._matches)), 400, always=rough)
+            sampling = Sampling(games, opening, (_SEED, len(self._matches)), 400, always=rough, measure=False)
             pair = self._player(player, not rough), self._player(opponent, not rough)
             [self._matches[key]] = play_matches(game, [pair], LocalPool(game), sampling)
         return self._matches[key]

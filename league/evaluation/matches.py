@@ -4,19 +4,23 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from actors.opponents.grading import GradedResults, RecordGrades
 from actors.players.history import HistoryPlayer, unmerge_for
+from actors.players.plans import has_plan
 from actors.players.player import Player, Policy
 from actors.players.table import tabulate, to_tabular
-from actors.rollouts.jobs import Computation, Job, Pool
+from actors.rollouts.jobs import Computation, Job, LocalPool, Pool
 from actors.rollouts.recorders import RecordResults, Results
 from games.compilation.compiled import Compiled
+from games.exact import factored
 from games.exact.outcomes import capped_distribution, payoff_distribution
+from games.factorisation.form import factorisation_of
 from games.game import Array, Game, States
+from league.evaluation.factored import Measured, measure, unmeasured
 from league.evaluation.openings import Line, default_length, random_openings
 from league.rating.contests import HANDS, contest_score
 from league.rating.elo import Z95
@@ -96,23 +100,28 @@ class Sampling:
     always: bool = False  # even where the result could be exact
     grade: bool = False  # the player's moves, against perfect play
     on_actors: bool = False  # exact results too are worked out in the pool, and not in this process
+    measure: bool = True  # without it, a factored game's results are exact only between `Measured` players
 
 
 def measurable(game: Game, player: Player) -> bool:
-    """Whether the player can be turned into a table, in reasonable time."""
+    """Whether the player's exact figures can be had in reasonable time."""
+    if factorisation_of(game):
+        return has_plan(unmeasured(player))
     if isinstance(player, HistoryPlayer):
         return isinstance(game, Compiled)
     return isinstance(game, Compiled) and isinstance(player, Policy) and (game.small or not player.costly)
 
 
 def table_of(game: Game, player: Player) -> tuple[Compiled, Array]:
-    """The form of the game in which a `measurable` player is a table, and that table."""
+    """The form of the game in which a `measurable` player of a compiled game is a table, and that table."""
     game, [player] = unmerge_for(game, player)
     assert isinstance(game, Compiled) and isinstance(player, Policy)
     return game, tabulate(game, player)
 
 
 def is_sampled(game: Game, player: Player, opponent: Player, sampling: Sampling) -> bool:
+    if factorisation_of(game) and not sampling.measure:
+        return sampling.always or not (isinstance(player, Measured) and isinstance(opponent, Measured))
     return sampling.always or not (measurable(game, player) and measurable(game, opponent))
 
 
@@ -122,8 +131,11 @@ def play_matches(
     """Each player against its opponent. In a single-player game the opponent plays no part."""
     jobs: list[Job | Computation] = []
     sampled, exact = {}, {}  # by pair: where its jobs are
+    needed = [each for pair in pairs if not is_sampled(game, *pair, sampling) for each in pair]
+    ready = dict(zip(needed, measure(game, needed, pool), strict=True))
     for index, (player, opponent) in enumerate(pairs):
         if is_sampled(game, player, opponent, sampling):
+            player, opponent = unmeasured(player), unmeasured(opponent)
             rng = np.random.default_rng((*sampling.seed, index))
             played, count = unmerge_for(game, player, opponent)[0], -(-sampling.games // game.players)
             starts, lines = random_openings(played, count, opening_moves(game, sampling), rng)
@@ -132,17 +144,25 @@ def play_matches(
             own = _jobs(game, player, opponent, starts, openings, sampling, index)
             sampled[index] = len(jobs), len(jobs) + len(own), openings, played.state_hashes(starts).tolist()
             jobs += own
-        elif sampling.on_actors:
+        elif sampling.on_actors and not factorisation_of(game):
             exact[index] = len(jobs)
             jobs.append(Computation(player, opponent, exact_match))
     records = [batch.record for batch in pool.submit(jobs).result()] if jobs else []
     found: dict[int, Match] = {index: records[place] for index, place in exact.items()}
     for index, (first, end, openings, hashes) in sampled.items():
         found[index] = summarise(game, _collect(records[first:end], openings, hashes))
-    return [found.get(index) or exact_match(game, *pair) for index, pair in enumerate(pairs)]
+    return [found.get(index) or exact_match(game, ready[a], ready[b]) for index, (a, b) in enumerate(pairs)]
 
 
 def exact_match(game: Game, player: Player, opponent: Player) -> Match:
+    if form := factorisation_of(game):
+        one, two = (
+            cast(Measured, each).reaches for each in measure(game, [player, opponent], LocalPool(game))
+        )
+        probs = np.stack(
+            [factored.payoff_distribution(form, a[0], b[1]) for a, b in ((one, two), (two, one))]
+        )
+        return _match(game, np.stack([form.payoffs, -form.payoffs]), probs, np.zeros_like(probs))
     game, (player, opponent) = unmerge_for(game, player, opponent)
     game, own = table_of(game, player)
     other = own if opponent is player else table_of(game, opponent)[1]

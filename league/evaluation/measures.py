@@ -1,12 +1,13 @@
 """What is measured of every member: its exploitability or score, and the figures that its game has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from actors.players.member_mixture import mixture_player
 from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Computation, Job, LocalPool, Pool
 from actors.rollouts.recorders import RecordFinals
@@ -14,6 +15,7 @@ from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.exact.response import exploitability
 from games.game import Array, Game, States
+from league.evaluation.factored import Measured, exploitability_of, mixture_exploits
 from league.evaluation.matches import Sampling, measurable, play_matches, table_of
 from league.evaluation.wrong_moves import wrong_move_share
 from league.storage.records import Member
@@ -23,7 +25,10 @@ from league.storage.records import Member
 class MemberEvaluator:
     game: Game
 
-    def measure(self, member: Member, player: Player, pool: Pool, sampling: Sampling) -> Member:
+    def measure(
+        self, member: Member, player: Player, pool: Pool, sampling: Sampling, due: bool = True
+    ) -> Member:
+        """Unless it is `due`, its exploitability is skipped."""
         game = self.game
         if game.spec.measures:
             jobs = [
@@ -36,10 +41,24 @@ class MemberEvaluator:
                 return member
         if game.players == 1:
             return replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
+        if measurable(game, player) and not due:
+            return replace(member, skipped=True)
+        if isinstance(player, Measured):
+            return replace(
+                member, exploitability=exploitability_of(player.exploits), exploits=player.exploits
+            )
         if measurable(game, player) or not solver_of(game):
             return replace(member, exploitability=self.exploitability(player, pool, sampling))
         wrong_moves = self._compute(partial(_wrong_moves, sampling.seed), player, pool, sampling)
         return replace(member, measures={"wrong_moves": wrong_moves})
+
+    def mixture_exploitability(
+        self, members: Sequence[Player], weights: Array, pool: Pool, sampling: Sampling
+    ) -> float | None:
+        """In a factored game, its members must be `Measured`."""
+        if measured := [member for member in members if isinstance(member, Measured)]:
+            return exploitability_of(mixture_exploits(measured, weights, pool))
+        return self.exploitability(mixture_player(self.game, members, weights), pool, sampling)
 
     def exploitability(self, player: Player, pool: Pool, sampling: Sampling) -> float | None:
         """None where it cannot be exact."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from league.rating.cycles import find_cycles
@@ -175,14 +175,14 @@ class Standings:
         return [[names[hash] for hash in cycle] for cycle in find_cycles(among)]
 
     def exact(self) -> bool:
-        """Whether every active member's exploitability is known, so that it decides the champion."""
-        return all(member.exploitability is not None for member in self.active.values())
+        """Whether exploitability decides the champion."""
+        return are_measured(self.active.values())
 
     def contenders(self) -> list[Member]:
-        """Who may be champion, oldest first: the least exploitable where that is exact for all, else all."""
-        members = list(self.active.values())
+        """Who may be champion, oldest first: the least exploitable where that decides, else all."""
         if not self.exact():
-            return members
+            return list(self.active.values())
+        members = [member for member in self.active.values() if not member.skipped]
         exact = [round(member.exploitability or 0, EXPLOITABILITY_TIE) for member in members]
         least = min(exact, default=None)
         return [member for member, value in zip(members, exact, strict=True) if value == least]
@@ -234,6 +234,12 @@ class Standings:
         names = [player for player in elo if player not in self.against] if len(elo) > 1 else []
         baselines = [Standing(name, None, *rating(name), None, None, {}) for name in names]
         return sorted(members, key=rank), sorted(baselines, key=rank)
+
+
+def are_measured(members: Collection[Member]) -> bool:
+    """Whether all have an exploitability. Those that were skipped do not count, unless all were."""
+    due = [member for member in members if not member.skipped] or members
+    return all(member.exploitability is not None for member in due)
 
 
 def interval_of(pairing: Pairing) -> tuple[float, float] | None:

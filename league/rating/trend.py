@@ -13,7 +13,7 @@ import numpy as np
 
 from games.game import Array
 from league.rating.cycles import find_cycles
-from league.rating.standings import EXPLOITABILITY_TIE, Standings
+from league.rating.standings import EXPLOITABILITY_TIE, Standings, are_measured
 from league.storage.records import Member
 
 Direction = Literal["improving", "flat", "cycling", "worsening", "unknown"]
@@ -128,7 +128,8 @@ def _has_plateaued(standings: Standings, curve: _Curve) -> bool:
 def _curves(standings: Standings) -> Iterator[_Curve]:
     """Each generation's best main member, and then the mixture if it is now less exploitable than any was."""
     mains = [member for member in standings.members.values() if member.role == "main"]
-    exact = all(member.exploitability is not None for member in mains)
+    if exact := are_measured(mains):
+        mains = [member for member in mains if not member.skipped]
     measure: Measure = "exploitability" if exact else "elo" if mains[0].score is None else "score"
     best, better = dict[int, float](), min if exact else max
     for member in mains:

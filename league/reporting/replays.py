@@ -22,7 +22,7 @@ from league.players import with_search
 from league.rating.standings import Standings
 from league.reporting.formatting import figure, percent
 from league.reporting.tables import rated_name
-from league.storage.records import Member
+from league.storage.records import Exploit, Member
 from league.storage.run import Run
 
 _TABLE_GAMES, _SAMPLED_GAMES = 2000, 40
@@ -56,7 +56,9 @@ def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
     game = restore_game(file.game, file.node_budget)
     player = with_search(game, file.frozen.to_player(), champion.simulations)
     bound = champion.lower_bound
-    if measurable(game, player):
+    if champion.exploits:
+        losses = list(_recorded(champion.exploits))
+    elif isinstance(game, Compiled) and measurable(game, player):
         losses = list(_to_best_response(*table_of(game, player)))
     elif bound and bound.lost is not None and bound.seat is not None:
         description = (
@@ -84,9 +86,18 @@ def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
             moves = losing_line(game, *((attack, table) if seat else (table, attack)), seat)
             which = "It seldom wins; this is its likeliest way."
         if moves is not None:
-            payoff = figure(response.payoffs[1 - seat])
-            description = f"An exact best response makes a mean payoff of {payoff} against this seat. {which}"
-            yield Loss("The best response", seat, moves, description)
+            yield _exploited(seat, response.payoffs[1 - seat], moves, which)
+
+
+def _recorded(exploits: Sequence[Exploit]) -> Iterator[Loss]:
+    for seat, exploit in sorted(enumerate(exploits), key=lambda each: -each[1].payoff):
+        if exploit.line:
+            yield _exploited(seat, exploit.payoff, exploit.line, "This is its likeliest way to win.")
+
+
+def _exploited(seat: int, payoff: float, moves: Sequence[int], which: str) -> Loss:
+    description = f"An exact best response makes a mean payoff of {figure(payoff)} against this seat. {which}"
+    return Loss("The best response", seat, moves, description)
 
 
 def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]]) -> list[Loss]:

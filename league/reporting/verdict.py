@@ -95,7 +95,9 @@ def outcome(pairing: Pairing) -> Outcome:
 
 def _reason(standings: Standings, champion: Member) -> str:
     if standings.exact():
-        return "it is the least exploitable member"
+        measured = sum(not member.skipped for member in standings.active.values())
+        whom = "member" if measured == len(standings.active) else f"of the {measured} that were measured"
+        return f"it is the least exploitable {whom}" if measured > 1 else "no other member was measured"
     best = "has the best " + ("rating" if champion.score is None else "score")
     if not standings.playoff:
         return f"it {best}, but is unconfirmed until training ends with a play-off"
@@ -117,7 +119,7 @@ def _ties(standings: Standings, tied: list[Member] | None) -> str:
         return (
             f"{names} {verb} exactly as exploitable, and rated no higher."
             if tied
-            else "No member ties with it."
+            else f"No {'measured ' * any(m.skipped for m in standings.active.values())}member ties with it."
         )
     if tied:
         return f"{names} {verb} statistically tied with it."

@@ -106,6 +106,14 @@ class LowerBound:
 
 
 @dataclass(frozen=True)
+class Exploit:
+    """What an exact best response does to one seat of a player."""
+
+    payoff: float  # the responder's
+    line: list[int] | None = None  # the moves of the likeliest game that it wins, if it wins any
+
+
+@dataclass(frozen=True)
 class Member:
     name: str  # AGENT-GENERATION
     agent: str
@@ -118,6 +126,8 @@ class Member:
     measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
     lower_bound: LowerBound | None = None
     simulations: int | None = None  # of the search behind its ratings and every figure but `metrics`
+    skipped: bool = False  # `league.measure_every` left it without an exploitability
+    exploits: list[Exploit] = field(default_factory=list)  # by seat; kept only where they are slow to find
 
 
 @dataclass(frozen=True, slots=True)

@@ -156,6 +156,11 @@ class Network:
                 maximize=False,
             )
 
+    def follow(self, other: "Network", rate: float) -> None:
+        """Move the weights this share of the way to those of a network like it."""
+        for own, theirs in zip(self.module.parameters(), other.module.parameters(), strict=True):
+            own.detach().lerp_(theirs.detach(), rate)
+
     def policy(self, greedy: bool = False) -> NetworkPolicy:
         return NetworkPolicy(self.architecture, read_weights(self.module), greedy)
 

@@ -161,8 +161,7 @@ class Ppo(Learner):
             partial(self._step_critic, inputs, learned, round.played),
             minibatches,
         )
-        for old, new in zip(self.anchor.module.parameters(), self.actor.module.parameters(), strict=True):
-            old.detach().lerp_(new.detach(), self.settings.anchor_rate)
+        self.anchor.follow(self.actor, self.settings.anchor_rate)
         policy_loss, value_loss = np.mean(losses, axis=0).tolist()
         # Measured after the last step, so that one which breaks the network is reported, not played.
         entropies = entropy(self._log_policy(self.actor, *_take(minibatches[-1], inputs, legal)))

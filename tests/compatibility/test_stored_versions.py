@@ -101,6 +101,17 @@ def test_a_fork_keeps_its_lineage_its_mixture_and_its_evolution_and_trains_on(cl
     assert run.generations()[-1].games == 3 * (2 * 400 + 2 * 200) + 2 * 2 * 200
 
 
+def test_a_partly_measured_run_of_a_factored_game_keeps_its_figures_and_trains_on(cli, tmp_path):
+    run = shutil.copytree(STORED / "format-2/factored", tmp_path / "run")
+    for name, member in members(run).items():
+        assert member.skipped == name.endswith("-1") == (not member.exploits)
+        measured = cli("evaluate", f"{run}@{name}", "--against", "random", "--json").json["exploitability"]
+        assert member.skipped or measured == pytest.approx(member.exploitability, abs=ROUNDING)
+    ended = cli("train", run, "generations=4")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    assert members(run)["main-4"].exploitability < members(run)["main-2"].exploitability
+
+
 @pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 def test_a_member_plays_as_it_did(file):
     player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())

@@ -20,6 +20,8 @@ LARGE = [
     "go:size=5",
     "liars_dice:dice=2",
     "goofspiel:cards=8",
+    "phantom_tic_tac_toe",
+    "dark_hex:abrupt=true",
     "openspiel:phantom_ttt",
     "openspiel:phantom_go(board_size=3)",
 ]
@@ -27,12 +29,24 @@ SMALL = [
     *(
         name
         for name in CATALOGUE
-        if name not in ("mnk", "connect_four", "2048", "matrix", "othello", "hex", "go")
+        if name
+        not in (
+            "mnk",
+            "connect_four",
+            "2048",
+            "matrix",
+            "othello",
+            "hex",
+            "go",
+            "phantom_tic_tac_toe",
+            "dark_hex",
+        )
     ),
     "mnk:rows=2,columns=4,k=3",
     "connect_four:rows=3,columns=4,k=3",
     "liars_dice:dice=2,sides=2",
     "hex:size=3",
+    "dark_hex:rows=3,columns=2",
     f"{ROOT}/tests/support/fast_games.py:Kuhn",
     f"matrix:file={ROOT}/examples/biased_rock_paper_scissors.csv",
     f"{ROOT}/examples/dots_and_boxes.py:DotsAndBoxes",

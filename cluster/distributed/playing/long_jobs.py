@@ -21,15 +21,18 @@ class Board(NamedTuple):
 
 
 class ProgressBoard:
-    """Runs in an actor of its own. A job goes by the text of its seed, which needs no import to unpickle."""
+    """Runs in an actor of its own. A job goes by the text of its seed, which needs no import to unpickle.
+
+    A computation goes by its name, and posts the share that is done in place of moves.
+    """
 
     def __init__(self) -> None:
-        self._moves: dict[str, int] = {}
+        self._moves: dict[str, float] = {}
 
-    def post(self, job: str, moves: int) -> None:
+    def post(self, job: str, moves: float) -> None:
         self._moves[job] = moves
 
-    def read(self, running: list[str]) -> dict[str, int]:
+    def read(self, running: list[str]) -> dict[str, float]:
         self._moves = {job: self._moves[job] for job in running if job in self._moves}
         return self._moves
 
@@ -40,7 +43,7 @@ class ProgressWriter:
     def __init__(self, board: Board, job: str) -> None:
         self._board, self._job, self._posted = board, job, time.monotonic()
 
-    def post(self, moves: int) -> None:
+    def post(self, moves: float) -> None:
         if time.monotonic() > self._posted + self._board.interval:
             self._posted = time.monotonic()
             with suppress(ValueError, RayError):  # there is no board until a job has been long
@@ -52,7 +55,7 @@ class ProgressReader:
 
     def __init__(self, actors: int) -> None:
         self.board = Board(f"selfplay-progress-{uuid.uuid4().hex}", max(_INTERVAL, actors / _POSTS))
-        self.moves: dict[str, int] = {}
+        self.moves: dict[str, float] = {}
         self._board: Any = None
         self._reading: Any = None
         self._asked = 0.0

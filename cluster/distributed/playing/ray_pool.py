@@ -17,8 +17,8 @@ from typing import Any
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
+from actors.progress import Played, has_listener, report
 from actors.rollouts.jobs import Batch, Computation, Job
-from actors.rollouts.progress import Played, has_listener, report
 from cluster.distributed.playing.handles import Handles
 from cluster.distributed.playing.long_jobs import LONG, ProgressReader
 from cluster.distributed.playing.records import LOST, Stored, with_records
@@ -149,6 +149,7 @@ class RayPool:
         return met
 
     def _report(self, long_jobs: bool) -> None:
+        seeds, names = list[str](), list[str]()
         if long_jobs:
             with self._changed:
                 heads = [
@@ -156,9 +157,14 @@ class RayPool:
                 ]
             watched = [(began, task.job) for began, task in heads if task.watched and task.wanted]
             long = [job for began, job in watched if time.monotonic() > began + LONG]
-            self._progress.refresh([str(job.seed) for _, job in watched if long and isinstance(job, Job)])
+            seeds = [str(job.seed) for _, job in watched if isinstance(job, Job)]
+            names = [job.name for _, job in watched if isinstance(job, Computation) and job.name]
+            self._progress.refresh(seeds + names if long else [])
+        posted = self._progress.moves
+        if shares := [posted[name] for name in names if name in posted]:
+            report(Played(0, measured=min(shares)))
         batches = [self._played.popleft() for _ in range(len(self._played))]
-        if (under_way := sum(self._progress.moves.values()) * long_jobs) or batches:
+        if (under_way := int(sum(posted.get(seed, 0) for seed in seeds))) or batches:
             report(Played(under_way, sum(b.games for b in batches), sum(b.moves for b in batches)))
 
     def _feed(self) -> None:

@@ -6,8 +6,8 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from actors.players.player import Player
+from actors.progress import listening
 from actors.rollouts.jobs import Batch, Computation, Job
-from actors.rollouts.progress import listening
 from cluster.distributed.playing.long_jobs import Board, ProgressWriter
 from cluster.distributed.playing.patches import patched
 from cluster.distributed.relay import Outbox, Reply
@@ -84,7 +84,9 @@ class Worker:
 
     def _run(self, job: Job | Computation) -> Batch:
         if isinstance(job, Computation):
-            return job.run(self.game)
+            shares = ProgressWriter(self._board, job.name)
+            with listening((lambda played: shares.post(played.measured or 0)) if job.name else None):
+                return job.run(self.game)
         writer = ProgressWriter(self._board, str(job.seed))
         with listening(lambda played: writer.post(played.under_way or played.moves)):
             return job.run(self.game)

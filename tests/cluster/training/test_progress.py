@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from actors.players.player import Uniform
+from actors.progress import Played, listening
 from actors.rollouts.jobs import Job
-from actors.rollouts.progress import Played, listening
 from actors.rollouts.recorders import RecordResults
 from cluster.training.progress import RunProgress
 from configs.estimate import Stage

@@ -13,6 +13,7 @@ PAIRS = {
     "kuhn_poker": "kuhn_poker",
     "leduc_poker": "leduc_poker",
     "liars_dice": "liars_dice",
+    "liars_dice:dice=2,sides=5": "liars_dice(numdice=2,dice_sides=5)",
     "liars_dice:dice=3,sides=4": "liars_dice(numdice=3,dice_sides=4)",
     "goofspiel:cards=2": "goofspiel(num_cards=2,imp_info=True,points_order=descending)",
     "goofspiel:cards=6": "goofspiel(num_cards=6,imp_info=True,points_order=descending)",

@@ -21,6 +21,7 @@ PARTS = {
     "searching": members.store_searching,
     "lagging": members.store_lagging,
     "fork": members.store_fork,
+    "factored": members.store_factored,
     "tuples": members.store_tuples,
     "mixture": members.store_mixture,
     "examples": python_api.store_examples,

@@ -117,6 +117,17 @@ def store_fork(folder):
     keep("fork", folder / "fork")
 
 
+def store_factored(folder):
+    """A partly measured run of a factored game, with an agent for each learner of regrets, and R-NaD."""
+    settings = "game=dark_hex:size=2 node_budget=1 learner=mccfr league.measure_every=2 generations=2"
+    agents = [
+        f"agents.{name}={{role: main, learner: {{name: {name}, network: {{hidden: 4}}}}}}"
+        for name in ("rnad", "deep_cfr")
+    ]
+    train("factored", *settings.split(), *agents)
+    keep("factored", folder / "factored")
+
+
 def store_tuples(folder):
     """A member whose network embeds n-tuples, and which searches with its own scale of values."""
     tuples = "learner.network.embedding=2 learner.network.gravity=true learner.network.tuples=[[0,3,6],[6,7]]"

@@ -1,0 +1,2 @@
+- {game: leduc_poker, rounds: 80, games: 1024, reaches: 0.6}
+- {game: kuhn_poker, rounds: 60, games: 512, reaches: 0.08, settings: {batch_size: 8, baseline_steps: 0}}

@@ -1,0 +1,2 @@
+- {game: leduc_poker, rounds: 200, games: 1024, reaches: 0.45}
+- {game: "oshi_zumo:coins=4,size=1", rounds: 100, games: 512, reaches: 0.05, settings: {baseline_rate: 0}}

@@ -1,0 +1,1 @@
+- {game: leduc_poker, rounds: 150, games: 2048, reaches: 0.6, settings: {period: 40, batch_size: 200}}
