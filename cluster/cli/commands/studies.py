@@ -66,9 +66,15 @@ def compare(
         list[str] | None,
         typer.Option(metavar="NAME=RUN", help="Name the group that has this run, or this label; may repeat."),
     ] = None,
+    mixture: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RUN", help="Draw this run's group, or this label's, by its Nash mixture; may repeat."
+        ),
+    ] = None,
 ) -> None:
     """Compare runs: every seed's curve, means with 95% intervals, and tests of their differences."""
     from cluster.cli.handlers.compare import run_compare
 
     axis = Axis.SECONDS if x is Axis.TIME else x
-    run_compare(runs, metric, axis and axis.value, at, out or [], json, label or [])
+    run_compare(runs, metric, axis and axis.value, at, out or [], json, label or [], mixture or [])

@@ -29,12 +29,13 @@ def run_compare(
     out: list[str],
     json: bool,
     labels: Sequence[str] = (),
+    mixtures: Sequence[str] = (),
 ) -> None:
     formats, budget = {path: _format(path) for path in out}, None
     if at is not None:
         axis = axis or "games"
         budget = _budget(at, axis)
-    comparisons = compare(find_trials(runs), metric and metric.lower(), axis, budget, labels)
+    comparisons = compare(find_trials(runs), metric and metric.lower(), axis, budget, labels, mixtures)
     for path, format in formats.items():
         _save(comparisons, path, format)
     if json:

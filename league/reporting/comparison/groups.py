@@ -21,6 +21,7 @@ class Group:
     settings: Setup  # those on which the groups disagree
     trials: list[Trial]  # by seed, one of each
     repeats: list[Trial]  # of a seed that is there already: the same members again, and so no new sample
+    mixture: bool = False  # its curves are of its runs' Nash mixtures
 
 
 def setup(manifest: Manifest) -> Setup:
@@ -91,18 +92,31 @@ def relabel(games: list[list[Group]], given: Sequence[str]) -> list[list[Group]]
     return games
 
 
+def with_mixtures(games: list[list[Group]], given: Sequence[str]) -> list[list[Group]]:
+    """Each game's groups, of which those `given` by a label or a run are drawn by their Nash mixtures."""
+    chosen: set[int] = set()
+    for which in given:
+        if not (found := [*chain(*_matching(which, games))]):
+            raise UserError(
+                f"--mixture {which!r} fits no group. Name a run, or one of {_listed(chain(*games))}"
+            )
+        chosen.update(map(id, found))
+    return [
+        [
+            replace(g, label=f"{g.label} (Nash mixture)", mixture=True) if id(g) in chosen else g
+            for g in groups
+        ]
+        for groups in games
+    ]
+
+
 def _named(text: str, games: list[list[Group]]) -> tuple[str, list[Group]]:
     """The name, and at most one group of each game. Names, folders and labels may all contain `=`."""
     for sign in re.finditer("=", text):
         name, which = " ".join(text[: sign.start()].split()), text[sign.end() :].strip()
         if not (name and which):
             continue
-        found = [
-            [each for each in groups if which in (each.label, each.label.removesuffix(f" {OMITTED}"))]
-            for groups in games
-        ]
-        if not any(found):
-            found = [[each for each in groups if _has_run_in(each, which)] for groups in games]
+        found = _matching(which, games)
         if len(several := max(found, key=len)) > 1:
             raise UserError(
                 f"--label {text!r} fits several groups; name one run of one of {_listed(several)}"
@@ -112,6 +126,17 @@ def _named(text: str, games: list[list[Group]]) -> tuple[str, list[Group]]:
     raise UserError(
         f"--label {text!r} fits no group. Write NAME=RUN with any run of the group, or NAME=LABEL with one "
         f"of {_listed(chain(*games))}"
+    )
+
+
+def _matching(which: str, games: list[list[Group]]) -> list[list[Group]]:
+    """By game: the groups with this label or, if there are none, with a run in this place."""
+    found = [
+        [each for each in groups if which in (each.label, each.label.removesuffix(f" {OMITTED}"))]
+        for groups in games
+    ]
+    return (
+        found if any(found) else [[each for each in groups if _has_run_in(each, which)] for groups in games]
     )
 
 

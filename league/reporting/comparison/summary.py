@@ -12,7 +12,7 @@ from games.errors import UserError, unknown
 from league.rating.intervals import mean_interval
 from league.rating.logged import with_comparable_elo
 from league.reporting.comparison.differences import Difference, differences
-from league.reporting.comparison.groups import Group, by_game, group, relabel
+from league.reporting.comparison.groups import Group, by_game, group, relabel, with_mixtures
 from league.reporting.comparison.labels import OMITTED
 from league.reporting.comparison.trials import Trial
 from league.storage.lineage import inherited
@@ -121,8 +121,11 @@ def compare(
     x: str | None = None,
     budget: float | None = None,
     labels: Sequence[str] = (),
+    mixtures: Sequence[str] = (),
 ) -> list[Comparison]:
     """One comparison for each game, since no figure carries over from one game to another."""
+    if mixtures and (metric := metric or "exploitability") != "exploitability":
+        raise UserError(f"--mixture compares exploitability, so it cannot go with --metric {metric}")
     known = {name for trial in trials for name in _measured(trial)}
     if metric is not None and known and metric not in known:
         raise UserError(f"none of these runs has measured that: {unknown('metric', metric, known)}")
@@ -135,7 +138,9 @@ def compare(
     groups = [group(same, timed=axis == "seconds") for same, axis in zip(games, axes, strict=True)]
     return [
         _compare(title, own, metric, axis, budget)
-        for title, own, axis in zip(titles, relabel(groups, labels), axes, strict=True)
+        for title, own, axis in zip(
+            titles, with_mixtures(relabel(groups, labels), mixtures), axes, strict=True
+        )
     ]
 
 
@@ -147,7 +152,7 @@ def _default_axis(trials: list[Trial]) -> str:
 def _compare(game: str, groups: list[Group], metric: str | None, x: str, budget: float | None) -> Comparison:
     begun = [trial for each in groups for trial in (*each.trials, *each.repeats) if trial.history]
     metric = metric or next((name for name in _PREFERRED if all(name in _measured(t) for t in begun)), "elo")
-    curves = [[_curve(trial, metric) for trial in each.trials] for each in groups]
+    curves = [[_curve(trial, NASH if each.mixture else metric) for trial in each.trials] for each in groups]
     if budget is None:
         budget = _common_budget([own for own in curves if x != "games" or _plays(own)], x)
     results = [
@@ -257,9 +262,10 @@ def _notes(result: Result, metric: str, x: str) -> list[str]:
     if blank := [str(c.trial.seed) for c in result.curves if c.trial.history and not c.points]:
         notes.append(f"{label}: no {metric} was measured for seed {', '.join(blank)}.")
     ended = (c for c in result.curves if c.points and c.points[-1].generation < len(c.trial.history))
-    if metric == NASH and (stale := [str(curve.trial.seed) for curve in ended]):
+    if metric in (NASH, "exploitability") and (stale := [str(curve.trial.seed) for curve in ended]):
+        kind = "mixture" if metric == NASH or result.group.mixture else "member"
         notes.append(
-            f"{label}: the last mixture of seed {', '.join(stale)} has no exact figure, so an earlier one's "
+            f"{label}: the last {kind} of seed {', '.join(stale)} has no exact figure, so an earlier one's "
             "stands in for it."
         )
     if any(curve.inherited is None for curve in result.curves):

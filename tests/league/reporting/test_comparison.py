@@ -308,6 +308,25 @@ def test_the_mixtures_exploitability_is_a_metric(write, compared):
     assert compared()["metric"] == "exploitability"
 
 
+def test_one_group_can_be_drawn_by_its_mixture_beside_the_others_members(write, compared, cli, tmp_path):
+    for name in "ab":
+        run = write([0.9, 0.8], name)
+        for record in run.generations():
+            run.commit(replace(record, mixture=NashMixture([{"main-1": 1}] * 2, 0.3)), 2)
+    for options in ("--mixture", run.location), ("--label", "b=b", "--mixture", "b"):
+        finals = {group["label"]: group["final"]["mean"] for group in compared(*options)["groups"]}
+        assert finals == {"a": 0.8, "b (Nash mixture)": 0.3}
+    assert "fits no group" in cli("compare", tmp_path, "--mixture", "c").error
+    assert (
+        "cannot go with --metric elo" in cli("compare", tmp_path, "--mixture", "b", "--metric", "elo").error
+    )
+
+
+def test_a_last_member_that_was_not_measured_is_pointed_out(write, compared):
+    write([0.9, None])
+    assert "the last member of seed 0 has no exact figure" in compared()["notes"][0]
+
+
 def test_a_sweep_of_which_nothing_has_run(cli, tmp_path):
     save_planned(open_store(tmp_path / "sweep"), {"a-seed0": Planned(manifest())})
     result = cli("compare", tmp_path, "--out", tmp_path / "empty.png")
