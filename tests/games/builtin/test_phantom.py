@@ -34,7 +34,7 @@ def test_the_same_moves_information_and_payoffs(ours, theirs):
         )
         for twin, legal, move, (key, seen) in zip(twins, game.legal(states), moves, views, strict=True):
             assert np.flatnonzero(legal).tolist() == twin.legal_actions()
-            # The tensor, since Dark Hex's string tells how many moves both players have tried.
+            # The tensor, since Dark Hex's string lacks perfect recall.
             their = twin.current_player(), np.array(twin.information_state_tensor(), np.int8).tobytes()
             assert to_theirs.setdefault(key, their) == their
             assert to_ours.setdefault(their, key) == key
