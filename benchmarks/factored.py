@@ -54,8 +54,9 @@ def run(name: str, solving: bool) -> None:
         best_response(form, 1 - seat, reach(form, seat, plans[seat]))
     responses, states = time.perf_counter() - began, sum(len(form.seat(s).treeplex.previous) for s in (0, 1))
     print(
-        f"{name}: {states:,} information states; both best responses {responses:.2f} s (within 2); a 128×128 "
-        f"network, set-up included, {whole:.1f} s (within 15); peak {peak_gigabytes():.2f} GB with torch (1.5)"
+        f"{name}: {states:,} information states; both best responses {responses:.2f} s (within 2); "
+        f"a 128×128 network, set-up included, {whole:.1f} s (within 15); "
+        f"peak {peak_gigabytes():.2f} GB with torch (under 1.5)"
     )
     if solving:
         del plans
