@@ -26,7 +26,7 @@ from games.loading import describe_speed
 from games.plugins.guard import supervised
 from games.plugins.trust import approve
 from games.plugins.user_code import UserCode
-from league.reporting.formatting import duration, quoted
+from league.reporting.formatting import describe_change, duration, quoted
 from league.storage.records import UNFORKABLE, Generation, Manifest
 from league.storage.run import Run
 
@@ -150,7 +150,7 @@ def _manifest_to_use(plan: Plan, population: Population, run: Run) -> Manifest:
     if stored.forks and run.count() < stored.forks[-1].generation:
         raise UserError(f"{run.location} is a fork that was only partly copied; repeat its `selfplay fork`")
     settings = stored.changes_to(manifest)
-    changes = [f"{key}: was {old}, now {new}" for key, (old, new) in settings.items()]
+    changes = [describe_change(key, old, new) for key, (old, new) in settings.items()]
     if stored.game.name == manifest.game.name and not stored.game.same_rules(manifest.game):
         changes.append(f"game: the rules were {stored.game}, now {manifest.game}")
     changes += [
@@ -205,6 +205,11 @@ def _log_start(plan: Plan, manifest: Manifest, run: Run, training: Training) -> 
         log.info("%s is finished; a larger `generations` or `time` extends it", run.location)
     else:
         log.info("resuming %s after generation %d", run.location, training.last.generation)
+    every, last = plan.config.league.measure_every, plan.config.generations
+    if last and last % every:
+        log.warning(
+            "generation %d will not be measured, as league.measure_every=%d does not divide it", last, every
+        )
     rounds = 2 if plan.config.lag is None else plan.config.lag + 1  # in flight, at most
     if (most := actor_range(plan.config.actors)[1]) > (useful := rounds * sum(a.jobs for a in plan.agents)):
         log.warning(

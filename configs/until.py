@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, model_validator
 from actors.settings import Settings
 from games.compilation.compiled import Compiled
 from games.errors import unknown
-from games.factorisation.form import factorisation_of
+from games.factorisation.form import factorisation_of, overall_size
 from games.game import Game
 
 _FORMS = "plateau, exploitability:NUMBER or score:NUMBER, or several of them with commas between"
@@ -43,7 +43,8 @@ class Until(Settings):
         """Why a target could never be met. `searches` is whether all main members are rated with search."""
         exact = isinstance(game, Compiled) and game.players == 2 and (game.small or not searches)
         if self.exploitability is not None and not (exact or factorisation_of(game)):
-            yield f"until.exploitability: is not exact for these members of {game.name}; use until.score"
+            named = game.name + overall_size(game)
+            yield f"until.exploitability: is not exact for these members of {named}; use until.score"
         if self.against and game.players == 1:
             yield f"until.against: {game.name} has one player, whose score is against nobody"
         if self.score is None or game.players == 1:

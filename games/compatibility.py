@@ -18,6 +18,7 @@ MOVED_MODULES = {
     "actors.minimax": ["actors.opponents.minimax"],
     "actors.player": ["actors.players.player"],
     "actors.recorders": ["actors.rollouts.recorders"],
+    "actors.rollouts.progress": ["actors.progress"],
     "actors.search.mnk": ["games.builtin.mnk_search"],
     "actors.table": ["actors.players.table"],
     "games.exact.bitboard_solver": ["games.builtin.connect_four_bitboards"],

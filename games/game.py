@@ -123,6 +123,15 @@ class Game(ABC):
     def render(self, states: States) -> list[str]:
         """Any state in full, hidden parts included, for a person."""
 
+    def view(self, state: States) -> str:
+        """All that the mover may see of one state, for a person."""
+        if not self.hidden:
+            return self.render(state)[0]
+        if not (draw := self.spec.view):
+            return f"You know: {self.information_state_strings(state)[0]}"
+        seat = int(self.turn(state)[0])
+        return str(self.map_states(lambda own: draw(own, seat), state)[0])
+
     def joint(self, states: States) -> Array:
         """bool [batch]: true where the first seat is about to make its half of a simultaneous move."""
         return np.zeros(len(states), bool)

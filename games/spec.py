@@ -67,6 +67,9 @@ class GameSpec:
 
     from_text: Callable[[str], Any] | None = None
 
+    view: Callable[[Any, int], str] | None = None
+    """From (state, player), in a game that hides something: what the player knows, drawn for a person."""
+
     ownership: Callable[[Any], Any] | None = None
     """For each cell of a finished game: 1 if it is the first player's, -1 if the second's, or else 0."""
 

@@ -14,6 +14,7 @@ from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.factorisation.form import factorisation_of
 from games.game import Game
+from league.evaluation.factored import Measured
 from league.evaluation.matches import Sampling, opening_moves, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
 from league.matchmaking import MAX_OPPONENTS, Matchmaker, opponent_probs
@@ -113,10 +114,8 @@ class League:
         """Measure and rate new members, each with its `simulations`, and add them to the standings."""
         members, pairings, panel = [], [], self._panel()
         unsaved = {m.name: with_search(self.game, player, m.simulations) for m, player in new_members}
-        new, due = (
-            {m.hash: unsaved[m.name] for m, _ in new_members},
-            not generation % self.settings.measure_every,
-        )
+        new = {m.hash: unsaved[m.name] for m, _ in new_members}
+        due = not generation % self.settings.measure_every
         measured = self._measured.of(new, pool) if due and factorisation_of(self.game) else {}
         for index, (member, _) in enumerate(new_members):
             player = measured.get(member.hash, unsaved[member.name])
@@ -128,7 +127,7 @@ class League:
                 # and so make the ratings of equally strong members drift.
                 opponents = {ANCHOR: Uniform(), **self._baselines}
                 opponents |= {m.hash: unsaved.get(m.name) or self._load_rated(m.name) for m in panel.members}
-                if member.exploits:
+                if isinstance(player, Measured):
                     sampled = {m.hash for m in panel.members if m.exploitability is None}
                     opponents |= self._measured.of(
                         {k: v for k, v in opponents.items() if k not in sampled}, pool
@@ -172,7 +171,10 @@ class League:
             self.game, [(new_member.player, other) for other in others.values()], pool, sampling
         )
         if not self._warned_of_repeats and (warning := too_few_distinct(self.game, matches)):
-            log.warning("ratings are rough: %s; a new run can raise league.opening_moves", warning)
+            remedy = (
+                "lower league.measure_every" if factorisation_of(self.game) else "raise league.opening_moves"
+            )
+            log.warning("ratings are rough: %s; a new run can %s", warning, remedy)
             self._warned_of_repeats = True
         for other, match in zip(others, matches, strict=True):
             if match.sample and (count := len(match.sample.resigned)):

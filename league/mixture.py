@@ -13,7 +13,7 @@ import numpy as np
 from actors.players.player import Player
 from actors.rollouts.jobs import Pool
 from games.game import Array, Game
-from league.evaluation.matches import Sampling, play_matches
+from league.evaluation.matches import Sampling, measurable, play_matches
 from league.evaluation.measures import MemberEvaluator
 from league.measured_players import MeasuredPlayers
 from league.rating.meta_game import MetaGame, deciding_pairs, equilibrium, sparse_equilibrium
@@ -110,9 +110,10 @@ class MixtureSolver:
     def _exploitability(
         self, members: list[Member], weights: Array, pool: Pool, sampling: Sampling
     ) -> float | None:
-        if any(member.exploitability is None and not member.skipped for member in members):
+        unknown = [member for member in members if member.exploitability is None]
+        if not all(measurable(self._game, self._player(member.hash)) for member in unknown):
             return None
-        if len(members) == 1 and not members[0].skipped:
+        if len(members) == 1 and not unknown:
             return members[0].exploitability
         if all(member.exploitability == 0 for member in members):  # which spares unmerging the game's tree
             return 0.0

@@ -17,7 +17,7 @@ from games.errors import unknown
 from games.exact import markov
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.exact.factored_equilibrium import factored_equilibrium
-from games.factorisation.form import factorisation_of
+from games.factorisation.form import factorisation_of, overall_size
 from games.game import Array, Game, States
 
 _TIES = ("random", "first")
@@ -101,7 +101,9 @@ def _perfect(game: Game, first: bool) -> Policy:
     if solver := solver_of(game):
         solver.require()
     elif not (isinstance(game, Compiled) or factorisation_of(game)):
-        raise ValueError(f"{game.name} is too large for perfect play; use {substitute(game)}")
+        raise ValueError(
+            f"{game.name} is too large for perfect play{overall_size(game)}; use {substitute(game)}"
+        )
     elif first and (secret := imperfect_information(game)):
         raise ValueError(f"with the {secret} of {game.name}, perfect play must mix its moves; leave out ties")
     return _factored(game) if factorisation_of(game) else Perfect(first)

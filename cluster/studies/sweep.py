@@ -24,6 +24,7 @@ from games.errors import UserError
 from league.mlflow.client import connect
 from league.reporting.comparison.groups import differing, setup
 from league.reporting.comparison.trials import Planned, Trial, read_planned, read_trial, run_in, save_planned
+from league.reporting.formatting import describe_change
 from league.secrets import redact, usable_uri
 from league.settings import TrackingSettings
 from league.storage.formats import Damaged
@@ -136,7 +137,7 @@ class Sweep:
 def _check_unchanged(run: Run, new: dict[str, Any]) -> None:
     old = setup(run.manifest())
     if keys := differing([old, new]):
-        changes = "".join(f"\n  {key}: was {old.get(key)}, now {new.get(key)}" for key in keys)
+        changes = "".join(f"\n  {describe_change(key, old.get(key), new.get(key))}" for key in keys)
         raise UserError(
             f"{run.location} was trained with other settings:{changes}\n"
             "Give the settings as before, choose another --out, or try several values with --vary"

@@ -37,7 +37,9 @@ class Phantom(FastRules, Factorable):
         self.attempts = self.cells + 1  # where the first seat's begin, after the cell off the board
         self.state_size, self.observation_size = 3 * self.cells + 6, 3 * self.cells + 1
         names = grids.cell_names(columns, rows=rows)
-        self.spec = GameSpec(board=(3, rows, columns), symmetries=symmetries, action_names=names)
+        self.spec = GameSpec(
+            board=(3, rows, columns), symmetries=symmetries, action_names=names, view=self._view
+        )
 
     @abstractmethod
     def place(self, state: Array, move: int, seat: int) -> bool:
@@ -96,6 +98,10 @@ class Phantom(FastRules, Factorable):
         """The number of its attempt there, negated if that failed."""
         attempt = int(state[self.attempts + player * self.cells + cell])
         return attempt if state[cell] * (1 - 2 * player) > 0 else -attempt
+
+    def _view(self, state: Array, player: int) -> str:
+        known = np.array([self._known(state, player, cell) for cell in range(self.cells)])
+        return "\n".join(self._draw(np.sign(known) * (1 - 2 * player)))
 
     def _draw(self, owners: Array) -> list[str]:
         return grids.draw(owners, self.columns)

@@ -160,4 +160,4 @@ def _last_bid(histories: Array) -> Array:
 
 
 def _without_last_bid(histories: Array) -> Array:
-    return np.asarray(histories ^ 1 << _last_bid(histories) + 1 >> 1)
+    return np.asarray(histories ^ ((1 << (_last_bid(histories) + 1)) >> 1))

@@ -14,12 +14,13 @@ from games.compilation.subgame import affordable_nodes, compile_subgame
 from games.errors import UserError, format_moves
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.exact.factored_equilibrium import factored_equilibrium
-from games.factorisation.form import factorisation_of, overall_size
+from games.factorisation.form import factorable_rules, factorisation_of, overall_size
 from games.game import Array, Game, States
 from games.loading import default_budget
 from games.rules import CHANCE, TERMINAL
 
 _AT_ONCE = 256
+_BEYOND_COMPILING = 10**7  # information states, each of which has many nodes
 
 
 def solve(
@@ -96,6 +97,8 @@ def _subgame(game: Game, state: States, budget: int | None) -> Compiled:
 
 
 def _instead(game: Game) -> str:
+    if (rules := factorable_rules(game)) and rules.count_information_states() > _BEYOND_COMPILING:
+        return "training still gives a lower bound on each member's exploitability"
     if (search := substitute(game)) == "random":
         return "a larger --node-budget may compile it"
     return f"`selfplay analyze {search}` gives a search's choice"

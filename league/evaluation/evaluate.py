@@ -170,10 +170,8 @@ def _exploitability_and_line(game: Compiled, table: Array) -> tuple[float, dict[
 def _measured_exploitability_and_line(
     game: Game, exploits: list[Exploit]
 ) -> tuple[float, dict[str, Any] | None]:
-    exploitability, worst_first = (
-        exploitability_of(exploits),
-        sorted((0, 1), key=lambda s: -exploits[s].payoff),
-    )
+    exploitability = exploitability_of(exploits)
+    worst_first = sorted((0, 1), key=lambda seat: -exploits[seat].payoff)
     lines = (_line(game, seat, moves) for seat in worst_first if (moves := exploits[seat].line))
     return exploitability, next(lines, None) if exploitability else None
 

@@ -138,7 +138,11 @@ def play_matches(
             player, opponent = unmeasured(player), unmeasured(opponent)
             rng = np.random.default_rng((*sampling.seed, index))
             played, count = unmerge_for(game, player, opponent)[0], -(-sampling.games // game.players)
-            starts, lines = random_openings(played, count, opening_moves(game, sampling), rng)
+            # A sample that stands in for an exact result must estimate that result, so it has no opening.
+            stands_in = not sampling.always and measurable(game, player) and measurable(game, opponent)
+            starts, lines = random_openings(
+                played, count, 0 if stands_in else opening_moves(game, sampling), rng
+            )
             starts = np.repeat(starts, game.players, axis=0)  # each once per seat
             openings = [line for line in lines for _ in range(game.players)]
             own = _jobs(game, player, opponent, starts, openings, sampling, index)

@@ -6,6 +6,7 @@ import numpy as np
 
 from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.member_mixture import Members
+from actors.players.plans import PlanPolicy
 from actors.players.player import Policy, normalise
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
@@ -45,6 +46,8 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     if isinstance(inner, Table) and not isinstance(entrant.player, HistoryPlayer):
         return _by_hash(game, entrant.name, player, inner, noise)
     instead = "use --format onnx" if is_network(inner) else NEEDS_RULES
+    if isinstance(inner, PlanPolicy):
+        instead = "an equilibrium of a factored game cannot be exported, so load it with the Python API"
     if isinstance(entrant.player, HistoryPlayer):
         instead = "a Nash mixture can be exported member by member, with --node-budget 0"
     raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")

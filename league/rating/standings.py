@@ -182,7 +182,7 @@ class Standings:
         """Who may be champion, oldest first: the least exploitable where that decides, else all."""
         if not self.exact():
             return list(self.active.values())
-        members = [member for member in self.active.values() if not member.skipped]
+        members = due_members(self.active.values())
         exact = [round(member.exploitability or 0, EXPLOITABILITY_TIE) for member in members]
         least = min(exact, default=None)
         return [member for member, value in zip(members, exact, strict=True) if value == least]
@@ -236,10 +236,15 @@ class Standings:
         return sorted(members, key=rank), sorted(baselines, key=rank)
 
 
+def due_members(members: Collection[Member]) -> list[Member]:
+    """Without those that were skipped, or frozen by a release that could not yet measure a factored game."""
+    factored = any(member.exploits for member in members)
+    return [member for member in members if (member.exploits if factored else not member.skipped)]
+
+
 def are_measured(members: Collection[Member]) -> bool:
-    """Whether all have an exploitability. Those that were skipped do not count, unless all were."""
-    due = [member for member in members if not member.skipped] or members
-    return all(member.exploitability is not None for member in due)
+    """Whether all that were due have an exploitability, and some were."""
+    return all(member.exploitability is not None for member in due_members(members) or members)
 
 
 def interval_of(pairing: Pairing) -> tuple[float, float] | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from games.game import Array
 from league.rating.cycles import find_cycles
-from league.rating.standings import EXPLOITABILITY_TIE, Standings, are_measured
+from league.rating.standings import EXPLOITABILITY_TIE, Standings, are_measured, due_members
 from league.storage.records import Member
 
 Direction = Literal["improving", "flat", "cycling", "worsening", "unknown"]
@@ -129,7 +129,7 @@ def _curves(standings: Standings) -> Iterator[_Curve]:
     """Each generation's best main member, and then the mixture if it is now less exploitable than any was."""
     mains = [member for member in standings.members.values() if member.role == "main"]
     if exact := are_measured(mains):
-        mains = [member for member in mains if not member.skipped]
+        mains = due_members(mains)
     measure: Measure = "exploitability" if exact else "elo" if mains[0].score is None else "score"
     best, better = dict[int, float](), min if exact else max
     for member in mains:

@@ -62,3 +62,9 @@ def duration(seconds: float) -> str:
 def quoted(path: str) -> str:
     """A run's path, safe to paste into a shell and never mistaken for an option or a baseline."""
     return shlex.quote(path if "/" in path and not path.startswith("-") else f"./{path}")
+
+
+def describe_change(setting: str, old: object, new: object) -> str:
+    """Some settings are not stored while they have their default."""
+    was, now = ("unset" if value is None else value for value in (old, new))
+    return f"{setting}: was {was}, now {now}"

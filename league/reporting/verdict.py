@@ -68,9 +68,10 @@ def verdict(standings: Standings, run: str = "RUN") -> Verdict | None:
     sentences = [
         f"Ship {rated_name(champion)}{_figures(standings, champion)}: {reason}.",
         "" if alone else _ties(standings, tied),
+        _newest_unmeasured(standings, run),
         _baselines(against, outcomes),
         mixture,
-        _trend(course),
+        _trend(course, partly=bool(_unmeasured(standings))),
     ]
     return Verdict(
         champion.name,
@@ -95,9 +96,7 @@ def outcome(pairing: Pairing) -> Outcome:
 
 def _reason(standings: Standings, champion: Member) -> str:
     if standings.exact():
-        measured = sum(not member.skipped for member in standings.active.values())
-        whom = "member" if measured == len(standings.active) else f"of the {measured} that were measured"
-        return f"it is the least exploitable {whom}" if measured > 1 else "no other member was measured"
+        return f"it is the least exploitable {'measured ' * bool(_unmeasured(standings))}member"
     best = "has the best " + ("rating" if champion.score is None else "score")
     if not standings.playoff:
         return f"it {best}, but is unconfirmed until training ends with a play-off"
@@ -119,12 +118,24 @@ def _ties(standings: Standings, tied: list[Member] | None) -> str:
         return (
             f"{names} {verb} exactly as exploitable, and rated no higher."
             if tied
-            else f"No {'measured ' * any(m.skipped for m in standings.active.values())}member ties with it."
+            else f"No {'measured ' * bool(_unmeasured(standings))}member ties with it."
         )
     if tied:
         return f"{names} {verb} statistically tied with it."
     rated = next(iter(standings.active.values())).score is None
     return f"No {'member' if rated else 'finalist'} is statistically tied with it."
+
+
+def _unmeasured(standings: Standings) -> list[Member]:
+    """Those whom exploitability passes over where it decides, oldest first."""
+    return [m for m in standings.active.values() if m.exploitability is None] if standings.exact() else []
+
+
+def _newest_unmeasured(standings: Standings, run: str) -> str:
+    newest = next((member for member in reversed(standings.active.values()) if member.role == "main"), None)
+    if newest is None or newest not in _unmeasured(standings):
+        return ""
+    return f"{newest.name} is newer, and was not measured; `selfplay evaluate {run}@{newest.name}` does that."
 
 
 def _mixture(standings: Standings, champion: Member, run: str) -> str:
@@ -169,12 +180,13 @@ def _baselines(against: dict[str, Pairing], outcomes: dict[str, Outcome]) -> str
     return f"It {'; it '.join(clauses)}." if clauses else ""
 
 
-def _trend(course: Trend) -> str:
+def _trend(course: Trend, partly: bool) -> str:
     measure = _MEASURES[course.measure]
     if course.change is None or course.interval is None:
         if course.direction == "flat":
             return "The run has nothing left to gain: its latest generation cannot be exploited."
-        return f"It takes {FEWEST_GENERATIONS} generations to tell whether the run still improves."
+        generations = "measured generations" if partly else "generations"
+        return f"It takes {FEWEST_GENERATIONS} {generations} to tell whether the run still improves."
 
     def signed(change: float) -> str:
         if course.measure == "score":

@@ -58,10 +58,7 @@ def _ask(game: Game, state: States) -> int | None:
     """The person's move, or None if they leave."""
     legal = game.legal_names(state)
     listed = format_moves(legal.values())
-    print(
-        "\n"
-        + (f"You know: {game.information_state_strings(state)[0]}" if game.hidden else game.render(state)[0])
-    )
+    print(f"\n{game.view(state)}")
     while True:
         try:
             answer = input(f"Your move ({listed}; q to quit): ").strip()

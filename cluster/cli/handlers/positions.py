@@ -1,5 +1,6 @@
 """`selfplay solve`, `analyze` and `evaluate --positions`."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,8 @@ def run_solve(game: str, moves: str, position: str | None, node_budget: int | No
         print(loaded.render(state)[0], end="\n\n")
         if loaded.spec.to_text:
             print(f"Position: {loaded.to_text(state)[0]}")
-    value = f"{round(document['value'], 11) + 0.0:.10g}" + f" of the {loaded.payoff_sum:g}" * bool(
-        loaded.payoff_sum
-    )
+    value = _value(document["value"], document["gap"])
+    value += f" of the {loaded.payoff_sum:g}" * bool(loaded.payoff_sum)
     print(f"Value for the {SEATS[document['seat']]} player: {value}")
     if loaded.hidden or loaded.simultaneous:
         print(f"Remaining gap (the exploitability of this equilibrium): {document['gap']:.2g}")
@@ -39,12 +39,18 @@ def run_solve(game: str, moves: str, position: str | None, node_budget: int | No
     if actions := list(values or strategy):
         columns = {
             "Move": [document["action_names"][action] for action in actions],
-            "Value": [f"{round(values[action], 11) + 0.0:.10g}" if values else "" for action in actions],
+            "Value": [_value(values[action], document["gap"]) if values else "" for action in actions],
             "Played": [percent(strategy.get(action)) for action in actions],
         }
         print()
         print_table(rows_of(columns), left=())
     return None
+
+
+def _value(value: float, gap: float) -> str:
+    """With no more decimals than the equilibrium's gap leaves, and one that is unsure."""
+    decimals = min(math.ceil(-math.log10(gap)), 11) if gap else 11
+    return f"{round(value, decimals) + 0.0:.10g}"
 
 
 def run_analyze(player: str, game: str | None, seed: int, node_budget: int | None, json: bool) -> None:

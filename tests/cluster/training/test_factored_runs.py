@@ -1,9 +1,13 @@
 """Runs and commands on a factored game. With a budget of one node, a small game is factored too."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import cluster
+from games import load_game
 from league.rating.standings import Standings
 from league.reporting.replays import replays
 from league.reporting.verdict import verdict
@@ -52,7 +56,42 @@ def test_only_every_other_generation_is_measured_and_those_decide(tmp_path, budg
         for pairing in record.pairings if budget == "1" else ():
             assert (not pairing.games) == (due and pairing.opponent in {"random", *measured})
     assert standings.champion().exploitability == min(measured.values())
-    assert "the least exploitable of the 4 that were measured" in verdict(standings, "whole").sentences[0]
+    said = " ".join(verdict(standings, "whole").sentences)
+    assert "the least exploitable measured member" in said and "It takes 5 measured generations" in said
+    assert "main-5 is newer, and was not measured; `selfplay evaluate whole@main-5`" in said
+
+
+def test_a_last_generation_that_will_not_be_measured_is_warned_of(tmp_path, caplog):
+    train(tmp_path / "run", f"game={GAME}", "league.measure_every=2", "generations=3")
+    assert "generation 3 will not be measured" in caplog.text
+
+
+def test_sampled_ratings_estimate_the_exact_ones_whatever_the_opening(tmp_path, cli):
+    settings = "node_budget=1", "learner=mccfr", "league.measure_every=9", "league.rating_games=20000"
+    run = train(tmp_path / "run", f"game={GAME}", *settings, "league.opening_moves=3", "games_per_job=500")
+    [member], standings = run.generations()[-1].members, Standings(run.generations())
+    exact = remeasured(tmp_path / "run", member.name, cli)["score"]
+    assert standings.against[member.hash]["random"].score == pytest.approx(exact, abs=0.012)
+
+
+def test_members_from_before_the_game_was_factored_do_not_keep_exploitability_from_deciding(tmp_path):
+    run = train(tmp_path / "run", f"game={GAME}", "node_budget=1", "learner=mccfr", "generations=3")
+    first, *later = run.generations()
+    old = replace(first, members=[replace(first.members[0], exploitability=None, exploits=[])])
+    standings = Standings([old, *later])
+    assert standings.exact()
+    assert standings.champion().exploitability == min(each.members[0].exploitability for each in later)
+
+
+def test_solve_prints_only_the_digits_that_its_gap_leaves(cli):
+    printed = cli("solve", "--game", "liars_dice:sides=3", "--node-budget", "1").out
+    assert re.search(r"first player: 0\.1{4,}\d?\n", printed)
+
+
+def test_play_draws_only_the_stones_that_the_seat_knows_of():
+    game = load_game("phantom_tic_tac_toe", 0)
+    assert [game.view(game.replay(moves)).count("x") for moves in ([4], [4, 4], [4, 0])] == [0, 1, 1]
+    assert "o" not in game.view(game.replay([4, 0])) and "o" in game.view(game.replay([4, 0, 0]))
 
 
 def test_before_the_first_measurement_ratings_decide(tmp_path):

@@ -235,5 +235,5 @@ def test_a_learner_that_sets_its_own_lag_to_0_is_refused_before_any_work(counter
 
 def test_the_lags_cannot_change_on_a_resume(tmp_path):
     train(tmp_path / "run", "generations=1")
-    with pytest.raises(UserError, match=r"(?s)(?=.*lag: was None, now 1)(?=.*league\.rating_lag: was None)"):
+    with pytest.raises(UserError, match=r"(?s)(?=.*lag: was unset, now 1)(?=.*rating_lag: was unset)"):
         train(tmp_path / "run", "lag=1", "league.rating_lag=1")
