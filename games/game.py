@@ -123,14 +123,15 @@ class Game(ABC):
     def render(self, states: States) -> list[str]:
         """Any state in full, hidden parts included, for a person."""
 
-    def view(self, state: States) -> str:
-        """All that the mover may see of one state, for a person."""
+    def view(self, state: States, seat: int) -> str | None:
+        """All that a seat may see, for a person: when it is to move or, if the rules can say, at the end."""
         if not self.hidden:
             return self.render(state)[0]
-        if not (draw := self.spec.view):
-            return f"You know: {self.information_state_strings(state)[0]}"
-        seat = int(self.turn(state)[0])
-        return str(self.map_states(lambda own: draw(own, seat), state)[0])
+        if draw := self.spec.view:
+            return str(self.map_states(lambda own: draw(own, seat), state)[0])
+        return (
+            f"You know: {self.information_state_strings(state)[0]}" if self.turn(state)[0] == seat else None
+        )
 
     def joint(self, states: States) -> Array:
         """bool [batch]: true where the first seat is about to make its half of a simultaneous move."""
@@ -226,11 +227,18 @@ class Game(ABC):
 
     def ownership(self, finals: States) -> Array:
         """float32 [batch, cells]: whose each cell is, from 1 to -1. Only if the `spec` has ownership."""
-        assert self.spec.ownership and self.spec.board
-        owners, cells = self.map_states(self.spec.ownership, finals), math.prod(self.spec.board[1:])
+        return self._by_cell("ownership", finals)
+
+    def stones_of(self, states: States) -> Array:
+        """float32 [batch, cells], for any state: 1, -1 or 0. Only if the `spec` has stones."""
+        return self._by_cell("stones", states)
+
+    def _by_cell(self, part: str, states: States) -> Array:
+        assert self.spec.board
+        owners, cells = self.map_states(getattr(self.spec, part), states), math.prod(self.spec.board[1:])
         if any(np.size(each) != cells or not (np.abs(each) <= 1).all() for each in owners):
-            raise UserError(f"ownership() must give {cells} numbers from -1 to 1, one for each cell")
-        return np.array(owners, np.float32).reshape(len(finals), cells)
+            raise UserError(f"{part}() must give {cells} numbers from -1 to 1, one for each cell")
+        return np.array(owners, np.float32).reshape(len(states), cells)
 
     def measures(self, finals: States) -> dict[str, Array]:
         """float64 [batch], by name. Only if the `spec` has measures."""
@@ -296,10 +304,16 @@ class Game(ABC):
         """[1]: the state after these moves. An illegal one is named, with the legal ones."""
         state = self.start(1) if start is None else start
         for played, move in enumerate(moves):
-            if move not in self.moves(state).moves.tolist():
+            if not self._allows(state, move):
                 raise self.illegal(self.move_names(state, np.array([move]))[0], moves[:played], start)
             state = self.step(state, np.array([move]))
         return state
+
+    def _allows(self, state: States, move: int) -> bool:
+        """As `moves` would say, in a fifth of the time."""
+        if (turn := self.turn(state)[0]) >= 0:
+            return 0 <= move < self.actions and bool(self.legal(state)[0, move])
+        return bool(turn == CHANCE) and move in self.chance_outcomes(state).moves.tolist()
 
     def illegal(self, name: str, after: Sequence[int], start: States | None = None) -> UserError:
         """The error for a move that cannot follow some legal ones."""

@@ -14,6 +14,7 @@ from games.notation import reads_as_numbers
 
 # Which of `grid_symmetries` each name stands for.
 _GROUPS = {"mirror": [0, 1], "half-turn": [0, 3], "rectangle": [0, 1, 2, 3], "square": list(range(8))}
+_GRIDS = ("squares", "hexagons", "points")
 _MOST_TUPLES = 1 << 10
 _IMAGES = (
     "the identity",
@@ -68,7 +69,19 @@ class GameSpec:
     from_text: Callable[[str], Any] | None = None
 
     view: Callable[[Any, int], str] | None = None
-    """From (state, player), in a game that hides something: what the player knows, drawn for a person."""
+    """From (state, player), in a game that hides something: what the player knows, as text for a person.
+
+    It is asked about the player to move, and about either player of a finished game.
+    """
+
+    stones: Callable[[Any], Any] | None = None
+    """For each cell of any state: 1 for the first player's stone, -1 for the second's, or else 0.
+
+    A page draws these. Without it, the board's first two planes must be the two players' stones.
+    """
+
+    grid: str = "squares"
+    """How a page draws the cells: `squares`, `hexagons` in a rhombus, or `points` with row 0 lowest."""
 
     ownership: Callable[[Any], Any] | None = None
     """For each cell of a finished game: 1 if it is the first player's, -1 if the second's, or else 0."""
@@ -104,6 +117,10 @@ class GameSpec:
             raise UserError("spec: `to_text` and `from_text` need each other")
         if self.board is None and (self.ownership or isinstance(self.symmetries, str)):
             raise UserError("spec: `ownership` and named `symmetries` need a `board`")
+        if self.grid not in _GRIDS:
+            raise UserError(f"spec: {unknown('grid', str(self.grid), _GRIDS)}")
+        if self.board is None and self.stones:
+            raise UserError("spec: `stones` needs a `board`")
         if isinstance(self.symmetries, str) and self.symmetries not in _GROUPS:
             raise UserError(f"spec: {unknown('symmetry', self.symmetries, _GROUPS)}")
         if self.action_names is not None and self.move_name:

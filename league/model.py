@@ -11,7 +11,7 @@ from games.errors import UserError
 from games.game import Array
 from games.parsing.moves import parse_moves
 from games.plugins.guard import supervised
-from league.evaluation.analysis import choices, decision
+from league.evaluation.decisions import choices, decision
 from league.mlflow.model_files import MEMBER, save_model
 from league.players import load_players
 

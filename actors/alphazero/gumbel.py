@@ -12,6 +12,7 @@ from the paper in four ways:
 - A simulation draws chance's moves, and a chance node is worth the expectation over the outcomes drawn.
 """
 
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class SearchConfig(NamedTuple):
     simulations: int
     value_scale: float  # the paper's c_scale: how far values outweigh the logits
     unit: float = 1.0  # the payoff that a value of 1 stands for
+    seconds: float | None = None  # after which it stops, whatever simulations are left
 
 
 class SearchOutput(NamedTuple):
@@ -83,11 +85,15 @@ class _Search:
         self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32  # without noise, of the position alone
 
     def run(self, evaluate: Evaluate) -> SearchOutput:
-        looks_ahead = tries_wins(self.game)
+        looks_ahead, began = tries_wins(self.game), time.perf_counter()
         evaluated = self._expand(np.arange(len(self.roots)), self.roots, evaluate, False).astype(np.int64)
         for simulation in range(self.config.simulations):
             self._reserve(len(self.roots), 0)
             progress = simulation / self.config.simulations
+            if self.config.seconds and simulation:
+                progress = max(progress, (time.perf_counter() - began) / self.config.seconds)
+                if progress >= 1:
+                    break
             owners, leaves, parents, moves = tree.select(*self._tree, self.noise, progress, self.scoring)
             if not len(owners):
                 break

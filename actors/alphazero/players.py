@@ -8,15 +8,17 @@ import numpy as np
 
 from actors.alphazero.gumbel import EDGES_AT_ONCE, SearchConfig, SearchOutput, search
 from actors.networks.architecture import Architecture
-from actors.networks.policy import NetworkPolicy
+from actors.networks.policy import NetworkPolicy, check_temperature
 from actors.players.frozen import Frozen
-from actors.players.player import Player, Policy
+from actors.players.player import EXPECTED_PAYOFF, Choice, Player, Policy, for_mover, normalise, sample
 from actors.search import cost
 from actors.search.players import deduplicated, imperfect_information
 from games.errors import UserError
 from games.game import Array, Game, States
 
 VALUE_SCALE = 0.3
+
+_LONGEST_MOVE = 3600  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,12 @@ class PolicyValue(NetworkPolicy):
     def values(self, game: Game, states: States) -> Array:
         """float64 [batch]: the first seat's expected final payoff."""
         own = self._evaluate(game, False, states)[:, -1].astype(np.float64)
-        return np.asarray(game.payoff(states) + self.unit * own * (1 - 2 * game.turn(states)))
+        return game.payoff(states) + for_mover(game, states, self.unit * own)
+
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        outputs = self._evaluate(game, False, states)
+        values = for_mover(game, states, game.payoff(states)) + self.unit * outputs[:, -1]
+        return self._policy(outputs[:, : game.actions], game.legal(states)), values
 
     def search(
         self,
@@ -40,19 +47,29 @@ class PolicyValue(NetworkPolicy):
         value_scale: float | None = None,
         noise: Array | None = None,
         bfloat16: bool = False,
+        seconds: float | None = None,
     ) -> SearchOutput:
-        config = SearchConfig(
-            simulations, self.value_scale if value_scale is None else value_scale, self.unit
-        )
+        value_scale = self.value_scale if value_scale is None else value_scale
+        config = SearchConfig(simulations, value_scale, self.unit, seconds)
         return search(game, states, partial(self._evaluate, game, bfloat16), config, noise)
 
-    def with_options(self, game: Game, simulations: int = 0) -> Player:
+    def with_options(
+        self, game: Game, simulations: int = 0, seconds: float | None = None, temperature: float | None = None
+    ) -> Player:
         if simulations < 0:
             raise ValueError(f"simulations must be 0, for no search, or more, not {simulations}")
+        if not simulations and seconds is None:
+            return super().with_options(game, temperature=temperature)
         work = self.architecture.multiplications
-        if simulations and (reason := unsearchable(game) or too_costly(game, work, simulations)):
+        if reason := unsearchable(game) or (seconds is None and too_costly(game, work, simulations)):
             raise ValueError(reason)
-        return SearchPolicy(self, simulations) if simulations else self
+        check_temperature(temperature or 0)
+        if seconds is None:
+            return SearchPolicy(self, simulations, temperature or 0)
+        if not 0 < seconds <= _LONGEST_MOVE:
+            raise ValueError(f"seconds must be above 0 and at most {_LONGEST_MOVE:,}, not {seconds:g}")
+        most = EDGES_AT_ONCE // game.actions - 1
+        return TimedSearch(self, min(simulations or most, most), seconds, temperature or 0)
 
     def freeze(self) -> Frozen:
         settings = {"architecture": self.architecture.to_json(), "unit": self.unit}
@@ -82,16 +99,55 @@ class SearchPolicy(Policy):
 
     network: PolicyValue
     simulations: int
+    temperature: float = 0.0  # above 0, it draws from the search's improved policy instead
 
     @property
     def costly(self) -> bool:
         return True
 
     def probabilities(self, game: Game, states: States) -> Array:
-        return np.eye(game.actions).take(deduplicated(game, states, self._best), axis=0)
+        return self.probabilities_and_values(game, states)[0]
 
-    def _best(self, game: Game, states: States) -> Array:
-        return self.network.search(game, states, self.simulations).actions
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        found = deduplicated(game, states, self._search)
+        return np.ascontiguousarray(found[:, :-1]), found[:, -1]
+
+    def _search(self, game: Game, states: States) -> Array:
+        """[batch, actions + 1]: the probabilities, and then the value."""
+        found = self.network.search(game, states, self.simulations)
+        return np.column_stack([_played(found, self.temperature), self.network.unit * found.values])
+
+
+@dataclass(frozen=True, eq=False)
+class TimedSearch(Player):
+    """It searches each position alone for so long. Its moves depend on the machine, so it is no `Policy`."""
+
+    network: PolicyValue
+    simulations: int  # at most
+    seconds: float
+    temperature: float
+
+    @property
+    def costly(self) -> bool:
+        return True
+
+    def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
+        actions, values = np.empty(len(states), np.int64), np.empty(len(states))
+        for row in range(len(states)):
+            found = self.network.search(game, states[row : row + 1], self.simulations, seconds=self.seconds)
+            [actions[row]], [values[row]] = (
+                sample(_played(found, self.temperature), rng).actions,
+                found.values,
+            )
+        return Choice(actions, np.full(len(states), np.nan), {EXPECTED_PAYOFF: self.network.unit * values})
+
+
+def _played(found: SearchOutput, temperature: float) -> Array:
+    """float64 [batch, actions]."""
+    if not temperature:
+        return np.asarray(found.actions[:, None] == np.arange(found.policies.shape[1]), np.float64)
+    shares = found.policies.astype(np.float64)
+    return normalise((shares / shares.max(axis=1, keepdims=True)) ** (1 / temperature))
 
 
 def unsearchable(game: Game) -> str | None:

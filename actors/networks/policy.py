@@ -1,6 +1,6 @@
 """A network that plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from actors.networks.architecture import Architecture
 from actors.players import sampling
 from actors.players.frozen import Frozen, Storable
-from actors.players.player import Policy, greedy, normalise
+from actors.players.player import Player, Policy, greedy, normalise
 from games.game import Array, Game, States
 
 if TYPE_CHECKING:
@@ -23,10 +23,16 @@ class NetworkPolicy(Policy, Storable):
     architecture: Architecture
     weights: dict[str, Array]
     greedy: bool = False  # uniform among the best scores, in place of their softmax
+    temperature: float = field(default=1.0, kw_only=True)  # of that softmax; an option, so it is not stored
 
     def probabilities(self, game: Game, states: States) -> Array:
-        scores, legal = self.outputs(game.observe(states))[:, : game.actions], game.legal(states)
-        return normalise(greedy(scores, legal)) if self.greedy else softmax(scores, legal)
+        return self._policy(self.outputs(game.observe(states))[:, : game.actions], game.legal(states))
+
+    def with_options(self, game: Game, *, temperature: float | None = None) -> Player:
+        if temperature is None:
+            return self
+        check_temperature(temperature)
+        return replace(self, greedy=not temperature, temperature=temperature or 1.0)
 
     def outputs(self, observations: Array, bfloat16: bool = False) -> Array:
         """float32 [batch, outputs]. `bfloat16` gives up precision for speed, on a CPU where that pays."""
@@ -44,6 +50,11 @@ class NetworkPolicy(Policy, Storable):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_precise", "_rough")}
 
+    def _policy(self, scores: Array, legal: Array) -> Array:
+        if self.greedy:
+            return normalise(greedy(scores, legal))
+        return softmax(scores if self.temperature == 1 else scores / self.temperature, legal)
+
     @cached_property
     def _precise(self) -> "Inference":
         return self._inference(bfloat16=False)
@@ -56,6 +67,11 @@ class NetworkPolicy(Policy, Storable):
         from actors.networks.inference import Inference  # an actor that is sent tables never loads torch
 
         return Inference(self.architecture, self.weights, bfloat16)
+
+
+def check_temperature(temperature: float) -> None:
+    if temperature and not 1e-3 <= temperature <= 1e3:
+        raise ValueError(f"temperature is 0, for the best move, or from 0.001 to 1000, not {temperature:g}")
 
 
 def softmax(logits: Array, legal: Array) -> Array:

@@ -50,6 +50,10 @@ class Perfect(Policy):
         best = greedy(values, legal)
         return first_best(best, legal, lost=top < 0) if self.first else normalise(best)
 
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        values = action_values(game, states)
+        return self.probabilities(game, states), None if values is None else values.max(axis=1)
+
 
 def minimax(
     game: Game,

@@ -125,10 +125,15 @@ class MemberMixture(Storable):
         raise TypeError("a stored mixture plays as the player that `with_options(game)` gives")
 
     def with_options(
-        self, game: Game, simulations: int = 0, depth: int | None = None, noise: float = 0.0
+        self,
+        game: Game,
+        simulations: int = 0,
+        depth: int | None = None,
+        noise: float = 0.0,
+        temperature: float | None = None,
     ) -> Player:
         """Each option goes to the members that have it. So does noise, which leaves the draw as it is."""
-        options = {"simulations": simulations or None, "depth": depth}
+        options = {"simulations": simulations or None, "depth": depth, "temperature": temperature}
         asked = {key: value for key, value in options.items() if value is not None}
         members, unused = [], set(asked)
         for frozen in self.members:

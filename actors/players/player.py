@@ -17,6 +17,10 @@ else:
     sampling = Deferred("actors.players.sampling")  # `status` reads members, and must not wait for numba
 
 
+EXPECTED_PAYOFF = "expected_payoff"
+"""A `Choice`'s note from a search that is no `Policy`: the final payoff that the mover expects."""
+
+
 @renamed_fields(chances="behaviour_probs")
 class Choice(NamedTuple):
     actions: Array  # [batch]
@@ -41,6 +45,10 @@ class Policy(Player):
     @abstractmethod
     def probabilities(self, game: Game, states: States) -> Array:
         """float64 [batch, actions]: rows sum to 1, with 0 for illegal actions."""
+
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        """Also the final payoff [batch] that the mover expects, if the player has an estimate."""
+        return self.probabilities(game, states), None
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         return sample(self.probabilities(game, states), rng)
@@ -79,8 +87,19 @@ class Noisy(Policy):
         return self.policy.costly
 
     def probabilities(self, game: Game, states: States) -> Array:
-        uniform = normalise(game.legal(states))
-        return (1 - self.noise) * self.policy.probabilities(game, states) + self.noise * uniform
+        return self._with_noise(self.policy.probabilities(game, states), game.legal(states))
+
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        probabilities, values = self.policy.probabilities_and_values(game, states)
+        return self._with_noise(probabilities, game.legal(states)), values
+
+    def _with_noise(self, probabilities: Array, legal: Array) -> Array:
+        return (1 - self.noise) * probabilities + self.noise * normalise(legal)
+
+
+def for_mover(game: Game, states: States, values: Array) -> Array:
+    """The first seat's values [batch] as the mover's, or the reverse."""
+    return np.asarray(values * (1 - 2 * game.turn(states)))
 
 
 def normalise(weights: Array, legal: Array | None = None) -> Array:

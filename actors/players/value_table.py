@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from actors.players.frozen import Frozen
-from actors.players.player import Greedy, greedy
+from actors.players.player import Greedy, for_mover, greedy
 from actors.players.table import Table
 from games.game import Array, Game, States
 
@@ -30,6 +30,9 @@ class ValueTable(Table, Greedy):
         """[batch]: the first seat's expected final payoff."""
         ahead = np.where(game.legal(states), self.action_values(game, states), -np.inf).max(axis=1)
         return np.asarray(game.payoff(states) + ahead * (1 - 2 * game.turn(states)))
+
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        return self.probabilities(game, states), for_mover(game, states, self.values(game, states))
 
     def freeze(self) -> Frozen:
         return Frozen("value-table", {}, {"keys": self.keys, "values": self.q, "legal": self.legal})

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from actors.players.frozen import Frozen, Storable
-from actors.players.player import Greedy, Player, normalise
+from actors.players.player import Greedy, Player, for_mover, normalise
 from actors.rollouts.episodes import Episodes, FusedRollout
 from actors.search.alpha_beta import search
 from actors.search.evaluation import AfterstateEvaluator
@@ -101,6 +101,9 @@ class ValuePlayer(AfterstatePlayer, AfterstateEvaluator, FusedRollout):
         if self.costly:
             return DepthLimited(self.depth, evaluator=self).probabilities(game, states)
         return super().probabilities(game, states)
+
+    def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
+        return self.probabilities(game, states), for_mover(game, states, self.values(game, states))
 
     def rollout(self, game: Game, starts: States, rng: np.random.Generator) -> Episodes | None:
         tuples = self.function

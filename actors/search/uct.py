@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.players.player import Choice, Player
+from actors.players.player import EXPECTED_PAYOFF, Choice, Player, for_mover
 from games.common.jit import kernel
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
@@ -43,11 +43,15 @@ class UCT(Player):
     simulations: int
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
-        actions, at_once = np.empty(len(states), np.int64), max(1, NODES_AT_ONCE // (self.simulations + 1))
+        actions, values = np.empty(len(states), np.int64), np.empty(len(states))
+        at_once = max(1, NODES_AT_ONCE // (self.simulations + 1))
         for start in range(0, len(states), at_once):
             rows = slice(start, start + at_once)
-            actions[rows] = _most_visited(_grow(game, states[rows], self.simulations, rng))
-        return Choice(actions, np.full(len(states), np.nan))
+            forest = _grow(game, states[rows], self.simulations, rng)
+            best = _most_visited(forest)
+            actions[rows], values[rows] = forest.move[best], forest.total[best] / forest.visits[best]
+        notes = {EXPECTED_PAYOFF: for_mover(game, states, values)}
+        return Choice(actions, np.full(len(states), np.nan), notes)
 
 
 def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator) -> _Forest:
@@ -163,8 +167,9 @@ def _back_up(forest: _Forest, leaves: Array, payoffs: Array) -> None:
 
 @kernel
 def _most_visited(forest: _Forest) -> Array:
-    actions = np.empty(len(forest.sizes), np.int64)
-    for tree in range(len(actions)):
+    """[trees]: that child of each root."""
+    children = np.empty(len(forest.sizes), np.int64)
+    for tree in range(len(children)):
         root = tree * forest.room
         sign, child = 1 - 2 * forest.turn[root], forest.child[root]
         best = child
@@ -175,5 +180,5 @@ def _most_visited(forest: _Forest) -> Array:
             ):
                 best = child
             child = forest.sibling[child]
-        actions[tree] = forest.move[best]
-    return actions
+        children[tree] = best
+    return children

@@ -51,6 +51,8 @@ class Go(FastRules):
             from_text=self.from_text,
             ownership=self.owners,
             komi=komi,
+            stones=lambda state: np.sign(state[: self.cells]),
+            grid="points",
         )
 
     def start(self, state: Array) -> None:

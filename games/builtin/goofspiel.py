@@ -18,7 +18,7 @@ class Goofspiel(Rules):
     def __init__(self, cards: int = 4) -> None:
         require_range("cards", cards, 2, 26)
         self.actions = self.cards = cards
-        self.spec = GameSpec(action_names=[f"card{action + 1}" for action in range(cards)])
+        self.spec = GameSpec(action_names=[f"card{action + 1}" for action in range(cards)], view=self._view)
 
     def start(self) -> Bids:
         return ()
@@ -82,6 +82,15 @@ class Goofspiel(Rules):
         if len(state) < self.cards:
             lines.append(f"prize {self.cards - len(state)} is on offer")
         return "\n".join(lines)
+
+    def _view(self, state: Bids, player: int) -> str:
+        words = "tied", "won", "lost"
+        lines = [
+            f"Prize {self.cards - n}: you bid {bids[player] + 1}, and {words[_result(bids, player)]}"
+            for n, bids in enumerate(state)
+        ]
+        offer = [f"Prize {self.cards - len(state)} is on offer"] * (len(state) < self.cards)
+        return "\n".join(lines + offer)
 
     def _lead(self, state: Bids, player: int) -> int:
         return sum((self.cards - played) * _result(bids, player) for played, bids in enumerate(state))

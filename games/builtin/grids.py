@@ -21,13 +21,24 @@ def write_position(owners: Iterable[int], size: int, player: int) -> str:
     return f"{'/'.join(_rows(owners, size))} {SIDES[player]}"
 
 
-def read_position(text: str, size: int) -> tuple[list[int], int, list[str]]:
+def read_position(text: str, size: int, height: int | None = None) -> tuple[list[int], int, list[str]]:
     """The cells' owners, the player to move, and any further words."""
+    height = height or size
     board, side, *rest = *text.lower().split(), *[""] * (2 - len(text.split()))
     rows = board.split("/")
-    if list(map(len, rows)) != [size] * size or set(board) - {*MARKS, "/"} or side not in tuple(SIDES):
-        raise ValueError(f"write {size} rows of {size} marks (x, o or .) parted by /, then x or o to move")
+    if list(map(len, rows)) != [size] * height or set(board) - {*MARKS, "/"} or side not in tuple(SIDES):
+        raise ValueError(f"write {height} rows of {size} marks (x, o or .) parted by /, then x or o to move")
     return [(mark == "x") - (mark == "o") for mark in "".join(rows)], SIDES.index(side), rest
+
+
+def read_alternating(text: str, size: int, height: int) -> tuple[list[int], int]:
+    """Where the players add one stone in turn. The stones then tell who moves, so the text need not."""
+    owners, player, rest = read_position(text if len(text.split()) != 1 else f"{text} x", size, height)
+    if (lead := sum(owners)) not in (0, 1):
+        raise ValueError("x moves first, so it has as many stones as o, or one more")
+    if rest or (len(text.split()) > 1 and player != lead):
+        raise ValueError(f"with these stones, only {SIDES[lead]} can follow them, as the side to move")
+    return owners, lead
 
 
 def draw(owners: Iterable[int], size: int, letters: Sequence[str] = ascii_lowercase) -> list[str]:

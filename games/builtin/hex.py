@@ -33,6 +33,7 @@ class Hex(FastRules):
             to_text=self.to_text,
             from_text=self.from_text,
             ownership=self.owners,
+            grid="hexagons",
         )
 
     def turn(self, state: Array) -> int:

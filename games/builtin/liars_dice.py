@@ -30,7 +30,7 @@ class LiarsDice(Rules, Factorable):
         self.dice, self.sides = dice, sides
         self.liar = 2 * dice * sides
         self.actions = self.liar + 1
-        self.spec = GameSpec(action_names=[self._say(bid) for bid in range(self.actions)])
+        self.spec = GameSpec(action_names=[self._say(bid) for bid in range(self.actions)], view=self._view)
 
     def start(self) -> Bidding:
         return Bidding()
@@ -90,6 +90,13 @@ class LiarsDice(Rules, Factorable):
     def render(self, state: Bidding) -> str:
         first, second = (self._show(state, player) or "-" for player in (0, 1))
         return f"dice {first} and {second}; bids: {', '.join(map(self._say, state.bids)) or '-'}"
+
+    def _view(self, state: Bidding, player: int) -> str:
+        theirs = self._show(state, 1 - player) if self.liar in state.bids else "?"
+        bids = (
+            f"{'you' if n % 2 == player else 'they'} say {self._say(b)}" for n, b in enumerate(state.bids)
+        )
+        return f"Your dice: {self._show(state, player)}\nTheir dice: {theirs}\nBids: {', '.join(bids) or '-'}"
 
     def count_information_states(self) -> int:
         return comb(self.sides + self.dice - 1, self.dice) << self.liar

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from games import geometry
 from games.backends.native import Native
-from games.builtin import connect_four_solver, mnk_search
+from games.builtin import connect_four_solver, grids, mnk_search
 from games.capabilities import FusedSearch, Solvable, Solver, TupleWeights
 from games.common.jit import kernel
 from games.encoding import CELLS, Encoding, stone_planes
@@ -56,7 +56,14 @@ class MnkGame(Native, FusedSearch, Solvable):
         self.actions, self.observation_size = len(self.slots), 2 * len(cells)
         self.node_seconds = 1e-8 + 1e-9 * len(self.through) / len(cells)
         symmetries = "mirror" if gravity else "square" if rows == columns else "rectangle"
-        self.spec = GameSpec(board=(2, rows, columns), symmetries=symmetries, in_a_row=k)
+        self.spec = GameSpec(
+            board=(2, rows, columns),
+            symmetries=symmetries,
+            action_names=[f"c{column + 1}" for column in range(columns)] if gravity else None,
+            to_text=self._to_text,
+            from_text=self._from_text,
+            in_a_row=k,
+        )
         images = self.symmetries().observations[:, : len(cells)]
         self.spec = replace(
             self.spec, tuples=geometry.covering_tuples(rows, columns, k, self.cell_kinds, images)
@@ -142,9 +149,10 @@ class MnkGame(Native, FusedSearch, Solvable):
         )
 
     def render(self, states: States) -> list[str]:
-        """With the numbers that name the actions, where the board is too large to count them by eye."""
-        width = 2 if self.columns > 10 else 1
-        header = [" ".join(f"{column:>{width}}" for column in range(self.columns))]
+        """With the actions' names or numbers, where the board is too large to count them by eye."""
+        labels = self.spec.action_names or [str(column) for column in range(self.columns)]
+        width = len(labels[-1])
+        header = [" ".join(f"{label:>{width}}" for label in labels)]
         pictures = []
         for board in self._marks(states):
             lines = [" ".join(f"{mark:>{width}}" for mark in row) for row in board]
@@ -154,6 +162,23 @@ class MnkGame(Native, FusedSearch, Solvable):
                 lines = [f"  + {header[0]}", *(f"{r * self.columns:>3} {x}" for r, x in enumerate(lines))]
             pictures.append("\n".join(lines))
         return pictures
+
+    def _to_text(self, state: Array) -> str:
+        first, second = self.stones(state[None])[0].astype(int)
+        return grids.write_position(first - second, self.columns, (first - second).sum())
+
+    def _from_text(self, text: str) -> Array:
+        listed, seat = grids.read_alternating(text, self.columns, self.rows)
+        stones = np.equal.outer((1, -1), listed)
+        filled = stones.any(axis=0).reshape(self.rows, self.columns)
+        if self.gravity and (filled[:-1] > filled[1:]).any():
+            raise ValueError("a stone has an empty cell under it; the first row is the top one")
+        won = np.array([own[self.windows].all(axis=1).any() for own in stones])
+        if won[seat]:
+            raise ValueError(f"play has gone on after {grids.SIDES[seat]} won")
+        status = _WON + 1 - seat if won[1 - seat] else _DRAWN if filled.all() else seat
+        boards = [self._bitboards(np.flatnonzero(own)[None])[0] for own in stones]
+        return np.append(boards, np.uint64(status))
 
     def _bitboards(self, cells: Array) -> Array:
         """uint64 [rows, words], from rows of cells."""

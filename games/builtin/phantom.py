@@ -29,7 +29,7 @@ class Phantom(FastRules, Factorable):
     attempt at each cell, from 1, over the number of cells, or else 0; and then the mover's seat.
     """
 
-    def __init__(self, rows: int, columns: int, abrupt: bool, symmetries: str) -> None:
+    def __init__(self, rows: int, columns: int, abrupt: bool, symmetries: str, grid: str) -> None:
         require_range("rows", rows, 2, _LARGEST)
         require_range("columns", columns, 2, _LARGEST)
         self.columns, self.abrupt = columns, abrupt
@@ -38,7 +38,7 @@ class Phantom(FastRules, Factorable):
         self.state_size, self.observation_size = 3 * self.cells + 6, 3 * self.cells + 1
         names = grids.cell_names(columns, rows=rows)
         self.spec = GameSpec(
-            board=(3, rows, columns), symmetries=symmetries, action_names=names, view=self._view
+            board=(3, rows, columns), symmetries=symmetries, action_names=names, view=self._view, grid=grid
         )
 
     @abstractmethod
@@ -120,7 +120,7 @@ class Phantom(FastRules, Factorable):
 
 class PhantomTicTacToe(Phantom):
     def __init__(self, rows: int = 3, columns: int = 3, k: int = 3, abrupt: bool = False) -> None:
-        super().__init__(rows, columns, abrupt, "square" if rows == columns else "rectangle")
+        super().__init__(rows, columns, abrupt, "square" if rows == columns else "rectangle", "squares")
         require_range("k", k, 2, max(rows, columns))
         lines = geometry.lines(rows, columns, k)
         cells, rows_of_lines = np.nonzero((lines == np.arange(self.cells)[:, None, None]).any(axis=2))
@@ -143,7 +143,7 @@ class DarkHex(Phantom):
     ) -> None:
         require_range("size", size, 2, _LARGEST)
         rows, columns = size if rows is None else rows, size if columns is None else columns
-        super().__init__(rows, columns, abrupt, "half-turn")
+        super().__init__(rows, columns, abrupt, "half-turn", "hexagons")
         self.edges, self.neighbours = edges_and_neighbours(rows, columns)
 
     def place(self, state: Array, move: int, seat: int) -> bool:

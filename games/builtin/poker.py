@@ -24,11 +24,34 @@ def _deal(hand: Hand, deck: int) -> list[tuple[int, float]]:
     return [(card, 1 / (deck - len(hand.cards))) for card in range(deck) if card not in hand.cards]
 
 
+def _view(hand: Hand, player: int, cards: list[str], words: dict[str, str], shown: bool) -> str:
+    """`shown` says that the hand came to a showdown."""
+    lines = [f"Your card: {cards[player]}", f"Their card: {cards[1 - player] if shown else '?'}"]
+    lines += [f"Public card: {card}" for card in cards[2:]]
+    for number, bets in enumerate(hand.bets.split("/"), 1):
+        said = (f"{'you' if turn % 2 == player else 'they'} {words[bet]}" for turn, bet in enumerate(bets))
+        lines += [f"Round {number}: {', '.join(said)}"] * bool(bets)
+    return "\n".join(lines)
+
+
+def _kuhn_view(hand: Hand, player: int) -> str:
+    cards = [RANKS[card] for card in hand.cards]
+    return _view(hand, player, cards, {"p": "pass", "b": "bet"}, hand.bets.endswith(("pp", "bb")))
+
+
+def _leduc_view(hand: Hand, player: int) -> str:
+    shown = hand.bets.partition("/")[2].endswith(("cc", "rc"))
+    return _view(hand, player, [*map(_card, hand.cards)], _WORDS, shown)
+
+
 class KuhnPoker(Rules):
     """Both ante 1. Actions: 0 pass (check or fold), 1 bet (or call)."""
 
     actions = 2
-    spec = GameSpec(move_name=lambda _, mover, move: (RANKS if mover == CHANCE else ("pass", "bet"))[move])
+    spec = GameSpec(
+        move_name=lambda _, mover, move: (RANKS if mover == CHANCE else ("pass", "bet"))[move],
+        view=_kuhn_view,
+    )
 
     def start(self) -> Hand:
         return Hand()
@@ -79,7 +102,10 @@ class LeducPoker(Rules):
     """Both ante 1; raises are 2, then 4, at most two a round. Actions: 0 fold, 1 call, 2 raise."""
 
     actions = 3
-    spec = GameSpec(move_name=lambda _, mover, move: _card(move) if mover == CHANCE else _WORDS["fcr"[move]])
+    spec = GameSpec(
+        move_name=lambda _, mover, move: _card(move) if mover == CHANCE else _WORDS["fcr"[move]],
+        view=_leduc_view,
+    )
     _OPEN = ("", "c", "r", "cr", "rr", "crr")  # rounds in which somebody has yet to act
     _CLOSED = ("cc", "rc", "crc", "rrc", "crrc")
 

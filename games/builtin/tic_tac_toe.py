@@ -1,5 +1,6 @@
 """Tic-tac-toe. A state is nine characters, row by row; an action is a cell's number."""
 
+from games.builtin import grids
 from games.encoding import CELLS, Encoding, stone_planes
 from games.rules import TERMINAL, Rules
 from games.spec import GameSpec
@@ -8,9 +9,17 @@ LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4
 MARKS = "xo"
 
 
+def _to_text(state: str) -> str:
+    return f"{state[:3]}/{state[3:6]}/{state[6:]} {MARKS[state.count('x') - state.count('o')]}"
+
+
+def _from_text(text: str) -> str:
+    return "".join(grids.MARKS[owner] for owner in grids.read_alternating(text, 3, 3)[0])
+
+
 class TicTacToe(Rules):
     actions = 9
-    spec = GameSpec(board=(2, 3, 3), in_a_row=3)
+    spec = GameSpec(board=(2, 3, 3), in_a_row=3, to_text=_to_text, from_text=_from_text)
 
     def start(self) -> str:
         return "." * 9

@@ -120,7 +120,10 @@ class Compiled(Game):
         """The earliest node that is written as that state is. `source.state_from` takes any state at all."""
         state, write = self.source.state_from(value), self.spec.to_text or describe
         [text] = self.source.map_states(write, state)
-        alike = np.flatnonzero(self.tree.turn == self.source.turn(state)[0]).astype(np.int32)
+        turn = self.source.turn(state)[0]
+        known = np.flatnonzero(self.tree.keys == self.source.keys(state)[0]) if turn >= 0 else []
+        fits = (self.tree.turn == turn) & (self.tree.info == known[0] if len(known) else True)
+        alike = np.flatnonzero(fits).astype(np.int32)
         for nodes in np.split(alike, range(_AT_ONCE, len(alike), _AT_ONCE)):
             if text in (texts := self.map_states(write, nodes)):
                 return nodes[[texts.index(text)]]

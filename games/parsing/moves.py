@@ -1,7 +1,8 @@
 """Moves as people type them."""
 
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -37,6 +38,27 @@ def parse_moves(text: str, game: Game, start: States | None = None) -> list[int]
     except UserError:
         return [int(bare)]
     raise UserError(f"{bare!r} could be one move or {len(bare)}; write '{bare},' or '{format_moves(digits)}'")
+
+
+def read_moves(moves: Iterable[int | str] | str, game: Game, start: States | None = None) -> list[int]:
+    """Text, or a list of numbers and names."""
+    if isinstance(moves, str):
+        return parse_moves(moves, game, start)
+    try:
+        listed = [move if isinstance(move, str) else operator.index(move) for move in moves]
+    except TypeError:
+        raise UserError(
+            f"moves are a list of action numbers or names, as in [3, 3, 4], not {moves!r}"
+        ) from None
+    state, line = game.start(1) if start is None else start, list[int]()
+    if not any(isinstance(move, str) for move in listed):
+        return list(map(int, listed))
+    for typed in map(str, listed):
+        if (move := parse_move(typed, game.legal_names(state))) is None:
+            raise game.illegal(typed, line, start)
+        line.append(move)
+        state = game.step(state, np.array([move]))
+    return line
 
 
 def parse_move(text: str, legal: Mapping[int, str]) -> int | None:

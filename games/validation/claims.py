@@ -147,6 +147,17 @@ def _ownership(game: Game, state: States, move: int) -> None:
         game.ownership(state)
 
 
+def _stones(game: Game, state: States, move: int) -> None:
+    game.stones_of(state)
+
+
+def _view(game: Game, state: States, move: int) -> None:
+    turn = int(game.turn(state)[0])
+    for seat in range(game.players):
+        if turn in (seat, TERMINAL):
+            game.view(state, seat)
+
+
 def _measures(game: Game, state: States, move: int) -> None:
     if game.turn(state)[0] == TERMINAL:
         game.measures(state)
@@ -181,6 +192,8 @@ _TESTS: dict[str, Test] = {
     "to_text": _text,
     "max_moves": _limit,
     "ownership": _ownership,
+    "stones": _stones,
+    "view": _view,
     "in_a_row": _in_a_row,
     "afterstates": _afterstates,
     "measures": _measures,

@@ -1,21 +1,19 @@
 """Players to ask for moves, for the Python API."""
 
-import operator
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from actors.players.history import unmerge_for
-from actors.players.player import Player, sample
-from actors.players.transcripts import act_after, resignations
+from actors.players.player import Player
 from games.errors import UserError
 from games.game import Game
-from games.parsing.moves import parse_moves
+from games.parsing.moves import read_moves
 from games.plugins.guard import supervised
-from league.evaluation.analysis import choices, decision, has_probabilities
+from league.evaluation.decisions import decide, decision, position_of, require_no_history
 from league.players import Lineup, load_entrant, load_players, needs_game
 
 
@@ -24,6 +22,10 @@ class Move:
     action: int
     probabilities: tuple[float, ...] | None  # of every action; None if the player cannot say, as in a search
     resigned: bool = False  # only an outside engine does, and `action` is then a random legal one
+    name: str = field(default="", compare=False)  # of the action
+    value: float | None = field(
+        default=None, compare=False
+    )  # the final payoff that it expects, if it has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +38,27 @@ class LoadedPlayer:
     _player: Player = field(repr=False)
 
     @supervised()
-    def move(self, moves: Iterable[int] | str = (), *, seed: int | None = None) -> Move:
+    def move(
+        self, moves: Iterable[int | str] | str = (), *, position: Any = None, seed: int | None = None
+    ) -> Move:
         """Its move after `moves`, which include chance's. It uses only what its seat can see.
 
-        The same seed and moves give the same answer, and one seed may serve a whole game.
+        They follow `position`, which is the game's text form or a state of a user's rules, or else the
+        start. The same seed, position and moves give the same answer, and one seed may serve a whole game.
         """
-
-        line = parse_moves(moves, self._rules) if isinstance(moves, str) else _numbers(moves)
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
             raise UserError(f"a seed is a whole number from 0, not {seed!r}")
-        state = decision(self._rules, line)
-        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(len(line), *line)))
-        if not has_probabilities(self._player):
-            choice = act_after(self._rules, self._player, state, [tuple(line)], rng)
-            return Move(int(choice.actions[0]), None, bool(resignations(choice)[0]))
-        probabilities = choices(self._rules, self._player, state, 0, [tuple(line)])
-        return Move(int(sample(probabilities, rng).actions[0]), tuple(probabilities[0].tolist()))
+        game, start = self._rules, None
+        if position is not None:
+            require_no_history(self.name, game, self._player)
+            start = position_of(game, position)
+        line = read_moves(moves, game, start)
+        state = decision(game, line, start)
+        place = (len(line), *line) if start is None else (int(game.keys(state)[0]),)
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=place))
+        action, probabilities, value, resigned = decide(game, self._player, state, tuple(line), rng)
+        listed = None if probabilities is None else tuple(probabilities.tolist())
+        return Move(action, listed, resigned, game.move_names(state, np.array([action]))[0], value)
 
     def to_player(self, game: Game) -> Player:
         """As a `Player` of the given form of its game, which is how `GameEnv` plays it."""
@@ -87,10 +94,3 @@ def _name(player: PlayerName) -> str:
     if not isinstance(player, str | LoadedPlayer):
         raise UserError(f"a player is a name such as 'runs/a@latest' or 'minimax', or a path, not {player!r}")
     return player if isinstance(player, str) else player.name
-
-
-def _numbers(moves: Iterable[int]) -> list[int]:
-    try:
-        return [operator.index(move) for move in moves]
-    except TypeError:
-        raise UserError(f"moves are a list of action numbers, as in [3, 3, 4], not {moves!r}") from None

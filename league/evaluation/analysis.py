@@ -1,4 +1,4 @@
-"""Single positions: their exact values, and what a player does in them."""
+"""The exact values of single positions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,19 +7,16 @@ import numpy as np
 
 from actors.opponents.minimax import action_values, can_solve, substitute
 from actors.players.plans import PlanPolicy
-from actors.players.player import Player, Policy
-from actors.players.transcripts import Line, TranscriptPolicy, act_after, resignations
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.subgame import affordable_nodes, compile_subgame
-from games.errors import UserError, format_moves
+from games.errors import UserError
 from games.exact.equilibrium import equilibrium, perfect_play
 from games.exact.factored_equilibrium import factored_equilibrium
 from games.factorisation.form import factorable_rules, factorisation_of, overall_size
 from games.game import Array, Game, States
 from games.loading import default_budget
-from games.rules import CHANCE, TERMINAL
+from games.rules import TERMINAL
 
-_AT_ONCE = 256
 _BEYOND_COMPILING = 10**7  # information states, each of which has many nodes
 
 
@@ -115,40 +112,3 @@ def _against_equilibrium(game: Compiled, state: States) -> Array:
     else:
         values[0, legal] = solved[children] * (1 - 2 * int(game.turn(state)[0]))
     return values
-
-
-def decision(game: Game, moves: Sequence[int]) -> States:
-    """[1]: the state after these moves, where a player must be to move."""
-    state = game.replay(moves)
-    if (turn := game.turn(state)[0]) < 0:
-        outcomes = format_moves(game.legal_names(state).values())
-        why = (
-            f"chance moves next; add one of its outcomes: {outcomes}"
-            if turn == CHANCE
-            else "the game is over"
-        )
-        raise UserError(
-            f"nobody is to move {f'after {game.format_line(moves)}' if moves else 'at the start'}: {why}"
-        )
-    return state
-
-
-def has_probabilities(player: Player) -> bool:
-    """Whether `choices` gives them, when it is told the lines."""
-    return isinstance(player, Policy | TranscriptPolicy)
-
-
-def choices(
-    game: Game, player: Player, states: States, seed: int, lines: Sequence[Line] | None = None
-) -> Array:
-    """[batch, actions]: the player's probabilities or, where it has none, one seeded choice.
-
-    `lines` lead to the states. A player that resigns has a row of zeros.
-    """
-    parts = [slice(first, first + _AT_ONCE) for first in range(0, len(states), _AT_ONCE)]
-    if isinstance(player, Policy):
-        return np.concatenate([player.probabilities(game, states[part]) for part in parts])
-    if lines and isinstance(player, TranscriptPolicy):
-        return np.concatenate([player.probabilities_after(game, lines[part]) for part in parts])
-    choice = act_after(game, player, states, lines, np.random.default_rng(seed))
-    return np.asarray(np.eye(game.actions)[choice.actions] * ~resignations(choice)[:, None])

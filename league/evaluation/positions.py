@@ -2,6 +2,7 @@
 
 The file is CSV with a header: `moves`, then `column_0`, `column_1`, ... (or `action_0`, ...) with each
 action's value for the player to move, empty where it is illegal. An optional `stage` groups the rows.
+In place of `moves`, a column `position` has the game's text form.
 """
 
 import logging
@@ -19,7 +20,7 @@ from games.game import Array, Game, States
 from games.parsing.moves import parse_moves
 from games.parsing.numerals import readings
 from games.parsing.text_files import csv_rows, read_text
-from league.evaluation.analysis import choices, decision, has_probabilities
+from league.evaluation.decisions import choices, decision, has_probabilities, require_no_history
 from league.players import Entrant
 from league.rating.intervals import score_interval
 
@@ -33,7 +34,7 @@ class GradedPositions(NamedTuple):
     states: States  # [positions]
     values: Array  # [positions, actions] -inf where illegal
     stages: list[str]
-    lines: Sequence[Line] = ()  # the moves that lead to each
+    lines: Sequence[Line] = ()  # the moves that lead to each; none if they were given as text
 
 
 def read_positions(path: Path, game: Game) -> GradedPositions:
@@ -49,6 +50,7 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
             f"{path}: {game.name} needs moves and column_0 to column_{game.actions - 1}, once each"
         )
     states, values, stages, typed, lines = [], [], [], [], []
+    given = "moves" if "moves" in header else "position"
     spellings: dict[str, str] = {}  # a stage keeps its first
     for line, cells in rows:
         try:
@@ -58,9 +60,12 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
             stage = cells[header.index("stage")] if "stage" in header else ""
             if _title(stage) in _TOTALS:
                 raise UserError(f"{stage!r} looks like a row of totals; delete it")
-            typed.append(re.sub(r'^="(.*)"$', r"\1", cells[header.index("moves")]))
-            lines.append(tuple(_moves(typed[-1], game)))
-            states.append(decision(game, lines[-1]))
+            typed.append(re.sub(r'^="(.*)"$', r"\1", cells[header.index(given)]))
+            if given == "moves":
+                lines.append(tuple(_moves(typed[-1], game)))
+                states.append(decision(game, lines[-1]))
+            else:
+                states.append(decision(game, [], game.from_text(typed[-1])))
             values.append(
                 _values(
                     [cells[numbered[action]] for action in range(game.actions)], game.legal(states[-1])[0]
@@ -71,7 +76,7 @@ def read_positions(path: Path, game: Game) -> GradedPositions:
         stages.append(spellings.setdefault(unicodedata.normalize("NFKC", stage).casefold(), stage))
     if not states:
         raise UserError(f"{path} has a header but no positions")
-    if len(typed) >= 10 * game.actions and all(re.fullmatch(r"[1-9]\d*", text) for text in typed):
+    if len(lines) >= 10 * game.actions and all(re.fullmatch(r"[1-9]\d*", text) for text in typed):
         log.warning("%s: no position begins with move 0; did a spreadsheet drop leading zeros?", path)
     return GradedPositions(np.concatenate(states), np.array(values), stages, lines)
 
@@ -80,6 +85,8 @@ def score_positions(
     game: Game, entrant: Entrant, positions: GradedPositions, seed: int, advance: Callable[[int], None]
 ) -> dict[str, Any]:
     """The share of wrong moves: the chance that the player's move is worth less than the best."""
+    if not positions.lines:
+        require_no_history(entrant.name, game, entrant.player)
     worse = positions.values < positions.values.max(axis=1, keepdims=True)
     wrong = np.empty(len(worse))
     for first in range(0, len(wrong), _AT_ONCE):
@@ -120,7 +127,7 @@ def _table(text: str, path: Path) -> tuple[list[str], list[tuple[int, list[str]]
     rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
     for n, (_, cells) in enumerate(rows):
         header = [_title(cell) for cell in cells]
-        if "moves" in header and len(header) > 1:
+        if {"moves", "position"} & {*header} and len(header) > 1:
             return header, [row for row in rows[n:] if [_title(cell) for cell in row[1]] != header]
     raise UserError(f"{path} has no header with the columns moves, column_0, column_1, ...")
 

@@ -28,14 +28,18 @@ def solve(
 def analyze(
     player: PlayerArgument,
     game: GameOption = None,
+    position: Annotated[
+        list[str] | None,
+        typer.Option(help="In the game's text form, in place of standard input. Repeatable."),
+    ] = None,
     seed: SeedOption = 0,
     node_budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """A player's moves in the positions on standard input: one a line, with - for the start."""
+    """A player's moves in the positions on standard input: moves or a text form, one a line."""
     from cluster.cli.handlers.positions import run_analyze
 
-    run_analyze(player, game, seed, node_budget, json)
+    run_analyze(player, game, position or [], seed, node_budget, json)
 
 
 class Seat(StrEnum):

@@ -58,7 +58,7 @@ def _ask(game: Game, state: States) -> int | None:
     """The person's move, or None if they leave."""
     legal = game.legal_names(state)
     listed = format_moves(legal.values())
-    print(f"\n{game.view(state)}")
+    print(f"\n{game.view(state, int(game.turn(state)[0]))}")
     while True:
         try:
             answer = input(f"Your move ({listed}; q to quit): ").strip()

@@ -90,8 +90,8 @@ def test_solve_prints_only_the_digits_that_its_gap_leaves(cli):
 
 def test_play_draws_only_the_stones_that_the_seat_knows_of():
     game = load_game("phantom_tic_tac_toe", 0)
-    assert [game.view(game.replay(moves)).count("x") for moves in ([4], [4, 4], [4, 0])] == [0, 1, 1]
-    assert "o" not in game.view(game.replay([4, 0])) and "o" in game.view(game.replay([4, 0, 0]))
+    assert [game.view(game.replay(moves), 1).count("x") for moves in ([4], [4, 4])] == [0, 1]
+    assert [game.view(game.replay(moves), 0).count("o") for moves in ([4, 0], [4, 0, 0])] == [0, 1]
 
 
 def test_before_the_first_measurement_ratings_decide(tmp_path):
