@@ -43,6 +43,11 @@ class Level(NamedTuple):
     member: str | None  # None for random play
     noise: float = 0.0
 
+    @property
+    def name(self) -> str:
+        """`MEMBER[:options]`, as it may follow `RUN@`. Random play is the baseline `random`."""
+        return (self.member or "random") + (f":noise={self.noise:g}" if self.noise else "")
+
 
 RANDOM = Level(None)
 
