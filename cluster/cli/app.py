@@ -6,6 +6,7 @@ import typer
 
 from cluster.cli.commands import (
     catalogue,
+    engine,
     export,
     imitation,
     jobs,
@@ -36,7 +37,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     ),
     "Inspect": (runs.status, runs.standings, studies.compare, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
-    "Other": (export.export, catalogue.check, catalogue.list_),
+    "Other": (export.export, engine.gtp, catalogue.check, catalogue.list_),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

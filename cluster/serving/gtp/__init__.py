@@ -1,0 +1,1 @@
+"""A player as an engine that speaks the Go Text Protocol (GTP), version 2."""
