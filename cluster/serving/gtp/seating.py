@@ -67,7 +67,7 @@ class Seating:
             log.warning("%s plays as if the komi were %g, not %g", self.name, own, komi)
             return self
         log.warning(
-            "the komi is now %g: %s searches with it, but judges positions by the komi that it was trained on",
+            "the komi is now %g: %s searches with it, but judges positions by the one it was trained on",
             komi,
             self.name,
         )
