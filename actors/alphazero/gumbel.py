@@ -10,6 +10,9 @@ from the paper in four ways:
 - Results that the tree proves are backed up exactly, and not searched again. Where it pays, a new node is
   first tried for a win in one move.
 - A simulation draws chance's moves, and a chance node is worth the expectation over the outcomes drawn.
+
+A lone tree would give the network batches of one. With `speculation` it guesses its next leaves and has them
+evaluated together. A guess counts only once a simulation reaches it, so the search is the same.
 """
 
 import time
@@ -41,13 +44,14 @@ class SearchConfig(NamedTuple):
     value_scale: float  # the paper's c_scale: how far values outweigh the logits
     unit: float = 1.0  # the payoff that a value of 1 stands for
     seconds: float | None = None  # after which it stops, whatever simulations are left
+    speculation: int = 0  # how many simulations ahead a lone tree may guess its leaves, to batch them
 
 
 class SearchOutput(NamedTuple):
     actions: Array  # [batch]
     policies: Array  # float32 [batch, actions] the improved policy
     values: Array  # float32 [batch] the mover's final payoff under that policy, in the config's unit
-    evaluated: Array  # [batch] how many positions the network evaluated
+    evaluated: Array  # [batch] how many positions the network evaluated, wrong guesses included
 
 
 def search(
@@ -85,37 +89,63 @@ class _Search:
         self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32  # without noise, of the position alone
 
     def run(self, evaluate: Evaluate) -> SearchOutput:
-        looks_ahead, began = tries_wins(self.game), time.perf_counter()
+        looks_ahead, self.began = tries_wins(self.game), time.perf_counter()
         evaluated = self._expand(np.arange(len(self.roots)), self.roots, evaluate, False).astype(np.int64)
+        simulate = self._speculate if self.config.speculation and len(self.roots) == 1 else self._simulate
+        evaluated += simulate(evaluate, looks_ahead)
+        return SearchOutput(*tree.conclude(self.nodes, self.edges, self.noise, self.scoring), evaluated)
+
+    def _simulate(self, evaluate: Evaluate, looks_ahead: bool) -> Array:
+        """One leaf of each tree at a time. Returns [trees]: how many positions the network evaluated."""
+        evaluated = np.zeros(len(self.roots), np.int64)
         for simulation in range(self.config.simulations):
             self._reserve(len(self.roots), 0)
-            progress = simulation / self.config.simulations
-            if self.config.seconds and simulation:
-                progress = max(progress, (time.perf_counter() - began) / self.config.seconds)
-                if progress >= 1:
-                    break
+            progress = max(simulation / self.config.simulations, self._time_spent() if simulation else 0)
+            if progress >= 1:
+                break
             owners, leaves, parents, moves = tree.select(*self._tree, self.noise, progress, self.scoring)
             if not len(owners):
                 break
-            states = self.game.step(self.states.take(parents, axis=0), moves)
-            self._follow_chance(leaves, states)  # even unless `stochastic`, which random games can miss
+            states = self._play(leaves, parents, moves)
             evaluated[owners] += self._expand(leaves, states, evaluate, looks_ahead)
-        return SearchOutput(*tree.conclude(self.nodes, self.edges, self.noise, self.scoring), evaluated)
+        return evaluated
+
+    def _speculate(self, evaluate: Evaluate, looks_ahead: bool) -> Array:
+        """The same simulations of a lone tree, whose likely leaves are filled in early, many at a time."""
+        total, evaluated, done = self.config.simulations, np.zeros(1, np.int64), 0
+        while done < total and (spent := self._time_spent() if done else 0) < 1:
+            schedule = np.maximum(np.arange(done, min(done + self.config.speculation, total)) / total, spent)
+            self._reserve(len(schedule), 0)
+            leaves, parents, moves = tree.foresee(*self._tree, self.noise, schedule, self.scoring)
+            states = self._play(leaves, parents, moves)
+            evaluated += np.count_nonzero(self._expand(leaves, states, evaluate, looks_ahead, visit=False))
+            if not (ran := tree.advance(self.nodes, self.edges, self.noise, schedule, self.scoring)):
+                break  # the root is proven
+            done += ran
+        return evaluated
+
+    def _time_spent(self) -> float:
+        """As a share of the limit."""
+        return (time.perf_counter() - self.began) / self.config.seconds if self.config.seconds else 0.0
 
     @property
     def _tree(self) -> tuple[Array, Array, Array]:
         return self.nodes, self.edges, self.used
 
-    def _follow_chance(self, leaves: Array, states: States) -> None:
-        """Move both on, in place, until chance has made all of its moves."""
-        while len(rows := np.flatnonzero(self.game.turn(states) == CHANCE)):
+    def _play(self, leaves: Array, parents: Array, moves: Array) -> States:
+        """The states once chance too has made all of its moves. `leaves` move on with them, in place."""
+        states = self.game.step(self.states.take(parents, axis=0), moves)
+        while len(rows := np.flatnonzero(self.game.turn(states) == CHANCE)):  # `stochastic` can miss chance
             outcomes = self.game.chance_outcomes(states[rows])
             self._reserve(len(rows), len(outcomes.rows))
             self.states[leaves[rows]] = states[rows]
             leaves[rows], drawn = tree.expand_chance(*self._tree, leaves[rows], *outcomes)
             states[rows] = self.game.step(states[rows], drawn)
+        return states
 
-    def _expand(self, leaves: Array, states: States, evaluate: Evaluate, looks_ahead: bool) -> Array:
+    def _expand(
+        self, leaves: Array, states: States, evaluate: Evaluate, looks_ahead: bool, visit: bool = True
+    ) -> Array:
         """bool [leaves]: which ones the network evaluated."""
         game, self.states[leaves] = self.game, states
         turns, payoffs = game.turn(states), game.payoff(states) / self.config.unit
@@ -128,11 +158,11 @@ class _Search:
             payoffs[rows], turns[rows], going[rows] = 1 - 2 * turns[rows], TERMINAL, False
             live, legal = live.compress(~won, axis=0), legal.compress(~won, axis=0)
         self._reserve(0, legal.size)
-        tree.expand(*self._tree, leaves, turns, payoffs, legal, evaluate(live), self.scoring)
+        tree.expand(*self._tree, leaves, turns, payoffs, legal, evaluate(live), self.scoring, visit)
         return np.asarray(going)
 
     def _reserve(self, nodes: int, edges: int) -> None:
-        """Make room for so many more. Only chance's nodes can use up what there was at first."""
+        """Make room for so many more. Only chance's nodes and wrong guesses can use up the first room."""
         if (needed := self.used[tree.NODES] + nodes) > len(self.nodes):
             self.nodes, self.states = _grown(self.nodes, needed), _grown(self.states, needed)
         if (needed := self.used[tree.EDGES] + edges) > len(self.edges):

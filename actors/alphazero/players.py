@@ -19,6 +19,8 @@ from games.game import Array, Game, States
 VALUE_SCALE = 0.3
 
 _LONGEST_MOVE = 3600  # seconds
+_SPECULATION = 8  # simulations. Further ahead, wrong guesses cost what the larger batch saves
+_LONG_SEARCH = 32  # simulations
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,9 @@ class PolicyValue(NetworkPolicy):
         seconds: float | None = None,
     ) -> SearchOutput:
         value_scale = self.value_scale if value_scale is None else value_scale
-        config = SearchConfig(simulations, value_scale, self.unit, seconds)
+        # Other batches round differently, so self-play and the short searches of ratings keep theirs.
+        speculation = _SPECULATION if noise is None and simulations >= _LONG_SEARCH else 0
+        config = SearchConfig(simulations, value_scale, self.unit, seconds, speculation)
         return search(game, states, partial(self._evaluate, game, bfloat16), config, noise)
 
     def with_options(

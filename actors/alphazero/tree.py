@@ -31,7 +31,7 @@ NODE = np.dtype(
 EDGE = np.dtype(
     [
         ("move", np.int32),
-        ("child", np.int32),  # 0 until it is visited
+        ("child", np.int32),  # 0 until it is made, which `foresee` does before its first visit
         ("visits", np.int32),
         ("logit", np.float32),
         ("prior", np.float32),  # or the outcome's probability
@@ -105,8 +105,9 @@ def expand(
     legal: Array,
     outputs: Array,
     scoring: Scoring,
+    visit: bool,
 ) -> None:
-    """Fill in the `leaves`, and back them up. `legal` and `outputs` skip finished games."""
+    """Fill in the `leaves` and, to `visit` them, back them up. `legal` and `outputs` skip finished games."""
     row, scores = 0, np.empty(legal.shape[1], np.float32)
     for index, node in enumerate(leaves):
         leaf, turn = nodes[node], turns[index]
@@ -127,15 +128,57 @@ def expand(
             for i in range(count):
                 edges[first + i]["prior"] = scores[i]
             used[EDGES], row = first + count, row + 1
-        while nodes[node]["parent"] >= 0:
-            child, node = nodes[node], nodes[node]["parent"]
-            edge = edges[child["arrival"]]
-            edge["value"] = child["value"] if child["seat"] == nodes[node]["seat"] else -child["value"]
-            edge["visits"], edge["proven"] = edge["visits"] + 1, child["proven"]
-            if nodes[node]["chance"]:
-                _revise_chance(nodes, edges, node)
-            else:
-                _revise(nodes, edges, node, scoring, scores)
+        if visit:
+            _back_up(nodes, edges, node, scoring, scores)
+
+
+@kernel
+def foresee(
+    nodes: Array, edges: Array, used: Array, noise: Array, schedule: Array, scoring: Scoring
+) -> tuple[Array, Array, Array]:
+    """Add the leaves that a lone tree is likely to need next. Returns them, their parents and their moves.
+
+    It rehearses a simulation at each progress in `schedule`, and then takes them all back. A new leaf counts
+    as a dead end that is worth what its parent is, so the first guess is right and the others often are.
+    """
+    chosen, count = np.empty((3, len(schedule)), np.int64), 0
+    scores, saved = np.empty(noise.shape[1], np.float32), []
+    for progress in schedule:
+        if nodes[0]["proven"]:
+            break
+        parent, edge = _descend(nodes, edges, noise, progress, scoring, scores)
+        if not edges[edge]["child"]:
+            chosen[0, count] = _link(nodes, edges, used, parent, edge)
+            chosen[1, count], chosen[2, count] = parent, edges[edge]["move"]
+            leaf, count = nodes[chosen[0, count]], count + 1
+            leaf["seat"], leaf["value"] = nodes[parent]["seat"], nodes[parent]["value"]
+            leaf["chance"], leaf["proven"] = False, True
+        node = edges[edge]["child"]
+        while node:
+            arrival, above = edges[nodes[node]["arrival"]], nodes[nodes[node]["parent"]]
+            saved.append((node, arrival["visits"], arrival["value"], above["value"], above["next"]))
+            node = nodes[node]["parent"]
+        _back_up(nodes, edges, edges[edge]["child"], scoring, scores)
+    for node, visits, edge_value, value, following in saved[::-1]:
+        arrival, above = edges[nodes[node]["arrival"]], nodes[nodes[node]["parent"]]
+        arrival["visits"], arrival["value"] = visits, edge_value
+        above["value"], above["next"] = value, following
+        arrival["proven"] = above["proven"] = False  # or no simulation would have gone this way
+    return chosen[0, :count], chosen[1, :count], chosen[2, :count]
+
+
+@kernel
+def advance(nodes: Array, edges: Array, noise: Array, schedule: Array, scoring: Scoring) -> int:
+    """Run a lone tree's simulations, up to the first whose leaf was not foreseen. Returns how many ran."""
+    scores = np.empty(noise.shape[1], np.float32)
+    for done, progress in enumerate(schedule):
+        if nodes[0]["proven"]:
+            return done
+        leaf = edges[_descend(nodes, edges, noise, progress, scoring, scores)[1]]["child"]
+        if not leaf:
+            return done
+        _back_up(nodes, edges, leaf, scoring, scores)
+    return len(schedule)
 
 
 @kernel
@@ -158,6 +201,32 @@ def conclude(nodes: Array, edges: Array, noise: Array, scoring: Scoring) -> tupl
             policies[root, edge["move"]] = scores[i]
             values[root] += scores[i] * (edge["value"] if edge["visits"] else nodes[root]["value"])
     return actions, policies, values
+
+
+@inlined
+def _descend(
+    nodes: Array, edges: Array, noise: Array, progress: float, scoring: Scoring, scores: Array
+) -> tuple[int, int]:
+    """The last node and edge of a lone tree's next simulation. The edge's child is missing, or unvisited."""
+    _score(nodes, edges, 0, scoring, scores)
+    node, edge = 0, _halve(nodes, edges, 0, scores, noise, progress)
+    while edges[edge]["child"] and (edges[edge]["visits"] or nodes[edges[edge]["child"]]["chance"]):
+        node = edges[edge]["child"]
+        edge = nodes[node]["next"]
+    return node, edge
+
+
+@inlined
+def _back_up(nodes: Array, edges: Array, node: int, scoring: Scoring, scores: Array) -> None:
+    while nodes[node]["parent"] >= 0:
+        child, node = nodes[node], nodes[node]["parent"]
+        edge = edges[child["arrival"]]
+        edge["value"] = child["value"] if child["seat"] == nodes[node]["seat"] else -child["value"]
+        edge["visits"], edge["proven"] = edge["visits"] + 1, child["proven"]
+        if nodes[node]["chance"]:
+            _revise_chance(nodes, edges, node)
+        else:
+            _revise(nodes, edges, node, scoring, scores)
 
 
 @inlined
