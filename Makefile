@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-BENCHMARKS := presets game_speed check_speed solvers factored search_speed buffers driver_throughput soak alphazero report scaling \
+BENCHMARKS := presets game_speed check_speed solvers factored search_speed move_latency serving buffers driver_throughput soak alphazero report scaling \
 	busy.shards busy.costly busy.light
 PEERS := .venv-peers
 OLDEST_RAY := $(shell sed -n 's/.*"ray\[default\]>=\([0-9.]*\).*/\1/p' pyproject.toml)

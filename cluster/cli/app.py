@@ -13,6 +13,7 @@ from cluster.cli.commands import (
     matches,
     positions,
     runs,
+    serve,
     studies,
     training,
 )
@@ -37,7 +38,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     ),
     "Inspect": (runs.status, runs.standings, studies.compare, runs.ui, runs.sync),
     "Measure": (matches.evaluate, matches.arena, positions.solve, positions.analyze, positions.play),
-    "Other": (export.export, engine.gtp, catalogue.check, catalogue.list_),
+    "Other": (export.export, serve.serve, engine.gtp, catalogue.check, catalogue.list_),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -62,6 +62,7 @@ class MnkGame(Native, FusedSearch, Solvable):
             action_names=[f"c{column + 1}" for column in range(columns)] if gravity else None,
             to_text=self._to_text,
             from_text=self._from_text,
+            stones=self._owners,
             in_a_row=k,
         )
         images = self.symmetries().observations[:, : len(cells)]
@@ -163,9 +164,12 @@ class MnkGame(Native, FusedSearch, Solvable):
             pictures.append("\n".join(lines))
         return pictures
 
-    def _to_text(self, state: Array) -> str:
+    def _owners(self, state: Array) -> Array:
         first, second = self.stones(state[None])[0].astype(int)
-        return grids.write_position(first - second, self.columns, (first - second).sum())
+        return np.asarray(first - second)
+
+    def _to_text(self, state: Array) -> str:
+        return grids.write_position(owners := self._owners(state), self.columns, owners.sum())
 
     def _from_text(self, text: str) -> Array:
         listed, seat = grids.read_alternating(text, self.columns, self.rows)

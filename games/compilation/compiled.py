@@ -121,7 +121,7 @@ class Compiled(Game):
         state, write = self.source.state_from(value), self.spec.to_text or describe
         [text] = self.source.map_states(write, state)
         turn = self.source.turn(state)[0]
-        known = np.flatnonzero(self.tree.keys == self.source.keys(state)[0]) if turn >= 0 else []
+        known = np.flatnonzero(turn >= 0 and self.tree.keys == self.source.keys(state)[0])
         fits = (self.tree.turn == turn) & (self.tree.info == known[0] if len(known) else True)
         alike = np.flatnonzero(fits).astype(np.int32)
         for nodes in np.split(alike, range(_AT_ONCE, len(alike), _AT_ONCE)):

@@ -1,4 +1,4 @@
-"""Finds games that the champion loses, and tells them move by move."""
+"""Finds games that the champion loses."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,27 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.opponents.baselines import BASELINES, load_baseline
-from actors.players.history import unmerge_for
-from actors.players.player import Player, Policy
+from actors.opponents.gtp.command import is_engine
+from actors.players.player import Player
 from actors.players.table import Table
 from actors.rollouts.jobs import LocalPool
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import losing_line
 from games.exact.response import best_response
-from games.game import Array, Game, States
+from games.game import Array, Game
 from games.loading import restore_game
-from games.rules import CHANCE
+from games.plugins.user_code import UserCode
 from league.evaluation.matches import Sample, Sampling, measurable, play_matches, table_of
-from league.players import with_search
+from league.players import Entrant, with_search
 from league.rating.standings import Standings
-from league.reporting.formatting import figure, percent
+from league.reporting.annotation import Replay, Telling, annotate
+from league.reporting.formatting import figure
 from league.reporting.tables import rated_name
-from league.storage.records import Exploit, Member
+from league.storage.records import Exploit, LowerBound, Member
 from league.storage.run import Run
 
 _TABLE_GAMES, _SAMPLED_GAMES = 2000, 40
 _RIVALS_TRIED = 3
-_STEPS_SHOWN = 300  # the last of a longer game
 
 
 class Loss(NamedTuple):
@@ -38,38 +38,45 @@ class Loss(NamedTuple):
     opening: int = 0  # how many of the moves were random
 
 
-class Step(NamedTuple):
-    caption: str
-    picture: str  # after the move
-    own: bool  # the champion's move
-
-
-class Replay(NamedTuple):
-    title: str
-    description: str
-    steps: list[Step]
-
-
 def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
-    """Up to one for each seat, from the strongest opponent that is to be had."""
+    """Up to one for each seat, from the opponent that wins most from it."""
     file = run.member(champion)
     game = restore_game(file.game, file.node_budget)
     player = with_search(game, file.frozen.to_player(), champion.simulations)
-    bound = champion.lower_bound
     if champion.exploits:
         losses = list(_recorded(champion.exploits))
     elif isinstance(game, Compiled) and measurable(game, player):
         losses = list(_to_best_response(*table_of(game, player)))
-    elif bound and bound.lost is not None and bound.seat is not None:
-        description = (
-            f"An exploiter trained against it for {bound.training_games:,} games, then made a mean payoff "
-            f"of {figure(bound.payoff)} in {bound.scoring_games:,} new ones, in both seats. It won this one."
-        )
-        losses = [Loss("The exploiter", bound.seat, bound.lost, description)]
     else:
-        losses = _to_rivals(game, player, _rivals(run, standings, champion, game))
-    game, [seated] = unmerge_for(game, player)
-    return [_annotate(game, rated_name(champion), seated, loss) for loss in losses]
+        winnings, exploited = _winnings(standings, champion), _to_exploiter(champion.lower_bound)
+        if exploited and champion.lower_bound:
+            winnings = {rival: won for rival, won in winnings.items() if won > champion.lower_bound.payoff}
+        losses = _to_rivals(game, player, _rivals(run, standings, winnings, game)) or exploited
+    return [_tell(game, rated_name(champion), player, loss) for loss in losses]
+
+
+def losses_to(game: Game, member: Entrant, rival: Entrant) -> list[Replay]:
+    """Up to one for each seat, from a few new games."""
+    losses = _to_rivals(game, member.player, iter([rival]))
+    return [_tell(game, member.name, member.player, loss) for loss in losses]
+
+
+def _tell(game: Game, name: str, player: Player, loss: Loss) -> Replay:
+    names = (loss.opponent, name) if loss.seat else (name, loss.opponent)
+    telling = Telling(loss.moves, names, loss.seat, loss.opening, player)
+    return annotate(
+        game, telling, player, f"As the {('first', 'second')[loss.seat]} player", loss.description
+    )
+
+
+def _to_exploiter(bound: LowerBound | None) -> list[Loss]:
+    if bound is None or bound.lost is None or bound.seat is None:
+        return []
+    description = (
+        f"An exploiter trained against it for {bound.training_games:,} games, then made a mean payoff "
+        f"of {figure(bound.payoff)} in {bound.scoring_games:,} new ones, in both seats. It won this one."
+    )
+    return [Loss("The exploiter", bound.seat, bound.lost, description)]
 
 
 def _to_best_response(game: Compiled, table: Array) -> Iterator[Loss]:
@@ -118,20 +125,35 @@ def _record_in_seat(rival: str, sample: Sample, seat: int) -> str:
     return f"{rival} won {(payoffs < 0).sum()} of {len(payoffs)} new games against the champion in this seat."
 
 
-def _rivals(run: Run, standings: Standings, champion: Member, game: Game) -> Iterator[tuple[str, Player]]:
-    """The members and built-in baselines that won most rating games against it."""
-    members = {member.hash: member for member in standings.active.values()}
-    won: dict[str, float] = {}
+def _winnings(standings: Standings, champion: Member) -> dict[str, float]:
+    """The mean payoff against it of each active member and baseline that won a rating game from it."""
+    won, retired = {}, {m.hash for m in standings.members.values() if not standings.active_with(m.hash)}
     for rival, pairing in standings.results(champion.hash).items():
-        share = pairing.loss if pairing.player == champion.hash else pairing.win
-        if share and (rival in members or (rival.partition(":")[0] in BASELINES and "value=" not in rival)):
-            won[rival] = share
-    for rival in sorted(won, key=lambda rival: -won[rival])[:_RIVALS_TRIED]:
-        if member := members.get(rival):
+        own = pairing.player == champion.hash
+        if (pairing.loss if own else pairing.win) and rival not in retired:
+            won[rival] = -pairing.payoff if own else pairing.payoff
+    return won
+
+
+def _rivals(
+    run: Run, standings: Standings, winnings: dict[str, float], game: Game
+) -> Iterator[tuple[str, Player]]:
+    """Those that won most, of all that can be played here without starting another program."""
+    sources = run.manifest().sources
+    known = (r for r in winnings if standings.active_with(r) or _is_self_contained(r, sources))
+    for rival in sorted(known, key=lambda rival: -winnings[rival])[:_RIVALS_TRIED]:
+        if member := standings.active_with(rival):
             frozen = run.member(member).frozen
             yield rated_name(member), with_search(game, frozen.to_player(), member.simulations)
         else:
-            yield rival, load_baseline(rival, game)[0]
+            yield rival, load_baseline(rival, game, sources.get(rival))[0]
+
+
+def _is_self_contained(baseline: str, sources: dict[str, str]) -> bool:
+    """Whether it is built in, or a user's bot whose source the run holds."""
+    if UserCode.is_reference(baseline) and not is_engine(baseline):
+        return baseline in sources
+    return baseline.partition(":")[0] in BASELINES and "value=" not in baseline
 
 
 def _sample(game: Game, player: Player, opponent: Player, sampling: Sampling) -> Sample:
@@ -147,33 +169,3 @@ def _costliest(sample: Sample, seat: int) -> int | None:
     return min(
         lost, key=lambda n: (repeats[sample.lines[n]] * sample.payoffs[n], len(sample.lines[n])), default=None
     )
-
-
-def _annotate(game: Game, name: str, player: Player, loss: Loss) -> Replay:
-    skipped = max(0, len(loss.moves) - _STEPS_SHOWN)
-    state = game.replay(loss.moves[:skipped])
-    steps = [Step(f"After {skipped:,} moves" if skipped else "The start", game.render(state)[0], False)]
-    for number, move in enumerate(loss.moves[skipped:], skipped):
-        turn = int(game.turn(state)[0])
-        [called] = game.move_names(state, np.array([move]))
-        own = turn == loss.seat and number >= loss.opening
-        if turn == CHANCE:
-            caption = f"Chance draws {called}"
-        elif number < loss.opening:
-            caption = f"The random opening plays {called}"
-        else:
-            caption = f"{name if own else loss.opponent} plays {called}"
-        if own:
-            caption += _probability_note(game, player, state, move)
-        state = game.step(state, np.array([move]))
-        steps.append(Step(caption, game.render(state)[0], own))
-    stake = f" {figure(abs(float(game.payoff(state)[0])))}" * game.graded
-    limit = " at the move limit" * bool(game.capped(state)[0])
-    steps.append(Step(f"{name} loses{stake}{limit}", steps[-1].picture, True))
-    return Replay(f"As the {('first', 'second')[loss.seat]} player", loss.description, steps)
-
-
-def _probability_note(game: Game, player: Player, state: States, move: int) -> str:
-    if not isinstance(player, Policy):
-        return ""
-    return f", as it does here {percent(float(player.probabilities(game, state)[0, move]))} of the time"

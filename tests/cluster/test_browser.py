@@ -1,24 +1,22 @@
 """Chromium follows the link that `train` prints, to a real MLflow server on loopback."""
 
 import re
-import shutil
 from contextlib import closing
 from urllib.parse import urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import chromium, needs_chromium
 from tests.support.mlflow_server import MlflowServer
 from tests.support.small_runs import quick
 
-CHROMIUM = shutil.which("chromium")
 PATIENCE = 180_000  # milliseconds; MLflow's pages are heavy
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="no `chromium` on the PATH; `apt-get install chromium` adds it")
+@needs_chromium
 def test_the_standings_are_at_the_link_and_the_report_is_one_click_away(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("cluster.training.reporter._SERVER_TIMEOUT", PATIENCE / 1000)
-    with closing(MlflowServer(tmp_path / "server")) as server, sync_playwright() as playwright:
+    with closing(MlflowServer(tmp_path / "server")) as server, chromium() as browser:
         server.start()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)
         trained = cli("train", *quick("mlflow.enabled=true"), "--out", tmp_path / "run")
@@ -28,9 +26,6 @@ def test_the_standings_are_at_the_link_and_the_report_is_one_click_away(cli, tmp
         assert link in trained.err  # as soon as there is one, for those who watch
         assert cli("evaluate", model, "--json").json["exploitability"] == champion["exploitability"]
 
-        # No name resolves, so neither Chromium's own services nor a page can leave this machine.
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=offline)
         page, hosts = browser.new_page(viewport={"width": 1800, "height": 1000}), set()
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
@@ -44,6 +39,7 @@ def test_the_standings_are_at_the_link_and_the_report_is_one_click_away(cli, tmp
         replay = report.locator(".replay").first
         replay.get_by_label("Forward").click()
         expect(replay.locator(".step:visible")).to_contain_text(" plays ", timeout=PATIENCE)
-        replay.get_by_label("Move").press("End")
+        assert replay.locator(".cell.last.stone-x").count() == 1 and replay.locator(".curve circle").count()
+        replay.get_by_label("Move", exact=True).press("End")
         expect(replay.locator(".step:visible")).to_contain_text(f"{champion['name']} loses", timeout=PATIENCE)
         assert hosts - {None} == {"127.0.0.1"}

@@ -1,5 +1,6 @@
 """A run's report: one HTML file that requests nothing. The template escapes all that it is given."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -8,13 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from league.rating.standings import Standings
 from league.reporting import tables
+from league.reporting.annotation import Replay
 from league.reporting.formatting import figure, percent
 from league.reporting.html.charts import across, charts
 from league.reporting.html.family_tree import family_tree
 from league.reporting.html.heat_map import heat_map
 from league.reporting.html.opponents import opponent_shares
 from league.reporting.lineage import fork_sentence
-from league.reporting.replays import Replay, replays
+from league.reporting.replays import replays
 from league.reporting.tables import mixture_player_name
 from league.reporting.verdict import verdict
 from league.secrets import redact
@@ -22,6 +24,7 @@ from league.storage.records import Generation, Member
 from league.storage.run import Run
 
 _MEMBERS_LISTED = 1000
+_DRAWN = "stones", "last", "better", "value", "blunder"
 # Columns that a page of up to so many pixels leaves out, as MLflow's pane may be that narrow.
 _SPARE = {"Role": 1000, "Generation": 1000, "Nash weight": 700, "Nash average": 560}
 _INTERVAL = re.compile(r" (?=[(±])")  # the only place where a cell of a narrow table may break
@@ -83,11 +86,19 @@ def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> 
     return found, f"No game that {name} loses was found, which does not show that there is none."
 
 
+def _drawn(replay: Replay) -> str:
+    """What the script draws: the board and the value curve. The captions are in the page already."""
+    steps = [{key: getattr(step, key) for key in _DRAWN} for step in replay.steps]
+    return json.dumps({"board": replay.board, "steps": steps}, separators=(",", ":"))
+
+
 @cache
 def _template() -> Template:
     loader = PackageLoader("league.reporting.html", "")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(figure=figure, percent=percent, split_at_interval=_INTERVAL.split)
+    environment.filters.update(
+        figure=figure, percent=percent, split_at_interval=_INTERVAL.split, drawn=_drawn
+    )
     return environment.get_template("report.html")

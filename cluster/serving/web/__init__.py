@@ -1,0 +1,1 @@
+"""`selfplay serve`: a run's players behind an HTTP API, and a page to play them on."""
