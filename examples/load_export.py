@@ -4,6 +4,7 @@
     python examples/load_export.py player.onnx
 
 Run as a script, it checks the file's own test vectors. ONNX needs numpy and onnxruntime; JSON needs nothing.
+It never searches. To play an export of RUN:simulations=N at its full strength, use play_with_search.py.
 
 A mixture, such as RUN@nash, draws one of its members for each game:
 

@@ -1,8 +1,9 @@
 """A ladder of difficulty levels from one run, rising in even steps from random play to the champion.
 
 The champion's noise is tuned until neighbours' gaps are equal, and an earlier member takes a place
-wherever it fits. Other games than those that chose the ladder then confirm each gap. The least exploitable
-member need not be strong, so the best rated takes the champion's place if it is a whole level above it.
+wherever it fits. A champion that can search is tuned by its simulations and, below those, its temperature.
+Other games than those that chose the ladder then confirm each gap. The least exploitable member need not be
+strong, so the best rated takes the champion's place if it is a whole level above it.
 """
 
 import logging
@@ -21,9 +22,10 @@ from actors.rollouts.jobs import LocalPool
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
+from league.evaluation.level_costs import default_simulations, seconds_per_move
 from league.evaluation.matches import Match, Sampling, measurable, play_matches
 from league.evaluation.openings import default_length
-from league.players import load_players, with_noise
+from league.players import StoredMember, load_players, to_entrant, with_noise
 from league.rating.elo import POINTS, Z95
 from league.rating.standings import Standings
 from league.storage.run import Run
@@ -32,6 +34,7 @@ MAX_LEVELS = 12
 LEAST_SCORE = 0.55  # against the level below; nobody would notice less, however exact it is
 RISK = 0.05  # that any gap is confirmed wrongly
 _CHOOSING, _CONFIRMING = 800, 2000  # games a pair
+_SEARCHING = 4  # times fewer games where either side searches
 _SEED = 0x1E7E15  # apart from the seeds of runs, whose rating games chose the champion
 _TUNINGS = 3
 _FIT = 1.5  # a member's gaps may be this many times wider, or narrower, than an even step
@@ -42,11 +45,18 @@ log = logging.getLogger("selfplay")
 class Level(NamedTuple):
     member: str | None  # None for random play
     noise: float = 0.0
+    simulations: int = 0
+    temperature: float | None = None  # None for the member's own
+
+    @property
+    def options(self) -> str:
+        given = {"simulations": self.simulations, "temperature": self.temperature, "noise": self.noise}
+        return ",".join(f"{key}={value:.10g}" for key, value in given.items() if value)
 
     @property
     def name(self) -> str:
         """`MEMBER[:options]`, as it may follow `RUN@`. Random play is the baseline `random`."""
-        return (self.member or "random") + (f":noise={self.noise:g}" if self.noise else "")
+        return (self.member or "random") + (self.options and f":{self.options}")
 
 
 RANDOM = Level(None)
@@ -67,13 +77,14 @@ class Ladder:
     champion: str
     levels: list[Level]  # the weakest first
     matches: list[Match]  # each level's against the one below, and the first's against random play
+    seconds: list[float]  # each level's time per move, on this machine
 
 
-def build_ladder(run: Run, count: int) -> Ladder:
-    """`count` levels, or as many as can be told apart."""
+def build_ladder(run: Run, count: int, simulations: int | None = None) -> Ladder:
+    """`count` levels, or as many as can be told apart. `simulations` are the top's, in place of a default."""
     if not 2 <= count <= MAX_LEVELS:
         raise UserError(f"a ladder has from 2 to {MAX_LEVELS} levels, not {count}")
-    estimator = _GapEstimator(run)
+    estimator = _GapEstimator(run, simulations)
     # Bonferroni's correction, over every gap of every ladder that might be tried.
     sigmas = NormalDist().inv_cdf(1 - RISK / math.comb(count, 2))
     while count > 1:
@@ -84,31 +95,53 @@ def build_ladder(run: Run, count: int) -> Ladder:
             log.info("confirming their gaps")
             gaps = estimator.gaps([RANDOM, *levels], confirming=count)
             if all(gap.size >= estimator.least and gap.sigmas > sigmas for gap in gaps[1:]):
-                return Ladder(estimator.game, estimator.champion, levels, [gap.match for gap in gaps])
+                return _ladder(estimator, levels, gaps)
         count = int(min(count - 1, height / estimator.least + 1))
-    [gap] = estimator.gaps([RANDOM, estimator.top], confirming=1)
-    return Ladder(estimator.game, estimator.champion, [estimator.top], [gap.match])
+    return _ladder(estimator, [estimator.top], estimator.gaps([RANDOM, estimator.top], confirming=1))
+
+
+def _ladder(estimator: "_GapEstimator", levels: list[Level], gaps: list[Gap]) -> Ladder:
+    seconds = [seconds_per_move(estimator.game, estimator.player(level)) for level in levels]
+    return Ladder(estimator.game, estimator.champion, levels, [gap.match for gap in gaps], seconds)
 
 
 def _choose(estimator: "_GapEstimator", count: int, sigmas: float) -> list[Level]:
-    ladder = _even_noise(estimator, count)
+    ladder = _even_steps(estimator, count)
     step = float(np.mean([gap.size for gap in estimator.gaps(ladder)]))
     for place in range(count - 1, 0, -1) if step >= estimator.least else ():
-        ladder[place] = _member_between(estimator, ladder, place, step, sigmas) or ladder[place]
+        # Sampled games against a search are too few to tell whether a member fits below it.
+        if isinstance(estimator.game, Compiled) or not ladder[place + 1].simulations:
+            ladder[place] = _member_between(estimator, ladder, place, step, sigmas) or ladder[place]
     return ladder[1:]
 
 
-def _even_noise(estimator: "_GapEstimator", count: int) -> list[Level]:
-    """Random play, then the top member with ever less noise: measure the gaps, and space them anew."""
+def _even_steps(estimator: "_GapEstimator", count: int) -> list[Level]:
+    """Random play, then the top member with ever less handicap: measure the gaps, and space them anew."""
 
     def ladder() -> list[Level]:
-        return [RANDOM, *(estimator.top._replace(noise=float(f"{root**2:.2g}")) for root in roots[1:])]
+        return [RANDOM, *(_weakened(estimator.game, estimator.top, float(each)) for each in handicaps[1:])]
 
-    roots = np.linspace(1, 0, count + 1)  # of the noise, since the first few blunders cost the most
+    handicaps = np.linspace(1, 0, count + 1)
     for _ in range(_TUNINGS):
         heights = np.cumsum([0, *(max(gap.size, 1e-9) for gap in estimator.gaps(ladder()))])
-        roots = np.interp(np.linspace(0, heights[-1], count + 1), heights, roots)
+        handicaps = np.interp(np.linspace(0, heights[-1], count + 1), heights, handicaps)
     return ladder()
+
+
+def _weakened(game: Game, top: Level, handicap: float) -> Level:
+    """From the top itself, at 0, to random play, at 1. A search shrinks first, and then its network warms."""
+    # A compiled game's matches have no openings, so two searches without noise would repeat one game.
+    if not top.simulations or isinstance(game, Compiled):
+        return top._replace(noise=_rounded(handicap**2))  # since the first few blunders cost the most
+    if handicap <= 0.5:
+        simulations = round(_rounded(top.simulations ** (1 - 2 * handicap))) if handicap else top.simulations
+        return top._replace(simulations=min(simulations, top.simulations) if simulations > 1 else 0)
+    temperature = min((2 * handicap - 1) / max(1 - handicap, 1e-9), 1000)
+    return Level(top.member, temperature=_rounded(temperature) if temperature >= 0.01 else None)
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.2g}")
 
 
 def _member_between(
@@ -131,10 +164,10 @@ def _member_between(
 class _GapEstimator:
     """Measures gaps between a run's members. No two matches share a seed."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, simulations: int | None) -> None:
         self._run, self.game = run, load_players([f"{run.location}@champion"]).game
         self._standings = Standings(run.generations())
-        self._players: dict[tuple[str, bool], Player] = {}
+        self._players: dict[tuple[Level, bool], Player] = {}
         self._matches: dict[tuple[Level, Level, int], Match] = {}
         rows = [row for row in self._standings.table()[0] if row.name in self._standings.active]
         strength = {row.name: row.elo or row.score or 0.0 for row in rows}
@@ -145,7 +178,7 @@ class _GapEstimator:
         best = max(distinct.values(), key=strength.__getitem__)
         if strength[best] > strength[top] and self.gaps([Level(top), Level(best)])[0].size >= self.least:
             top = best
-        self.top = Level(top)
+        self.top = self._searching(top, simulations)
         self.weaker = [Level(n) for n in distinct.values() if strength[n] < strength[top]]  # rising
 
     def gaps(self, ladder: Sequence[Level], confirming: int = 0) -> list[Gap]:
@@ -160,6 +193,20 @@ class _GapEstimator:
         sample = gap.match.sample
         return sample is not None and 2 * len(set(sample.games())) < len(sample.lines)
 
+    def player(self, level: Level, tabulated: bool = False) -> Player:
+        if level.member is None:
+            return Uniform()
+        return with_noise(self._member(level._replace(noise=0.0), tabulated), level.noise)
+
+    def _searching(self, member: str, asked: int | None) -> Level:
+        """With the search that was asked for, or else with the default one, unless that makes it weaker."""
+        if asked is not None:
+            self.player(Level(member, simulations=asked))  # which refuses one that the member cannot make
+            return Level(member, simulations=asked)
+        plain, rated_with = Level(member), self._run.manifest().config["league"].get("simulations")
+        top = plain._replace(simulations=default_simulations(self.game, self.player(plain), rated_with))
+        return plain if top == plain or self.gaps([plain, top])[0].size < 0 else top
+
     def _match(self, player: Level, opponent: Level, confirming: int) -> Match:
         key, game = (player, opponent, confirming), self.game
         if key not in self._matches:
@@ -168,29 +215,27 @@ class _GapEstimator:
                 games //= 4  # a score tells more than a win does
             elif game.graded:
                 games *= 5  # and a hand less
+            if player.simulations or opponent.simulations:
+                games //= _SEARCHING
             # A large tree is quicker to sample than to sweep, so it is swept only to confirm.
             compiled = isinstance(game, Compiled)
             rough = isinstance(game, Compiled) and not game.small and not confirming
             opening = 0 if compiled else default_length(game, Sampling.games)  # one length for every gap
             sampling = Sampling(games, opening, (_SEED, len(self._matches)), 400, always=rough, measure=False)
-            pair = self._player(player, not rough), self._player(opponent, not rough)
+            pair = self.player(player, not rough), self.player(opponent, not rough)
             [self._matches[key]] = play_matches(game, [pair], LocalPool(game), sampling)
         return self._matches[key]
 
-    def _player(self, level: Level, tabulated: bool) -> Player:
-        if level.member is None:
-            return Uniform()
-        return with_noise(self._member(level.member, tabulated), level.noise)
-
-    def _member(self, name: str, tabulated: bool) -> Player:
-        """`tabulated` asks a network about each state once, however many levels it makes."""
-        if (name, tabulated) not in self._players:
-            game = self.game
-            player = self._run.member(self._standings.members[name]).frozen.to_player().with_options(game)
+    def _member(self, level: Level, tabulated: bool) -> Player:
+        """`tabulated` asks a network about each state once, however many noisy levels it makes."""
+        if (level, tabulated) not in self._players:
+            game, name = self.game, str(level.member)
+            stored = StoredMember(name, self._run.member(self._standings.members[name]), level.options)
+            player = to_entrant(stored, game).player
             if tabulated and isinstance(game, Compiled) and isinstance(player, Policy):
                 player = Table(game.tree.keys, tabulate(game, player)) if measurable(game, player) else player
-            self._players[name, tabulated] = player
-        return self._players[name, tabulated]
+            self._players[level, tabulated] = player
+        return self._players[level, tabulated]
 
 
 def _contest_gap(game: Game, match: Match) -> Gap:

@@ -1,6 +1,5 @@
 """How a game's positions and actions are written down, in words that are enough to write an encoder from."""
 
-import ast
 import inspect
 from collections import Counter
 from typing import Any
@@ -16,6 +15,7 @@ from games.encoding import Encoding
 from games.errors import UserError
 from games.game import Game
 from games.plugins.user_code import UserCode
+from league.export.quoting import quote
 
 _WRITTEN = (  # what `games.backends.describe` does
     "a string as it is, and anything else in Python's notation, but with a list or an array as a tuple, "
@@ -31,7 +31,7 @@ def describe_actions(game: Game) -> str:
 
 
 def describe_key(game: Game) -> dict[str, Any]:
-    return {"key": _encoding(game).key, "source": _method(game, "information") or _method(game, "describe")}
+    return {"key": _encoding(game).key, **quote(game, "information", "describe")}
 
 
 def describe_hash(game: Game) -> str:
@@ -70,7 +70,7 @@ def describe_observation(game: Game) -> dict[str, Any]:
     for size, meaning in _encoding(game).inputs:
         fields.append({"start": start, "size": size, "meaning": meaning})
         start += size
-    return {"size": game.observation_size, "fields": fields, "source": _method(game, "observe")}
+    return {"size": game.observation_size, "fields": fields, **quote(game, "observe")}
 
 
 def _encoding(game: Game) -> Encoding:
@@ -81,22 +81,6 @@ def _encoding(game: Game) -> Encoding:
         return _users(game)
     rules: Any = source.rules if isinstance(source, Interpreted) else source
     return _openspiel(rules, game) if isinstance(rules, OpenSpiel) else rules.encoding()
-
-
-def _method(game: Game, name: str) -> str | None:
-    """The source of one method of a user's game; the rest of their file stays their own."""
-    text = game.identity.source
-    if text is None or not UserCode.is_reference(game.name):
-        return None
-    code = UserCode.read(game.name, text)
-    found = [
-        ast.unparse(method)
-        for cls in ast.walk(ast.parse(code.class_source()))
-        if isinstance(cls, ast.ClassDef) and cls.name == code.name
-        for method in cls.body
-        if isinstance(method, ast.FunctionDef) and method.name == name
-    ]
-    return "\n\n".join(found) or None
 
 
 def _users(game: Game) -> Encoding:
@@ -128,7 +112,8 @@ def _fast(game: Fast) -> Encoding:
         else "3 + the mover's seat" + " + 65536 * moves so far" * bool(limited)
     )
     ours = not UserCode.is_reference(game.name)  # and so its docstring describes its observation
-    seen = " ".join(str(inspect.getdoc(rules)).split()) if ours else "It is what the rules' observe() gives."
+    told = inspect.getdoc(type(rules))  # the class's, which may be inherited
+    seen = " ".join(str(told).split()) if ours else "It is what the rules' observe() gives."
     if board := game.spec.board:
         seen = f"{board[0]} planes of {board[1]}×{board[2]} cells come first, each row by row. {seen}"
     return Encoding(

@@ -17,25 +17,33 @@ from games.errors import UserError
 from games.game import Array
 
 _OPSET = 17  # the first with layer normalisation, and old enough for most runtimes
-_OUTPUT = "probabilities"
 _TESTED_TORCH = "2.13"
 
 log = logging.getLogger("selfplay")
 
 
 class _PolicyGraph(nn.Module):
-    def __init__(self, network: NetworkPolicy, noise: float, actions: int) -> None:
+    """It gives the probabilities and, if `valued`, the logits and the value."""
+
+    def __init__(self, network: NetworkPolicy, noise: float, actions: int, valued: bool) -> None:
         super().__init__()
         module = build_module(network.architecture)
         write_weights(module, network.weights)
         self.scorer = module.own if isinstance(module, UserModule) else module
-        self.greedy, self.noise, self.actions = network.greedy, noise, actions
+        self.greedy, self.temperature = network.greedy, network.temperature
+        self.noise, self.actions, self.valued = noise, actions, valued
 
-    def forward(self, observation: Tensor, legal: Tensor) -> Tensor:
-        scores = self.scorer(observation.clone())[:, : self.actions]
-        scores = torch.where(legal, scores, -torch.inf)
-        probs = _evenly(scores == scores.amax(1, keepdim=True)) if self.greedy else scores.softmax(1)
-        return (1 - self.noise) * probs + self.noise * _evenly(legal) if self.noise else probs
+    def forward(self, observation: Tensor, legal: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.scorer(observation.clone())
+        logits = outputs[:, : self.actions]
+        scores = torch.where(legal, logits, -torch.inf)
+        if self.greedy:
+            probs = _evenly(scores == scores.amax(1, keepdim=True))
+        else:
+            probs = (scores if self.temperature == 1 else scores / self.temperature).softmax(1)
+        if self.noise:
+            probs = (1 - self.noise) * probs + self.noise * _evenly(legal)
+        return (probs, logits, outputs[:, -1].tanh()) if self.valued else (probs,)
 
 
 class _MixtureGraph(nn.Module):
@@ -45,10 +53,11 @@ class _MixtureGraph(nn.Module):
         super().__init__()
         self.members = nn.ModuleList(members)
 
-    def forward(self, observation: Tensor, legal: Tensor, member: Tensor) -> Tensor:
-        probs = torch.stack([graph(observation, legal) for graph in self.members], 1)
-        drawn = member[:, None] == torch.arange(len(self.members))
-        return (probs * drawn[:, :, None].float()).sum(1)
+    def forward(self, observation: Tensor, legal: Tensor, member: Tensor) -> tuple[Tensor, ...]:
+        drawn = (member[:, None] == torch.arange(len(self.members))).float()
+        outputs = zip(*(graph(observation, legal) for graph in self.members), strict=True)
+        stacks = [torch.stack(each, 1) for each in outputs]
+        return tuple((each * (drawn[:, :, None] if each.dim() == 3 else drawn)).sum(1) for each in stacks)
 
 
 def _evenly(among: Tensor) -> Tensor:
@@ -56,18 +65,25 @@ def _evenly(among: Tensor) -> Tensor:
 
 
 def trace(
-    name: str, networks: Sequence[NetworkPolicy], noise: float, inputs: Mapping[str, Array]
+    name: str,
+    networks: Sequence[NetworkPolicy],
+    noise: float,
+    inputs: Mapping[str, Array],
+    outputs: list[str],
 ) -> onnx.ModelProto:
-    """`inputs` are examples of `observation`, `legal` and, for several networks, `member`."""
+    """`inputs` are examples of `observation`, `legal` and, for several networks, `member`.
+
+    `outputs` name the probabilities alone, or the logits and the value too.
+    """
     count, actions = inputs["legal"].shape
-    graphs = [_PolicyGraph(network, noise, actions) for network in networks]
+    graphs = [_PolicyGraph(network, noise, actions, len(outputs) > 1) for network in networks]
     module = (_MixtureGraph(graphs) if len(graphs) > 1 else graphs[0]).eval()
     # Neither one row nor all of them, so that checking both finds a size that the trace has fixed.
     rows = [0, -1] if count != 2 else [0, 1, 0]
     with warnings.catch_warnings(record=True, action="always") as raised:
         _require_exporter()
         try:
-            model = _export(module, {key: torch.tensor(each[rows]) for key, each in inputs.items()})
+            model = _export(module, {key: torch.tensor(each[rows]) for key, each in inputs.items()}, outputs)
         except Exception as error:
             raise UserError(f"{name} cannot be written as ONNX: {_reason(error)}") from None
     if any(warning.category.__name__ == "TracerWarning" for warning in raised or ()):
@@ -83,7 +99,7 @@ class _Sum(nn.Module):
 def _require_exporter() -> None:
     """Torch has deprecated its tracing exporter. When that goes, the network must not get the blame."""
     try:
-        _export(_Sum(), {"first": torch.ones(2), "second": torch.ones(2)})
+        _export(_Sum(), {"first": torch.ones(2), "second": torch.ones(2)}, ["sum"])
     except Exception as error:
         raise UserError(
             f"the tracing ONNX exporter of torch {torch.__version__} does not work ({_reason(error)}). "
@@ -92,15 +108,15 @@ def _require_exporter() -> None:
         ) from None
 
 
-def _export(module: nn.Module, inputs: Mapping[str, Tensor]) -> onnx.ModelProto:
+def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
     file = io.BytesIO()
     torch.onnx.export(
         module,
         tuple(inputs.values()),
         file,  # type: ignore[arg-type]
         input_names=list(inputs),
-        output_names=[_OUTPUT],
-        dynamic_axes={each: {0: "batch"} for each in (*inputs, _OUTPUT)},
+        output_names=outputs,
+        dynamic_axes={each: {0: "batch"} for each in (*inputs, *outputs)},
         opset_version=_OPSET,
         dynamo=False,  # the other exporter needs onnxscript
     )

@@ -16,6 +16,8 @@ from league.evaluation.matches import measurable, table_of
 from league.export.encodings import describe_hash, describe_key, seats_and_keys
 from league.export.manual import DRAW, TESTS, header, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
+from league.export.quoting import unquoted
+from league.export.searches import searches, without_search
 from league.players import Entrant
 
 MAX_STATES = 2_000_000
@@ -36,16 +38,17 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     if isinstance(player, Members) and not listable:
         return _by_member(game, entrant.name, player)
     if not isinstance(player, Policy):
+        instead = "use --format onnx" if searches(player) else "export a member, with no option but `noise`"
         raise UserError(
             f"{entrant.name} works its moves out as it plays, by search or code that no file of "
-            "probabilities can hold; export a member, with no option but `noise`"
+            f"probabilities can hold; {instead}"
         )
     if listable and isinstance(game, Compiled):
         return _by_key(game, entrant.name, player, isinstance(entrant.player, HistoryPlayer))
     inner, noise = without_noise(player)
     if isinstance(inner, Table) and not isinstance(entrant.player, HistoryPlayer):
         return _by_hash(game, entrant.name, player, inner, noise)
-    instead = "use --format onnx" if is_network(inner) else NEEDS_RULES
+    instead = "use --format onnx" if is_network(without_search(inner)) else NEEDS_RULES
     if isinstance(inner, PlanPolicy):
         instead = "an equilibrium of a factored game cannot be exported, so load it with the Python API"
     if isinstance(entrant.player, HistoryPlayer):
@@ -76,10 +79,11 @@ def _by_key(game: Compiled, name: str, player: Policy, by_history: bool) -> dict
         policy[seats[info]][names[info]] = _listed(table[info], game.tree.legal[info])
     positions = some_positions(game, TESTS)
     infos = game.tree.info[positions.states]
+    encoding = {"key": _HISTORY, **unquoted("the key needs no code")} if by_history else describe_key(game)
     return {
         **header(game, name, _BY_KEY),
         "by_history": by_history,
-        "encoding": {"key": _HISTORY, "source": None} if by_history else describe_key(game),
+        "encoding": encoding,
         "tests": vectors(game, positions, table[infos], key=[names[info] for info in infos]),
         "policy": policy,
     }

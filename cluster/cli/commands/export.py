@@ -20,13 +20,20 @@ def export(
     format: Annotated[
         Format | None, typer.Option(help="json for a table, onnx for a network. Default: the file's suffix.")
     ] = None,
+    value: Annotated[
+        bool,
+        typer.Option("--value", help="Give ONNX an AlphaZero member's logits and value without search too."),
+    ] = False,
     game: GameOption = None,
     node_budget: BudgetOption = None,
 ) -> None:
     """Write a player for use elsewhere, with its input encoding and test vectors."""
     from cluster.cli.handlers.export import run_export
 
-    run_export(player, game, node_budget, out, onnx=_format(format, out) is Format.ONNX)
+    onnx = _format(format, out) is Format.ONNX
+    if value and not onnx:
+        raise UserError("--value adds outputs to an ONNX file, so name one: --out player.onnx")
+    run_export(player, game, node_budget, out, onnx, value)
 
 
 def _format(asked: Format | None, out: str | None) -> Format:

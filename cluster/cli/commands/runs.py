@@ -24,12 +24,22 @@ def standings(
     levels: Annotated[
         int | None, typer.Option(metavar="N", min=2, help="Instead, pick a ladder of N difficulty levels.")
     ] = None,
+    simulations: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="The top level's search; 0 for none. Default: by its cost."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """The league table, with the current ratings."""
     from cluster.cli.handlers.runs import run_standings
 
-    run_standings(run, top, html, levels, json)
+    if simulations is not None and levels is None:
+        raise UserError("--simulations sets the search of the top difficulty level, so it needs --levels")
+    if levels is None:
+        return run_standings(run, top, html, None, json)
+    from cluster.cli.handlers.levels import print_levels
+
+    return print_levels(run, levels, json, simulations, html)
 
 
 def ui(

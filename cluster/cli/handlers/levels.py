@@ -9,10 +9,16 @@ from league.reporting.formatting import figure, percent, rows_of
 from league.storage.run import Run
 
 
-def print_levels(run: str, count: int, json: bool) -> None:
+def print_levels(
+    run: str, count: int, json: bool, simulations: int | None = None, html: str | None = None
+) -> None:
     opened = Run(run)
     opened.manifest()
-    ladder = build_ladder(opened, count)
+    if html is not None:
+        from cluster.cli.handlers.report import write_report
+
+        write_report(opened, html)
+    ladder = build_ladder(opened, count, simulations)
     document = _document(ladder, opened.location, count)
     if json:
         return print_json(document)
@@ -21,6 +27,7 @@ def print_levels(run: str, count: int, json: bool) -> None:
 
 def _document(ladder: Ladder, location: str, asked: int) -> dict[str, Any]:
     location = f"./{location}" if location.startswith("-") else location.rstrip("/")
+    rows = zip(ladder.levels, ladder.matches, ladder.seconds, strict=True)
     return {
         "game": ladder.game.name,
         "asked": asked,
@@ -29,17 +36,24 @@ def _document(ladder: Ladder, location: str, asked: int) -> dict[str, Any]:
         "levels": [
             {
                 "level": number,
-                "player": f"{location}@{level.member}" + (f":noise={level.noise:g}" if level.noise else ""),
+                "player": f"{location}@{level.name}",
                 "member": level.member,
                 "noise": level.noise,
+                "simulations": level.simulations,
+                "temperature": level.temperature,
+                "seconds_per_move": seconds,
                 "score": match.score,
                 "score_low": match.score_interval and match.score_interval[0],
                 "score_high": match.score_interval and match.score_interval[1],
                 "games": match.sample and len(match.sample.payoffs),
             }
-            for number, (level, match) in enumerate(zip(ladder.levels, ladder.matches, strict=True), 1)
+            for number, (level, match, seconds) in enumerate(rows, 1)
         ],
     }
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{float(f'{1000 * seconds:.2g}'):,g} ms"
 
 
 def _print(document: dict[str, Any], alone: bool) -> None:
@@ -54,6 +68,7 @@ def _print(document: dict[str, Any], alone: bool) -> None:
             else f"{shown(level['score_low'])} to {shown(level['score_high'])}"
             for level in levels
         ],
+        "Time per move": [_milliseconds(level["seconds_per_move"]) for level in levels],
     }
     print_table(rows_of(columns), left=(1,))
     print()
@@ -62,8 +77,10 @@ def _print(document: dict[str, Any], alone: bool) -> None:
     if document["exact"]:
         print("The scores are exact.")
     elif len(levels) > 1:
-        games = max(level["games"] or 0 for level in levels)
-        print(f"{games:,} fresh games a level confirm all gaps together, with {1 - RISK:.0%} confidence.")
+        counts = sorted({level["games"] for level in levels if level["games"]})
+        games = " or ".join(f"{count:,}" for count in counts)
+        print(f"{games} fresh games a level confirm all gaps together, with {1 - RISK:.0%} confidence.")
+    print("A time is the median for one position at a time, on one core of this machine.")
     if (top := levels[0]["member"]) != document["champion"]:
         print(
             f"{top} is at the top, since it beats the champion, {document['champion']}, by a level or more."

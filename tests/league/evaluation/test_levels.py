@@ -6,9 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from league.evaluation import levels
+from actors.alphazero.players import PolicyValue
+from actors.networks.architecture import Board
+from games.loading import load_game
+from league.evaluation import level_costs, levels
+from league.evaluation.level_costs import default_simulations
 from league.evaluation.levels import RANDOM, Level, build_ladder
 from league.rating.standings import Standings
+from tests.league.export.test_export import manual, network
 from tests.support.small_runs import train
 
 DOTS = Path(__file__).parents[3] / "examples/dots_and_boxes.py:DotsAndBoxes"
@@ -124,3 +129,53 @@ def test_a_single_player_game_goes_by_score(cli, tmp_path):
             [4 - 2 * x["noise"] for x in found], abs=error
         )
         assert "Mean score" in cli("standings", run.location, "--levels", 4).out
+
+
+def searching_run(folder, *settings):
+    small = "learner=alphazero", "learner.network.hidden=16", "learner.simulations=4", "generations=1"
+    return train(folder / "run", *small, "league.baselines=[random]", "league.rating_games=20", *settings)
+
+
+def test_a_member_that_can_search_tops_the_ladder_with_it_and_every_level_exports(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(levels, "_CHOOSING", 400)
+    run = searching_run(tmp_path, "game=connect_four:rows=4,columns=5", "node_budget=0").location
+    found = cli("standings", run, "--levels", 3, "--simulations", 30, "--json").json["levels"]
+    assert len(found) == 3 and found[-1]["player"] == f"{run}@main-1:simulations=30"
+    assert found[0]["simulations"] < found[1]["simulations"] < 30
+    for level in found:
+        assert level["seconds_per_move"] > 0 and (level["score_low"] > 0.5 or level is found[0])
+        assert cli("export", level["player"], "--out", tmp_path / "x.onnx", "--value").status == 0
+        search = manual(tmp_path / "x.onnx")["search"]
+        assert (search["simulations"], search["temperature"], search["noise"]) == (
+            level["simulations"],
+            level["temperature"] or 0,
+            level["noise"],
+        )
+    assert cli("evaluate", found[-1]["player"], "--against", run, "--json").json["score"] > 0.6
+    printed = cli("standings", run, "--levels", 2, "--simulations", 0).out
+    assert "Time per move" in printed and "simulations" not in printed and "temperature" not in printed
+
+
+def test_in_a_compiled_game_the_default_search_tops_it_and_noise_makes_the_rest(tmp_path, monkeypatch):
+    monkeypatch.setattr(level_costs, "_SIMULATIONS", (25,))
+    ladder = build_ladder(searching_run(tmp_path, "game=connect_four:rows=3,columns=3,k=3"), 3)
+    assert [level.simulations for level in ladder.levels] == [25] * 3
+    assert ladder.levels[0].noise > ladder.levels[1].noise > ladder.levels[2].noise == 0
+
+
+def test_a_handicap_shrinks_the_search_and_then_raises_the_temperature():
+    game, top = load_game("connect_four", 0), Level("main-1", simulations=144)
+    names = [levels._weakened(game, top, handicap).name for handicap in (0, 0.25, 0.5, 0.75)]
+    assert names == ["main-1:simulations=144", "main-1:simulations=12", "main-1", "main-1:temperature=2"]
+
+
+def test_the_default_search_is_smaller_where_it_costs_more_and_never_below_the_runs_own():
+    game = load_game("connect_four", 0)
+    small, large = network(game, PolicyValue), network(game, PolicyValue, board=Board(2, 6, 7, 64, 4))
+    assert default_simulations(game, small, None) > default_simulations(game, large, None) > 0
+    assert default_simulations(game, large, 800) == 800 and not default_simulations(game, network(game), None)
+
+
+def test_a_search_is_refused_where_the_member_has_none(cli, sampled):
+    assert "simulations" in cli("standings", sampled.location, "--levels", 2, "--simulations", 8).error
+    assert "needs --levels" in cli("standings", sampled.location, "--simulations", 8).error

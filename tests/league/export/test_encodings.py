@@ -135,7 +135,15 @@ def go(key, seat, meanings):
     return [[*planes([*counted, legal, last], cells), seat, key.split()[2] == "pass"]]
 
 
+def phantom(key, seat, meanings):
+    assert "the number of its attempt at each cell" in meanings[0]
+    attempts = np.array(key.split()[:9], int)  # below 0 where it found a stone
+    return [np.float32([*(attempts > 0), *(attempts < 0), *(abs(attempts) / 9), seat])]
+
+
 ENCODERS = {
+    "phantom_tic_tac_toe": phantom,
+    "dark_hex": phantom,
     "othello:size=4": othello,
     "hex:size=3": hex_,
     "go:size=5": go,

@@ -251,8 +251,9 @@ def test_a_module_that_onnx_would_change_is_refused(cli, member, tmp_path, outpu
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("{net}:simulations=50 --out {out}.onnx", "without search"),
-        ("{net}:simulations=50,noise=0.1 --out {out}.json", "without search"),
+        ("minimax:depth=2 --game connect_four --node-budget 0 --out {out}.onnx", "without search"),
+        ("{net}:simulations=50,noise=0.1 --out {out}.json", "use --format onnx"),
+        ("{net}:seconds=1 --out {out}.json", "use --format onnx"),
         ("mcts --game tic_tac_toe", "by search"),
         ("{net} --out {out}.json", "use --format onnx"),
         ("{table} --out {out}.onnx", "--format json"),
