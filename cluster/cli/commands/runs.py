@@ -35,11 +35,7 @@ def standings(
 
     if simulations is not None and levels is None:
         raise UserError("--simulations sets the search of the top difficulty level, so it needs --levels")
-    if levels is None:
-        return run_standings(run, top, html, None, json)
-    from cluster.cli.handlers.levels import print_levels
-
-    return print_levels(run, levels, json, simulations, html)
+    run_standings(run, top, html, levels, simulations, json)
 
 
 def ui(

@@ -9,15 +9,9 @@ from league.reporting.formatting import figure, percent, rows_of
 from league.storage.run import Run
 
 
-def print_levels(
-    run: str, count: int, json: bool, simulations: int | None = None, html: str | None = None
-) -> None:
+def print_levels(run: str, count: int, json: bool, simulations: int | None = None) -> None:
     opened = Run(run)
     opened.manifest()
-    if html is not None:
-        from cluster.cli.handlers.report import write_report
-
-        write_report(opened, html)
     ladder = build_ladder(opened, count, simulations)
     document = _document(ladder, opened.location, count)
     if json:

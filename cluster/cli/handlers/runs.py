@@ -33,7 +33,9 @@ def run_status(run: str, json: bool) -> None:
         print_status(run, document)
 
 
-def run_standings(run: str, top: int | None, html: str | None, levels: int | None, json: bool) -> None:
+def run_standings(
+    run: str, top: int | None, html: str | None, levels: int | None, simulations: int | None, json: bool
+) -> None:
     opened = Run(run)
     opened.manifest()
     if html is not None:
@@ -43,7 +45,7 @@ def run_standings(run: str, top: int | None, html: str | None, levels: int | Non
     if levels:
         from cluster.cli.handlers.levels import print_levels
 
-        print_levels(run, levels, json)
+        print_levels(run, levels, json, simulations)
     else:
         _print_table(opened, top, json)
 
