@@ -47,7 +47,7 @@ class Policy(Player):
         """float64 [batch, actions]: rows sum to 1, with 0 for illegal actions."""
 
     def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
-        """Also the final payoff [batch] that the mover expects, if the player has an estimate."""
+        """Also the final payoff [batch] that the mover expects: None without estimates, or NaN for one."""
         return self.probabilities(game, states), None
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:

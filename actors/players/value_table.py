@@ -32,7 +32,9 @@ class ValueTable(Table, Greedy):
         return np.asarray(game.payoff(states) + ahead * (1 - 2 * game.turn(states)))
 
     def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
-        return self.probabilities(game, states), for_mover(game, states, self.values(game, states))
+        seen = look_up(self.keys, self.legal, game.keys(states)).any(axis=1)
+        values = np.where(seen, for_mover(game, states, self.values(game, states)), np.nan)
+        return self.probabilities(game, states), values
 
     def freeze(self) -> Frozen:
         return Frozen("value-table", {}, {"keys": self.keys, "values": self.q, "legal": self.legal})

@@ -70,9 +70,14 @@ def decide(game: Game, player: Player, state: States, line: Line, rng: np.random
     return Decision(
         int(choice.actions[0]),
         None if probabilities is None else probabilities[0],
-        None if values is None else float(values[0]) + game.payoff_sum / 2,
+        own_value(game, values, 0),
         bool(resignations(choice)[0]),
     )
+
+
+def own_value(game: Game, values: Array | None, row: int) -> float | None:
+    """One of a player's values in the game's own payoffs, if it has one there."""
+    return None if values is None or np.isnan(values[row]) else float(values[row]) + game.payoff_sum / 2
 
 
 def has_probabilities(player: Player) -> bool:

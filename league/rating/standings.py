@@ -138,7 +138,7 @@ class Standings:
 
     def active_with(self, hash: str) -> Member | None:
         """The oldest active member that has this hash."""
-        return next(iter(self._alike[hash].values()), None)
+        return next(iter(self._alike.get(hash, {}).values()), None)
 
     def nash_weight(self, member: Member) -> float | None:
         """None outside the panel. Members with one hash share its weight."""

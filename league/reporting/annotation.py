@@ -58,7 +58,12 @@ def annotate(game: Game, telling: Telling, judge: Player | None, title: str, des
     first, states = max(0, len(moves) - _STEPS_SHOWN), states_along(game, moves)
     board = None if game.hidden else board_of(game)
     judged, method = review(game, moves, judge, first)
-    values = {ply: judgement.value for ply, judgement in judged.items()}
+    movers = 1 - 2 * game.turn(states).astype(int)
+    values = {
+        ply + 1: each.value - int(movers[ply]) * each.loss for ply, each in judged.items()
+    }  # before chance
+    values |= {ply: each.value for ply, each in judged.items()}
+    method += f" Payoffs count from half of the {game.payoff_sum:g}." * bool(game.payoff_sum)
     if over := game.turn(states[-1:])[0] == TERMINAL:
         values[len(moves)] = float(game.payoff(states[-1:])[0])
     shares, steps = _probabilities(game, telling), []

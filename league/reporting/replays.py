@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from actors.opponents.baselines import BASELINES, load_baseline
 from actors.opponents.gtp.command import is_engine
-from actors.players.player import Player
+from actors.opponents.minimax import Perfect, can_solve
+from actors.players.player import Player, Policy
 from actors.players.table import Table
 from actors.rollouts.jobs import LocalPool
+from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import losing_line
 from games.exact.response import best_response
@@ -18,6 +21,7 @@ from games.game import Array, Game
 from games.loading import restore_game
 from games.plugins.user_code import UserCode
 from league.evaluation.matches import Sample, Sampling, measurable, play_matches, table_of
+from league.evaluation.review import states_along
 from league.players import Entrant, with_search
 from league.rating.standings import Standings
 from league.reporting.annotation import Replay, Telling, annotate
@@ -110,10 +114,11 @@ def _exploited(seat: int, payoff: float, moves: Sequence[int], which: str) -> Lo
 def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]]) -> list[Loss]:
     for name, rival in rivals:
         sample = _sample(game, player, rival, Sampling(_SAMPLED_GAMES, always=True))
+        choose = partial(_most_avoidable, game, player) if any(sample.openings) else _costliest
         losses = [
             Loss(name, seat, sample.lines[n], _record_in_seat(name, sample, seat), sample.openings[n])
             for seat in (0, 1)
-            if (n := _costliest(sample, seat)) is not None
+            if (n := choose(sample, seat)) is not None
         ]
         if losses:
             return losses
@@ -160,6 +165,20 @@ def _sample(game: Game, player: Player, opponent: Player, sampling: Sampling) ->
     [match] = play_matches(game, [(player, opponent)], LocalPool(game), sampling)
     assert match.sample is not None
     return match.sample
+
+
+def _most_avoidable(game: Game, player: Player, sample: Sample, seat: int) -> int | None:
+    """The lost game that stood best after its random opening; without values to tell, the longest."""
+    solver, prospects = solver_of(game), {}
+    judge = Perfect() if can_solve(game) and (solver is None or solver.ready) else player
+    for n in np.flatnonzero((sample.payoffs < 0) & (sample.seats == seat)).tolist():
+        states = states_along(game, sample.lines[n])[sample.openings[n] :]
+        first, value = states[game.turn(states) == seat][:1], -np.inf
+        if len(first) and isinstance(judge, Policy):
+            values = judge.probabilities_and_values(game, first)[1]
+            value = 0.0 if values is None else float(np.nan_to_num(values[0]))
+        prospects[n] = value, len(sample.lines[n])
+    return max(prospects, key=prospects.__getitem__, default=None)
 
 
 def _costliest(sample: Sample, seat: int) -> int | None:

@@ -85,6 +85,11 @@ def test_values_are_the_movers_and_absent_where_a_player_has_none():
     assert load_player("random", game="tic_tac_toe").move().value is None
 
 
+def test_a_table_has_no_value_for_a_position_that_it_never_met(tmp_path):
+    player = load_player(train(tmp_path / "run", "generations=1", "games_per_job=2").location)
+    assert player.move().value is not None and player.move(position="xox/o.o/x.x").value is None
+
+
 def test_a_users_own_state_is_a_position_even_with_hidden_parts(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
     from dots_and_boxes import Board

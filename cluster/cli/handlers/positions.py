@@ -14,7 +14,13 @@ from games.loading import load_game
 from games.parsing.moves import parse_moves
 from games.parsing.text_files import decode
 from league.evaluation import analysis
-from league.evaluation.decisions import choices_and_values, decision, has_probabilities, require_no_history
+from league.evaluation.decisions import (
+    choices_and_values,
+    decision,
+    has_probabilities,
+    own_value,
+    require_no_history,
+)
 from league.evaluation.positions import read_positions, score_positions
 from league.players import Lineup, load_players
 from league.reporting.formatting import figure, percent, rows_of
@@ -71,7 +77,7 @@ def run_analyze(
                 "position": position,
                 "moves": moves,
                 "policy": {str(action): float(chosen[row, action]) for action in names},
-                "value": None if values is None else float(values[row]) + loaded.payoff_sum / 2,
+                "value": own_value(loaded, values, row),
                 "action_names": {str(action): name for action, name in names.items()},
             }
         )

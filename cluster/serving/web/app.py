@@ -91,6 +91,8 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
 def _describe(error: RequestValidationError) -> str:
     if isinstance(error.body, bytes):
         return "send a JSON object, with the header `Content-Type: application/json`"
+    if (first := error.errors()[0])["type"] == "json_invalid":
+        return f"the body is not JSON, from character {first['loc'][1]} on"
     problems = [
         f"{'.'.join(map(str, each['loc'][1:2] or ['body']))}: {each['msg']}" for each in error.errors()
     ]

@@ -38,7 +38,7 @@ class OpenGames:
         if len(self._slots) >= limits.OPEN_GAMES:
             if time.monotonic() - next(iter(self._slots.values())).used < limits.IDLE_SECONDS:
                 raise Refusal(
-                    429, f"{limits.OPEN_GAMES:,} games are open, which is the limit; close one first"
+                    429, f"{limits.OPEN_GAMES:,} games are open, which is the limit; ask again later"
                 )
             self._slots.popitem(last=False)
         self._slots[game.id] = Slot(game)

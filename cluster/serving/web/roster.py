@@ -9,6 +9,7 @@ from games.errors import UserError, unknown
 from games.plugins.options import parse_options
 from league.rating.standings import Standings
 from league.reporting.formatting import figure
+from league.reporting.tables import rated_name
 from league.storage.mixtures import NASH, mixture_name
 from league.storage.run import Run
 
@@ -18,6 +19,7 @@ _OPTIONS = ("simulations", "seconds", "temperature", "noise")
 @dataclass(frozen=True)
 class Snapshot:
     generation: int = 0
+    rated: str = ""  # the champion, with the search that the run rates it with
     members: list[Listed] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)  # each that a request may use, and whom it means
 
@@ -45,7 +47,7 @@ class Roster:
             members.insert(0, Listed(name=names[NASH], note=_note(last.mixture.exploitability, None)))
         earlier = [mixture_name(record) for record in records if record.mixture]
         names |= {name: name for name in (*earlier, *standings.active)}
-        self.now = Snapshot(last.generation, members, names)
+        self.now = Snapshot(last.generation, rated_name(champion), members, names)
 
     def resolve(self, text: str) -> str:
         """A baseline's name, or `MEMBER[:options]`. Nothing else of the request gets further than this."""
@@ -64,6 +66,10 @@ class Roster:
         options = parse_options(listed, name)
         self._check(options)
         return names[name] + ":" * bool(options) + ",".join(map("=".join, options.items()))
+
+    def rated_champion(self) -> str:
+        self.resolve("champion")  # which refuses while there is none
+        return self.now.rated
 
     def _check(self, options: dict[str, str]) -> None:
         for key, value in options.items():

@@ -87,7 +87,7 @@ def routes(name: str, roster: Roster, workers: Workers) -> APIRouter:
     @api.get("/games/{id}/review")
     async def review_game(id: str) -> Replay:
         """The game so far, move by move, with values and better moves."""
-        return await workers.call(Backend.review_open, roster.resolve("champion"), games.get(id))
+        return await workers.call(Backend.review_open, roster.rated_champion(), games.get(id))
 
     @api.delete("/games/{id}", status_code=204)
     async def close_game(id: str) -> None:
@@ -97,13 +97,13 @@ def routes(name: str, roster: Roster, workers: Workers) -> APIRouter:
     @api.post("/review")
     async def review(request: ReviewRequest) -> Replay:
         """Any game, move by move, with values and better moves."""
-        return await workers.call(Backend.review, roster.resolve("champion"), request)
+        return await workers.call(Backend.review, roster.rated_champion(), request)
 
     @api.get("/losses")
     async def losses(baseline: str) -> list[Replay]:
         """Of 40 new games against a baseline, one that the champion lost in each seat, if it lost any."""
         if baseline not in roster.baselines:
             raise Refusal(404, unknown("baseline", baseline[:200], roster.baselines))
-        return await workers.call(Backend.losses, roster.resolve("champion"), baseline)
+        return await workers.call(Backend.losses, roster.rated_champion(), baseline)
 
     return api

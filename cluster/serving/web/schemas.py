@@ -8,8 +8,8 @@ PlayerName = Annotated[
     str,
     Field(
         max_length=1000,
-        description="champion, latest, nash, a member, level-N or one of the run's baselines. All but the "
-        "last two take the options simulations, seconds, temperature and noise: champion:simulations=200.",
+        description="champion, latest, nash, a member, level-N or one of the run's baselines. A member "
+        "takes the options simulations, seconds, temperature and noise, as in champion:simulations=200.",
     ),
 ]
 Moves = Annotated[

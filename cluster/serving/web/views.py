@@ -24,10 +24,13 @@ def view(game: Game, played: OpenGame) -> View:
     legal, board = {} if over else game.legal_names(now), board_of(game) if len(known) else None
     stones, last, cells = None, None, {}
     if board:
-        stones = write_stones(shown := board.stones(known)[0])
+        [shown] = board.stones(known)
         cells = {action: board.cell(shown, action) for action in legal}
         for ply in [ply for ply in seen if turns[ply] >= 0][-1:]:
             last = board.cell(board.stones(states[ply : ply + 1])[0], played.moves[ply])
+        if game.hidden and over and turns[-2] == seat and last is not None and not shown[last]:
+            shown[last] = 1 - 2 * seat  # the move that ended it
+        stones = write_stones(shown)
     names = game.move_names(states[seen], np.take(played.moves, seen)) if seen else []
     movers = {CHANCE: "chance", seat: "you", 1 - seat: "opponent"}
     payoff = float(game.payoff(now)[0]) * (1 - 2 * seat) if turns[-1] == TERMINAL else None

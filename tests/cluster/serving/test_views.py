@@ -36,3 +36,8 @@ def test_a_folded_hand_stays_secret_and_a_showdown_does_not():
     ]
     assert ends[0][0] == ends[0][1] and ends[0][0].result == "You win 1."
     assert ["Their card: Qs" in end.text for end in ends[1]] == [True, False] and ends[1][0].payoff == -1
+
+
+def test_a_finished_phantom_game_shows_the_winning_stone_and_none_of_the_opponents():
+    end = view(load_game("dark_hex", 0), OpenGame("random", 0, "id", 0, (0, 1, 3, 2, 6)))
+    assert (end.result, end.stones, end.last) == ("You win.", "x..x..x..", 6)

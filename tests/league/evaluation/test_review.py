@@ -61,6 +61,11 @@ def test_a_replay_marks_the_move_and_the_better_one_and_gives_values_for_its_sea
     assert steps[2].note == "A blunder: 4 was worth exactly 0, and this is worth -1."
 
 
+def test_the_last_move_of_an_unfinished_game_has_a_value_too():
+    steps = annotate(load_game("tic_tac_toe"), Telling([0, 1], ("x", "o"), seat=1), None, "", "").steps
+    assert [step.value for step in steps] == [0, 0, -1]
+
+
 def test_nothing_is_judged_where_something_is_hidden():
     judged, method = review(load_game("kuhn_poker"), [0, 1, 1, 1])
     assert not judged and "hidden information" in method

@@ -18,7 +18,7 @@ from league.evaluation.matches import Sample
 from league.rating.standings import Standings
 from league.reporting.html.charts import round_numbers
 from league.reporting.html.report import report
-from league.reporting.replays import _to_rivals
+from league.reporting.replays import _most_avoidable, _to_rivals
 from league.reporting.tables import LOWER_BOUND, minimax_first
 from league.storage.records import Fork, LowerBound, Replacement
 from league.storage.run import Run
@@ -288,6 +288,27 @@ def test_a_trained_exploiters_win_is_replayed_where_nothing_is_exact(tmp_path):
     change_member(run, lower_bound=LowerBound(0.5, 0.6, 5000, 400, [0, 3, 1, 4, 2], 1))
     page = page_of(run)
     assert list(lost_games(page)) == [(1, "0,3,1,4,2")] and "exploitability lower bound 0.5" in page
+
+
+def test_the_opponent_that_wins_most_is_replayed_even_if_it_is_a_users_bot(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "class Low:\n    def act(self, view, rng):\n        return view.legal[0]\n"
+    )
+    for baseline, named in ("minimax:depth=4", "minimax:depth=4 won"), (f"{tmp_path}/bot.py:Low", "Low won"):
+        settings = "node_budget=0", "generations=1", "games_per_job=2", f"league.baselines=['{baseline}']"
+        run = train(tmp_path / named, *settings, "league.rating_games=200", "league.opening_moves=0")
+        change_member(run, lower_bound=LowerBound(-0.1, 0.0, 5000, 400, [0, 3, 1, 4, 2], 1))
+        assert named in section(page_of(run), "replay")
+
+
+def test_after_random_openings_the_loss_shown_is_one_that_could_have_been_avoided():
+    lines = [
+        (0, 1, 3, 6, 4, 5, 8),
+        (0, 4, 1, 3, 2),
+        (4, 1, 0, 8, 3, 5, 6),
+    ]  # only the second starts as a draw
+    sample = Sample(np.ones(3, int), -np.ones(3), lines, [2] * 3, [0] * 3)
+    assert _most_avoidable(load_game("tic_tac_toe"), None, sample, 1) == 1
 
 
 def test_the_report_says_why_there_is_no_replay(run):
