@@ -1,6 +1,8 @@
 """Listens, and runs the application until it is stopped."""
 
+import signal
 import socket
+import sys
 from contextlib import suppress
 
 import uvicorn
@@ -35,5 +37,11 @@ def serve(run: Run, host: str, port: int, token: str | None, levels: int, simula
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"Play: {address}/\nAPI:  {address}/docs", flush=True)
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=1)
+        signal.signal(
+            signal.SIGTERM, signal.default_int_handler
+        )  # uvicorn raises it again once it has shut down
+        sys.setswitchinterval(
+            0.005
+        )  # Python's own: the event loop and the backend's thread then swap less often
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

@@ -105,7 +105,11 @@ def test_the_count_is_close_where_nobody_can_win(abrupt, least):
     assert least <= len(compile_game(Fast(rules), 10**6).keys) / rules.count_information_states() <= 1
 
 
-@pytest.mark.parametrize("player", [Uniform(), Erratic(0), Erratic(1), Linear(), ByName()], ids=repr)
+@pytest.mark.parametrize(
+    "player",
+    [Uniform(), Erratic(0), Erratic(1), Linear(), ByName()],
+    ids=lambda policy: type(policy).__name__,
+)
 def test_best_responses_and_matches_are_those_of_the_tree(forms, player):
     game, compiled = forms
     found, expected = measured(game, player), best_response(compiled, tabulate(compiled, player))
