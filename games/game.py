@@ -320,7 +320,12 @@ class Game(ABC):
         allowed = self.legal_names(self.replay(after, start)).values()
         why = f"legal moves: {format_moves(allowed)}" if allowed else "the game is over"
         where = f"after {self.format_line(after, start)}" if len(after) else "at the start"
-        return UserError(f"move {name} is illegal {where}; {why}")
+        numbered = (
+            name.isdecimal() and allowed and self.spec.action_names and not all(map(str.isdecimal, allowed))
+        )
+        return UserError(
+            f"move {name} is illegal {where}; {why}" + "; as numbers, moves count from 0" * bool(numbered)
+        )
 
 
 def endless(moves: Sequence[int]) -> RulesError:

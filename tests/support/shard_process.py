@@ -17,10 +17,12 @@ OWN = {"module": f"{Path(__file__).parents[2] / 'examples/my_network.py'}:Residu
 NEURAL = {
     "alphazero": {"network": {"channels": 4, "conv_blocks": 1, **SMALL}, "simulations": 2, "batch_size": 33},
     "bootstrap": {"function": "network", "network": SMALL, "batch_size": 3},
+    "deep_cfr": {"network": SMALL, "batch_size": 19},
     "dqn": {"network": OWN, "batch_size": 40},
     "nfsp": {"network": SMALL, "buffers": {"always": True, "batch_size": 21}},
     "ppo": {"network": SMALL, "batch_size": 16},
     "reinforce": {"network": {"hidden": [7]}},
+    "rnad": {"network": SMALL, "batch_size": 17},
     "td": {"function": "network", "network": SMALL},
 }
 

@@ -104,7 +104,7 @@ def test_an_exception_comes_with_its_traceback_and_the_position():
     game = load_game("connect_four", budget=0)
     with pytest.raises(UserError) as caught:
         ask(bot_of(game, "return 1 // 0"), game, [3])
-    for part in ('"bot.py", line 3', "ZeroDivisionError", ". . . x . . ."):
+    for part in ('"bot.py", line 3', "ZeroDivisionError", ".  .  .  x  .  .  ."):
         assert part in str(caught.value)
     assert "user_bot.py" not in str(caught.value)
 

@@ -122,7 +122,10 @@ def test_a_positions_file_reads_the_same_however_it_was_saved(cli, tmp_path, sav
 @pytest.mark.parametrize(
     ("row", "complaint"),
     [
-        ("0000000,1,1,1,1,1,1,1", "move 0 is illegal after 0,0,0,0,0,0; legal moves: 1,2,3,4,5,6"),
+        (
+            "0000000,1,1,1,1,1,1,1",
+            "move c1 is illegal after c1,c1,c1,c1,c1,c1; legal moves: c2,c3,c4,c5,c6,c7",
+        ),
         ("000000,1,1,1,1,1,1,1", "it has values for 0,1,2,3,4,5,6, but the legal moves are 1,2,3,4,5,6"),
         ("2.54424E+11,1,1,1,1,1,1,1", "the moves '2.54424E+11' were saved as a number"),
         ("3,3,1,1,1,1,1,1,1", "it has more cells than the header"),

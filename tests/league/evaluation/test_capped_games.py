@@ -46,7 +46,7 @@ def test_the_commands_show_them(cli):
     out = cli("play", "minimax", "--game", TUG, input="jump\n" + "PULL\n" * 3).out
     assert "'jump' is illegal here; legal moves: rest,pull" in out and "minimax plays pull" in out
     assert "The move limit is reached. No winner. Moves: pull,pull,pull," in out
-    assert "pull,rest  pull (" in cli("analyze", "minimax", "--game", TUG, input="1 rest").out
+    assert "pull,rest      1  pull (" in cli("analyze", "minimax", "--game", TUG, input="1 rest").out
 
 
 def test_training_reports_their_share(tmp_path):

@@ -292,11 +292,11 @@ def test_a_trained_exploiters_win_is_replayed_where_nothing_is_exact(tmp_path):
 
 def test_the_opponent_that_wins_most_is_replayed_even_if_it_is_a_users_bot(tmp_path):
     (tmp_path / "bot.py").write_text(
-        "class Low:\n    def act(self, view, rng):\n        return view.legal[0]\n"
+        "class Low:\n def act(self, view, _): return min(view.legal, key=[4, 0, 8, 2, 6, 1, 3, 5, 7].index)"
     )
     for baseline, named in ("minimax:depth=4", "minimax:depth=4 won"), (f"{tmp_path}/bot.py:Low", "Low won"):
         settings = "node_budget=0", "generations=1", "games_per_job=2", f"league.baselines=['{baseline}']"
-        run = train(tmp_path / named, *settings, "league.rating_games=200", "league.opening_moves=0")
+        run = train(tmp_path / named, *settings, "league.mix={self: 1}", "league.opening_moves=0")
         change_member(run, lower_bound=LowerBound(-0.1, 0.0, 5000, 400, [0, 3, 1, 4, 2], 1))
         assert named in section(page_of(run), "replay")
 

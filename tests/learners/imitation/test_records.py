@@ -68,10 +68,13 @@ def test_named_moves_may_be_run_together(read):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("a,b,0,,0 0 0 0 0 0 0 1", "move 0 is illegal after 0,0,0,0,0,0; legal moves: 1,2,3,4,5,6"),
-        ("a,b,0,,3 7", "move 7 is illegal after 3"),
+        (
+            "a,b,0,,0 0 0 0 0 0 0 1",
+            "move c1 is illegal after c1,c1,c1,c1,c1,c1; legal moves: c2,c3,c4,c5,c6,c7",
+        ),
+        ("a,b,0,,3 7", "move 7 is illegal after c4; legal moves: c1,c2,c3,c4,c5,c6,c7; as numbers,"),
         ("a,b,0,,3 99999999999999999999999", "move 99999999999999999999999 is illegal"),
-        ("a,b,9,,33445566", "move 6 is illegal after 3,3,4,4,5,5,6; the game is over"),
+        ("a,b,9,,33445566", "move 6 is illegal after c4,c4,c5,c5,c6,c6,c7; the game is over"),
         ("a,b,0,-1,3344556", "its payoff is -1, but its moves end with 1"),
         ("a,b,0,0.5,33", "its payoff is 0.5; write 1 if"),
         ("a,b,0,1-0,33", "its payoff, '1-0', is not a number"),
