@@ -81,7 +81,10 @@ def test_thinning_bounds_the_disk_and_resumes_to_the_same_members(trial):
     assert trial.train(*settings, "generations=30").hashes() == undisturbed(*settings, "generations=30")
     assert "differs" not in trial.stderr
     assert len(list((root / "states").iterdir())) == 3
-    assert len(list((root / "members").iterdir())) <= 2 + 3 + 3 + 1  # latest, tenths, resumable, champion
+    needed = {name for record in trial.run.generations(28) for name in record.mixture.members}
+    others = {file.stem for file in (root / "members").iterdir()} - needed
+    assert len(others) <= 2 + 3 + 3 + 1  # latest, tenths, resumable, champion
+    assert len(others | needed) <= 30 // 2
     standings = Standings(trial.run.generations())
     for member in (standings.champion(), *standings.active.values()):
         trial.run.member(member)

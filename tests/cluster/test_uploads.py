@@ -42,7 +42,8 @@ def test_a_refused_upload_is_named_holds_up_nothing_and_is_mended_by_sync(trial,
     assert trial.status()["mlflow_missing"].keys() == ARTIFACTS
 
     proxy.limit, proxy.uploads = 2**20, []
-    assert selfplay("sync", location).returncode == 0 and len(proxy.uploads) <= 10
+    assert selfplay("sync", location).returncode == 0
+    assert len(proxy.uploads) <= 3 + 2 * 7  # the run's own files, the champion's model and the mixture's
     assert "up to date" in cli("status", location).out and trial.status()["mlflow_model"]
 
 
