@@ -6,6 +6,7 @@ from games.lazy import exports
 
 if TYPE_CHECKING:
     from actors.gymnasium_env import GameEnv
+    from actors.pettingzoo_env import GameAECEnv, GameParallelEnv
     from actors.players.player import Choice, Noisy, Player, Policy, Uniform
     from actors.players.table import Table
     from actors.rollouts.jobs import Batch, Request
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Batch",
     "Choice",
+    "GameAECEnv",
     "GameEnv",
+    "GameParallelEnv",
     "Noisy",
     "Player",
     "Policy",
@@ -29,7 +32,9 @@ __getattr__ = exports(
     {
         "Batch": "rollouts.jobs",
         "Choice": "players.player",
+        "GameAECEnv": "pettingzoo_env",
         "GameEnv": "gymnasium_env",
+        "GameParallelEnv": "pettingzoo_env",
         "Noisy": "players.player",
         "Player": "players.player",
         "Policy": "players.player",

@@ -1,4 +1,4 @@
-"""A game against a fixed opponent, or a single-player game, as a Gymnasium environment."""
+"""One seat of a game as a Gymnasium environment, with a fixed player in any others."""
 
 import logging
 from typing import Any, Protocol, runtime_checkable
@@ -32,6 +32,8 @@ class _Loaded(Protocol):
 
 class GameEnv(gymnasium.Env[Array, np.int64]):
     """An episode is a game. `seat=None` draws the agent's seat anew for each one.
+
+    The `opponent` plays every other seat, those of the agent's partners too.
 
     The reward is the change in the agent's true payoff. `info["action_mask"]` is 1 for legal actions.
     An illegal action is not played: the position stays, the reward is 0 and `info["illegal_action"]` is
@@ -91,7 +93,7 @@ class GameEnv(gymnasium.Env[Array, np.int64]):
         if not self._over():  # a game can end before the agent's first turn, and any action collects it
             self._play(np.array([action], np.int64))
             self._wait_for_turn()
-        payoff = float(self.game.payoff(self._state)[0]) * (1 - 2 * self._seat)
+        payoff = float(self.game.payoff_of(self._state, self._seat)[0])
         reward, self._paid, self._playing = payoff - self._paid + 0.0, payoff, not self._over()
         return self._observation(), reward, self._over(), False, self._info()
 

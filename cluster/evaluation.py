@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from actors.opponents.baselines import seconds_a_game, strongest_baseline
 from actors.opponents.grading import can_grade
 from actors.opponents.minimax import Perfect
+from actors.players.group import line_up
 from actors.players.player import Player
 from actors.progress import Played, listening
 from actors.rollouts.jobs import Batch, Computation, Job, LocalPool, Pending, Pool
-from actors.search.cost import rules_seconds
+from actors.search.cost import rules_seconds, seat_share
 from cluster.distributed.runtime import cores
 from cluster.output_files import output_file
 from games.capabilities import solver_of
@@ -64,10 +65,10 @@ def play_evaluation(
 ) -> dict[str, Any]:
     """The first player against the others or, if there are none, against the strongest baseline."""
     game, (entrant, *opponents) = lineup.game, lineup.entrants
-    strongest = strongest_baseline(game) if game.players == 2 else "random"
+    strongest = strongest_baseline(game) if game.side_count > 1 else "random"
     if not opponents:
         opponents = [load_entrant(strongest, game)]
-        if strongest != "minimax" and game.players == 2:
+        if strongest != "minimax" and game.players == 2 and game.scalar:
             where = f"without the {solver.extra} extra" if (solver := solver_of(game)) else f"in {game.name}"
             log.info("perfect play is out of reach %s, so the opponent is %s", where, strongest)
     sampling = replace(sampling, grade=grade and strongest == "minimax" and can_grade(game))
@@ -84,6 +85,7 @@ def play_sprt(
     game, (entrant, *opponents) = lineup.game, lineup.entrants
     if game.players == 1:
         raise UserError(f"an SPRT compares two players' games against each other, and {game.name} has one")
+    game.require_scalar("an SPRT")
     if len(opponents) != 1:
         raise UserError(f"an SPRT is against one opponent, and {len(opponents) or 'none'} are named")
     if games_file and not is_sampled(game, entrant.player, opponents[0].player, sampling):
@@ -111,6 +113,7 @@ def _saving(game: Game, sampling: Sampling, file: File | None) -> tuple[Sampling
     """An exact result has no games, so a file of them asks for a sample."""
     if file is None:
         return sampling, None
+    game.require_scalar("a file of games")
     write = output_file(file)
 
     def save(games: Iterable[RecordedGame]) -> None:
@@ -155,11 +158,11 @@ def _announce(
     game: Game, pairs: Sequence[tuple[Player, Player]], sampling: Sampling, actors: int, sequential: bool
 ) -> None:
     """Say how long a long sample will take, and refuse one that would take hours."""
-    graders = [Perfect()] * sampling.grade
-    searches = (
-        seconds_a_game(game, player) for pair in pairs for player in (*pair[: game.players], *graders)
-    )
-    seconds = sampling.games * (sum(searches) + len(pairs) * rules_seconds(game)) / actors
+    seated = (line_up(game, *pair) for pair in pairs)
+    seats = [each.players[number] for each in seated for number in each.seating[0, : game.players]]
+    searching = seat_share(game) * sum(seconds_a_game(game, player) for player in seats)
+    grading = seconds_a_game(game, Perfect()) if sampling.grade else 0
+    seconds = sampling.games * (searching + len(pairs) * (grading + rules_seconds(game))) / actors
     option, about = ("--max-games", "up to") if sequential else ("--games", "about")
     if seconds > _LONGEST:
         most = int(sampling.games * _LONGEST / seconds)

@@ -20,7 +20,7 @@ from games.game import Game
 from games.plugins.guard import guard
 from games.plugins.user_code import UserCode
 from league.settings import Matchmaking, Mix
-from learners.catalogue import find_learner
+from learners.catalogue import find_learner, refusal_of
 from learners.learner import Learner, ShardSettings
 
 MAIN = "main"
@@ -182,8 +182,9 @@ def _check(name: str, given: AgentSettings, game: Game | None) -> None:
         raise UserError("is always there, and takes the top-level keys: learner, start, league.mix and so on")
     if not _NAME.fullmatch(name) or name in BASELINES:
         raise UserError("a name is a small letter, then up to 39 more or digits or _, and no baseline's")
-    if game and game.players == 1 and given.role != "main":
-        raise UserError(f"{game.name} has one player, so there is nobody to exploit")
+    if game and game.side_count == 1 and given.role != "main":
+        side = "player" if game.players == 1 else "team"
+        raise UserError(f"{game.name} has one {side}, so there is nobody to exploit")
     unset = AgentSettings(role=given.role)
     if unused := [key for key in _UNUSED[given.role] if getattr(given, key) != getattr(unset, key)]:
         raise UserError(f"the role {given.role} has no use for {' or '.join(unused)}")
@@ -288,7 +289,7 @@ def _learner(
             settings = validate(learner.Settings, given, references.problems, f"{key}.", {"here": here})
         if settings is None:
             return None
-        if game and (refusal := learner.refusal(game, settings)):
+        if game and (refusal := refusal_of(learner, game, settings)):
             raise UserError(f"{name} cannot learn {game.name}: {refusal}")
         if game:
             check_learner(learner.footprint(game, settings), here)

@@ -15,6 +15,7 @@ from actors.alphazero.players import SearchPolicy
 from actors.opponents.baselines import seconds_a_game
 from actors.players.player import Player
 from actors.search.cost import game_shape
+from configs.memory import has_lower_bound
 from configs.plan import AgentPlan, Plan
 from games.backends.interpreted import Interpreted
 from games.compilation.compiled import Compiled
@@ -107,7 +108,7 @@ class Estimate:
             due = agent.role == "main" and (
                 bound.always or not (self._exact(agent) or factorisation_of(self._game))
             )
-            if self._game.players == 2 and due and bound.games and bound.scoring_games:
+            if has_lower_bound(self._game) and due and bound.games and bound.scoring_games:
                 rounds = -(-bound.games // (agent.jobs * agent.games_per_job))
                 games, member = bound.games + bound.scoring_games, self._member(agent)
                 playing = self._job(member, member, games, agent.games_per_job) / self._actors
@@ -124,8 +125,10 @@ class Estimate:
         if agent.name not in self._playing:
             return Stage(0, sizes.rounds * self._tabulating(self._mover(cost)))
         own, member = self._mover(cost, cost.simulations), self._mover(cost)
-        shares = [(mix.self, own), (mix.past + mix.nash, member)] if self._game.players == 2 else [(1.0, own)]
-        if self._game.players == 2:
+        shares = (
+            [(mix.self, own), (mix.past + mix.nash, member)] if self._game.side_count > 1 else [(1.0, own)]
+        )
+        if self._game.side_count > 1:
             shares += [(mix.baselines / len(self._baselines), each) for each in self._baselines.values()]
         whole = sum(share for share, _ in shares)
         playing = sum(share * self._job(own, other, games, sizes.games_per_job) for share, other in shares)
@@ -140,7 +143,7 @@ class Estimate:
 
     def _rating(self, agent: AgentPlan, games: int, panel: int) -> Stage:
         member, size = self._member(agent), self._plan.config.league.rating_games_per_job
-        if self._game.players == 1:
+        if self._game.side_count == 1:
             return Stage(games, self._job(member, member, games, size) / self._actors)
         others = [*{ANCHOR: _Mover(0, _TABLE_CALL), **self._baselines}.values(), *[member] * panel]
         if self._exact(agent):  # a small game's tables are kept, and a larger one's made for each match
@@ -211,6 +214,8 @@ class Estimate:
 def _rules_cost(game: Game, branching: float) -> _Rules:
     if isinstance(game, Compiled):  # a large one's observations come from replaying the source's moves
         return _Rules(3e-7, 5e-8, 1e-7 if game.small else _rules_cost(game.source, branching).move)
+    if game.forward_only:  # about what PettingZoo's board games take
+        return _Rules(1e-4, 1e-6, 1e-4)
     if not isinstance(game, Interpreted):
         size = game.start(1).nbytes
         return _Rules(5e-7 + 5e-9 * size + 1e-8 * game.actions, 1.5e-7 + 1e-9 * size, 5e-7)

@@ -48,6 +48,8 @@ def check_run(config: RunConfig, game: Game, workloads: list[Workload], here: bo
     actors = actor_range(config.actors)[1]
     _require(_driver_needs(config, game, workloads, moves), here)
     state = _POSITION_BYTES if isinstance(game, Interpreted) else game.start(1).nbytes
+    if game.forward_only:  # each position keeps its observation and its mask
+        state = _POSITION_BYTES + 4 * game.observation_size + game.actions
     for own in playing:  # an actor may be on a larger machine than the driver's
         job = own.games_per_job * moves * (state + _STEP_BYTES)
         _require({f"{own.prefix}games_per_job": job}, here and not actors)
@@ -57,6 +59,11 @@ def check_run(config: RunConfig, game: Game, workloads: list[Workload], here: bo
             f"a generation would be {_count(games)} games, which is past the limit of {MAX_MOVES:.0e} moves "
             "for each actor, and nothing is saved until it ends; lower games_per_job, jobs or rounds"
         )
+
+
+def has_lower_bound(game: Game) -> bool:
+    """An exploiter takes a whole team, which may gain more than any one seat could alone."""
+    return game.side_count == game.players > 1
 
 
 def _driver_needs(config: RunConfig, game: Game, workloads: list[Workload], moves: int) -> dict[str, int]:
@@ -75,7 +82,7 @@ def _driver_needs(config: RunConfig, game: Game, workloads: list[Workload], move
     if sampled:
         opponents = len(config.league.baselines or ()) + len(config.league.guests)
         passing["league.rating_games"] = opponents * config.league.rating_games * (_RESULT_BYTES + 12 * moves)
-    if game.players == 2 and (sampled or bound.always) and 0 < bound.every <= generations:
+    if has_lower_bound(game) and (sampled or bound.always) and 0 < bound.every <= generations:
         passing["lower_bound.scoring_games"] = (bound.scoring_games or 0) * (_RESULT_BYTES + 4 * moves)
     return needs | dict([max(passing.items(), key=lambda need: need[1])])
 

@@ -20,8 +20,9 @@ from configs.run_config import RunConfig
 from configs.validation import validate
 from games.compilation.compiled import Compiled
 from games.errors import UserError
-from games.game import Game
+from games.game import Game, two_player_zero_sum
 from games.plugins.user_code import UserCode
+from league.evaluation.evaluate import teams_of
 from league.evaluation.matches import Sampling, opening_moves
 from league.evaluation.openings import check_length
 from league.rating.elo import ANCHOR
@@ -57,7 +58,8 @@ class Plan:
         config = self.config.model_dump(mode="json")
         config["mlflow"]["uri"] = self.config.mlflow.uri and redact(self.config.mlflow.uri)
         parts = self.game.identity, self.sources, measured or {}, self.opening_moves, self.inherited
-        return Manifest(uuid.uuid4().hex, self.name, config, *parts)
+        teams, inexact = teams_of(self.game), self.game.inexact
+        return Manifest(uuid.uuid4().hex, self.name, config, *parts, teams=teams, inexact=inexact)
 
     def checked(self, here: bool) -> "Plan":
         """Itself, unless it is too large to run."""
@@ -111,7 +113,9 @@ def restore_plan(
 
 def _name_of_game(game: str) -> str:
     """For a folder: the class in a user's file, or else the game's name without its options."""
-    before = r".*\.(?i:py):|^[\w.]+:" if UserCode.is_reference(game) else "^openspiel:"
+    before = (
+        r".*\.(?i:py):|^[\w.]+:" if UserCode.is_reference(game) else r"^openspiel:|^pettingzoo:([\w.]+[./])?"
+    )
     name = re.sub(before, "", game, count=1)
     return re.sub(r"[\W_]+", "-", re.split(r"[:(]", name)[0]).strip("-").lower() or "game"
 
@@ -143,6 +147,10 @@ def _plan(name: str, document: Document, references: References, here: bool) -> 
         searches = all(agent.simulations for agent in mains)
         problems += config.until.problems(game, {ANCHOR, *baselines, *guests}, searches)
     problems += _conflicts(config, agents)
+    if game and not game.scalar and (needy := [agent.name for agent in agents if agent.mix.nash]):
+        problems.append(f"{needy[0]} plays the Nash mixture, which needs {two_player_zero_sum(game)}")
+    if game and config.lower_bound.always and game.side_count < game.players:
+        problems.append(f"lower_bound.always: {game.name} has teams, whose gain is no bound on one seat's")
     if problems or game is None:
         many = len(problems) > 1
         heading = f"the configuration has {len(problems)} mistakes:" * many

@@ -41,13 +41,14 @@ class Until(Settings):
 
     def problems(self, game: Game, baselines: Collection[str], searches: bool) -> Iterator[str]:
         """Why a target could never be met. `searches` is whether all main members are rated with search."""
-        exact = isinstance(game, Compiled) and game.players == 2 and (game.small or not searches)
+        exact = isinstance(game, Compiled) and game.players > 1 and (game.small or not searches)
         if self.exploitability is not None and not (exact or factorisation_of(game)):
             named = game.name + overall_size(game)
             yield f"until.exploitability: is not exact for these members of {named}; use until.score"
-        if self.against and game.players == 1:
-            yield f"until.against: {game.name} has one player, whose score is against nobody"
-        if self.score is None or game.players == 1:
+        if self.against and game.side_count == 1:
+            side = "player" if game.players == 1 else "team"
+            yield f"until.against: {game.name} has one {side}, whose score is against nobody"
+        if self.score is None or game.side_count == 1:
             return
         if not 0 < self.score <= 1:
             yield f"until.score: is a share of contests won, above 0 and at most 1, not {self.score:g}"

@@ -21,7 +21,7 @@ COPY league league
 COPY learners learners
 ARG TORCH_BACKEND=cpu
 RUN uv pip install --system --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" \
-    --constraint constraints.txt '.[connect-four,openspiel,s3]'
+    --constraint constraints.txt '.[connect-four,openspiel,pettingzoo,s3]'
 
 # The caches are writable whichever user a pod runs as.
 ENV NUMBA_CACHE_DIR=/tmp/numba \

@@ -107,6 +107,8 @@ class Player:
                 node.value, node.proven = 1.0, True
             else:
                 logits, value = self.run(["logits", "value"], state, legal)
+                if self.settings.get("intermediate_rewards"):  # the network's value is of what is yet to come
+                    value += (1 - 2 * turn) * self.payoff(state) / self.settings["unit"]
                 logits, node.value, node.raw = logits[legal].tolist(), float(value), float(value)
                 node.edges = list(map(Edge, legal, softmax(logits), logits))
         return node
@@ -118,8 +120,14 @@ class Player:
                 return None
             if not self.settings["score_capped"]:
                 return 0.0
-        payoff = float(np.ravel(self.rules.payoffs(state))[0]) - self.settings["payoff_sum"] / 2
+        payoff = self.payoff(state)
         return float(np.sign(payoff)) if self.settings["win_draw_loss"] else payoff / self.settings["unit"]
+
+    def payoff(self, state):
+        """The first seat's, counted from an even split. Rewards along the way may not yet have their sum."""
+        payoffs = np.ravel(self.rules.payoffs(state))
+        unsettled = len(payoffs) == 2 and self.settings.get("intermediate_rewards")
+        return float(payoffs[0] - (payoffs.sum() if unsettled else self.settings["payoff_sum"]) / 2)
 
     def halve(self, root, progress):
         """The least visited of the best moves, whose number halves down to two as `progress` goes to 1."""

@@ -53,6 +53,20 @@ class RepeatedAction(RulesError):
         )
 
 
+class ForgottenHistory(RulesError):
+    """The game lacks perfect recall. It can still be played, but no best response to a player is exact."""
+
+    @classmethod
+    def of(cls, player: int, moves: Iterable[int], other: Iterable[int]) -> "ForgottenHistory":
+        return cls(
+            f"forgotten history: player {player} has the same information here as after "
+            f"{format_moves(other)}, but saw or did something else on the way. Without perfect recall the "
+            "game trains, but exact figures are withheld. To have them in your own rules, information() must "
+            "keep all that the player knew",
+            moves,
+        )
+
+
 def format_moves(moves: Iterable[int | str]) -> str:
     return ",".join(map(str, moves)) or "(none, at the start)"
 

@@ -14,6 +14,7 @@ from games.compatibility import renamed_fields, renamed_methods
 from games.errors import RulesError, UserError, format_moves
 from games.identity import Identity
 from games.notation import typeable
+from games.payoffs import by_seat
 from games.rules import CHANCE, TERMINAL
 from games.spec import GameSpec
 from games.spec import Symmetries as Symmetries
@@ -43,7 +44,7 @@ class Moves(NamedTuple):
 class Game(ABC):
     """Rules applied to many states at once.
 
-    A simultaneous move is two moves: the first seat's, then the second's, who cannot see it.
+    A simultaneous move is one move for each seat, in order, and no seat can see those before its own.
     `legal`, `keys`, `names` and `observe` take states where a player is to move, and speak for
     that player.
     """
@@ -52,19 +53,48 @@ class Game(ABC):
     spec: GameSpec = GameSpec()
     actions: int
     players: int = 2
+    scalar: bool = True  # `payoff` gives every seat's result: there is one player, or two with a constant sum
     hidden: bool = False  # some of the state is private to a player
     markov: bool = True  # history does not matter, so equal positions are merged
     simultaneous: bool = False
-    stochastic: bool = False  # has chance moves
+    stochastic: bool = False  # has chance moves, beside any `idle_moves`
+    idle_moves: int = 0  # chance's first moves, which seed a simulator that was never seen to use its seed
     graded: bool = False  # payoffs have sizes (poker), not only win, draw and loss
     payoff_sum: float = 0.0  # of a constant-sum game's own payoffs; `payoff` counts from half of it
     observation_size: int = 0  # 0 where the game gives a network nothing to look at
     has_evaluation: bool = True  # `evaluation` says something of an unfinished game
+    forward_only: bool = False  # a simulator that cannot copy a state, so that nothing may search it
+    inexact: str | None = None  # why it is never compiled, whatever its size: "it lacks perfect recall"
     _factorisation: Any = None  # set by `load_game`, and read by `factorisation_of`
 
     @property
     def name(self) -> str:
         return self.identity.name
+
+    @cached_property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The seats of each side, by their first. Without teams, each seat is a side."""
+        teams = self.spec.teams or [[seat] for seat in range(self.players)]
+        return tuple(sorted(tuple(sorted(map(int, team))) for team in teams))
+
+    @property
+    def side_count(self) -> int:
+        """How many teams or lone seats compete. With 1 there is a score, and no contest."""
+        return len(self.teams)
+
+    def side_of(self, seat: int) -> int:
+        """Its place in `teams`."""
+        return next(side for side, team in enumerate(self.teams) if seat in team)
+
+    @property
+    def first_seats(self) -> tuple[int, ...]:
+        """Of each side."""
+        return tuple(team[0] for team in self.teams)
+
+    @property
+    def scores_capped(self) -> bool:
+        """Whether a game that the move limit ends has the payoffs of its last position, and not 0."""
+        return self.spec.score_capped or self.spec.intermediate_rewards or self.side_count == 1
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
@@ -101,7 +131,24 @@ class Game(ABC):
 
     @abstractmethod
     def payoff(self, states: States) -> Array:
-        """float64 [batch]: what the first seat has won so far; in most games 0 until the end."""
+        """float64 [batch]: what the first seat has won so far; in most games 0 until the end.
+
+        It is refused unless the game is `scalar`, so that nobody takes its negative for another seat's.
+        """
+
+    def returns(self, states: States) -> Array:
+        """float64 [batch, players]: what each seat has won so far. A game that is not `scalar` defines it."""
+        return by_seat(self.payoff(states), self.players)
+
+    def payoff_of(self, states: States, seats: Array | int) -> Array:
+        """float64 [batch]: what one seat, or each state's own, has won so far."""
+        if self.scalar:
+            return np.asarray(self.payoff(states) * (1 - 2 * seats) + 0.0)
+        return np.asarray(self.returns(states)[np.arange(len(states)), seats])
+
+    def require_scalar(self, subject: str = "this") -> None:
+        if not self.scalar:
+            raise UserError(f"{subject} needs {two_player_zero_sum(self)}")
 
     @abstractmethod
     def keys(self, states: States) -> Array:
@@ -134,7 +181,7 @@ class Game(ABC):
         )
 
     def joint(self, states: States) -> Array:
-        """bool [batch]: true where the first seat is about to make its half of a simultaneous move."""
+        """bool [batch]: true where the first seat is about to make its part of a simultaneous move."""
         return np.zeros(len(states), bool)
 
     def symmetries(self) -> Symmetries:
@@ -147,6 +194,10 @@ class Game(ABC):
     def evaluation(self, states: States) -> Array:
         """float64 [batch], for unfinished states: the rules' own guess at the first seat's payoff."""
         return self.payoff(states)
+
+    def evaluations(self, states: States) -> Array:
+        """float64 [batch, players]: the same guess for every seat."""
+        return by_seat(self.evaluation(states), self.players) if self.scalar else self.returns(states)
 
     @property
     def cell_kinds(self) -> int:
@@ -292,13 +343,17 @@ class Game(ABC):
 
     def playouts(self, states: States, rng: np.random.Generator) -> Array:
         """float64 [batch]: the first seat's payoff after uniformly random play to the end."""
-        payoffs, live = np.empty(len(states)), np.arange(len(states))
+        return self.payoff(self.play_out(states, rng))
+
+    def play_out(self, states: States, rng: np.random.Generator) -> States:
+        """The final states of uniformly random play."""
+        finals, live = states.copy(), np.arange(len(states))
         while len(live):
             over = self.turn(states) == TERMINAL
-            payoffs[live[over]] = self.payoff(states[over])
+            finals[live[over]] = states[over]
             states, live = states[~over], live[~over]
             states = self.step(states, self.random_moves(states, rng))
-        return payoffs
+        return finals
 
     def replay(self, moves: Sequence[int], start: States | None = None) -> States:
         """[1]: the state after these moves. An illegal one is named, with the legal ones."""
@@ -326,6 +381,13 @@ class Game(ABC):
         return UserError(
             f"move {name} is illegal {where}; {why}" + "; as numbers, moves count from 0" * bool(numbered)
         )
+
+
+def two_player_zero_sum(game: Game) -> str | None:
+    """Completes "it needs ...", unless the game has just two players whose payoffs have a constant sum."""
+    if game.players != 2:
+        return f"two players, and {game.name} has {'one' if game.players == 1 else game.players}"
+    return None if game.scalar else f"payoffs with a constant sum, which {game.name} does not promise"
 
 
 def endless(moves: Sequence[int]) -> RulesError:

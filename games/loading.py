@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.backends.openspiel.rules import open_game
 from games.backends.openspiel.source import former_sources
+from games.backends.pettingzoo.library import from_factory, is_environment, open_environment
 from games.builtin import CATALOGUE
 from games.builtin.matrix import read_matrix
 from games.common.cache import cached
@@ -24,7 +25,7 @@ from games.compilation.compiled import Compiled
 from games.compilation.compiler import compile_game
 from games.compilation.tree import Tree
 from games.compilation.tree_size import far_exceeds
-from games.errors import UserError, unknown
+from games.errors import ForgottenHistory, UserError, unknown
 from games.factorisation.form import factorable_rules, factorisation_of, overall_size
 from games.game import Array, Game
 from games.identity import Identity
@@ -45,6 +46,9 @@ FAST_SURVEY = 50_000  # positions of fast rules that are audited, which is done 
 _MOST_NODES = 2**31 - 1  # they are numbered as int32
 _QUICK_AUDIT = 1_000  # positions audited whenever rules from outside are loaded
 _QUICK_COMPARISON = 300  # moves of fast rules that Python plays too, since only it sees an overflow
+_FORGETS = (
+    "it lacks perfect recall, without which a best response is not exact (`selfplay check` shows where)"
+)
 _QUICK_CLAIMS = Effort(share=0.05, length=25)
 
 log = logging.getLogger("selfplay")
@@ -54,6 +58,7 @@ log = logging.getLogger("selfplay")
 def load_game(name: str, budget: int | None = None) -> Game:
     """The game called `NAME[:key=value,...]`, `openspiel:GAME_STRING`, `PATH.py:Class` or `module:Class`.
 
+    `pettingzoo:FAMILY.NAME` is one of PettingZoo's environments, and a user's class may be one too.
     It is compiled if it has at most `budget` nodes: by default a million for Python rules and
     twenty million for native ones. A larger game is factored if it offers that, unless the budget is 0.
     """
@@ -97,6 +102,9 @@ def _describe_backend(game: Game) -> str:
         size = f"{len(game.tree.turn):,} nodes, {len(game.tree.keys):,} information states"
         return f"{game.name}: compiled ({size}), so results are exact"
     kind = "interpreted" if isinstance(game, Interpreted) else "run natively"
+    kind = "simulated" if game.forward_only else kind
+    if game.inexact:
+        return f"{game.name}: {kind}. Results are sampled and exact figures withheld, because {game.inexact}"
     if factorisation_of(game):
         return f"{game.name}: {kind} and factored{overall_size(game)}, so results are exact"
     if (rules := factorable_rules(game)) and not rules.factorise(game):
@@ -151,18 +159,31 @@ def _build(name: str, source: str | None) -> tuple[Any, str, str | None]:
     """The rules, their canonical name, and the text of the file that they came from."""
     if UserCode.is_reference(name):
         code = UserCode.read(name, source)
+        named = vars(code.module()).get(code.name)
+        if callable(named) and is_environment(named):
+            return *from_factory(named, f"{code.file}:{code.name}", code.options), code.source
         return *code.build(), code.source
     family, _, options = name.partition(":")
     family = family.strip()
     if family == "openspiel":
         return open_game(options, source)
+    if family == "pettingzoo":
+        return *open_environment(options), None
     if family == "matrix":
         return read_matrix(options, source)
     if family not in CATALOGUE:
-        raise UserError(unknown("game", family, [*CATALOGUE, "openspiel"]))
+        raise UserError(unknown("game", family, [*CATALOGUE, "openspiel", "pettingzoo"]))
     module, _, factory = CATALOGUE[family].factory.partition(":")
     create = getattr(import_module(f"games.builtin.{module}"), factory)
     return *build(create, family, parse_options(options, family)), None
+
+
+def _fingerprint(game: Game) -> str:
+    if not game.forward_only:
+        return probe(game)
+    from games.backends.pettingzoo.trial import try_out  # it needs the extra
+
+    return probe(game, try_out(cast(Any, game)))
 
 
 @lru_cache(maxsize=8)
@@ -173,14 +194,15 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         audit.survey(_QUICK_AUDIT)
         audit.sample(3 * _QUICK_AUDIT)
         audit.refuse()
+        game.inexact = _FORGETS if audit.forgets else game.inexact
         if isinstance(game, Fast) and (problem := compare_with_python(game, _QUICK_COMPARISON, stride=25)):
             raise problem
-    game.identity = replace(game.identity, fingerprint=probe(game))
+    game.identity = replace(game.identity, fingerprint=_fingerprint(game))
     if audit and UserCode.is_reference(name):
         for claim in verify_claims(game, _QUICK_CLAIMS).problems:  # the rules are sound, and can be played
             log.warning("%s: %s", name, claim)
     budget = default_budget(game) if budget is None else min(budget, _MOST_NODES)
-    if budget < 1:
+    if budget < 1 or game.inexact:
         return game
     offered = factorable_rules(game)
 
@@ -190,12 +212,18 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
         if not game.markov and far_exceeds(game, budget):
             return {}
         log.info("%s: enumerating up to %s nodes, once", name, f"{budget:,}")
-        tree = compile_game(game, budget)
+        try:
+            tree = compile_game(game, budget)
+        except ForgottenHistory:
+            return {"forgets": np.ones(1, bool)}
         if tree is not None and audit and UserCode.is_reference(name):
             # The compiler cannot see a mutated state or a random rule.
             audit.survey(budget if isinstance(game, Interpreted) else min(budget, FAST_SURVEY))
             audit.refuse()
-        return {} if tree is None else {field: np.asarray(value) for field, value in tree._asdict().items()}
+        if tree is None:
+            return {}
+        # A scalar game's are stored as earlier releases read them, since the cache may be shared.
+        return {k: np.asarray(v) for k, v in tree._asdict().items() if k != "returns" or not game.scalar}
 
     # The fingerprint only samples behaviour, so the code itself is part of the key too.
     rules = game.rules if isinstance(game, Interpreted) else game
@@ -203,6 +231,9 @@ def _load(name: str, source: str | None, budget: int | None) -> Game:
     code = own_file.read_text(encoding="utf-8") if own_file else ""
     code += str(getattr(rules, "version", ""))
     arrays = cached("game", f"{game.identity!r}|{budget}|{code}", enumerate_once)
+    if "forgets" in arrays:
+        game.inexact = _FORGETS
+        return game
     if not arrays:
         game._factorisation = offered.factorise(game) if offered else None
         return game

@@ -10,13 +10,14 @@ CHANCE: Final = -1
 SIMULTANEOUS: Final = -2
 TERMINAL: Final = -3
 
+MAX_PLAYERS = 8
 MAX_MOVES = 10_000  # of a game that declares no limit, past which it counts as endless
 MAX_ACTIONS = 1 << 26  # every position gets a mask this long
 
 
 @renamed_methods(chances="chance_outcomes")
 class Rules(ABC):
-    """A two-player zero-sum or constant-sum game, or a single-player one. Subclassing is optional.
+    """A game of one to eight players. Subclassing is optional.
 
     A state is any value built from numbers, strings and containers or dataclasses of them. Methods
     never change the state that they are given.
@@ -28,7 +29,8 @@ class Rules(ABC):
     - `information(state, player)`: all that the player has seen and done so far. Without it both
       players see the whole state, history does not matter, and equal states are merged.
     - `observe(state, player)`: a fixed number of floats, a network's input.
-    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search.
+    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search. With three or
+      more players, or a `payoff_sum` of None, it gives one for each player.
     - `render(state)`: text for a person.
     - `describe(state)`: text that is equal exactly when states are, in place of the default.
 
@@ -40,8 +42,8 @@ class Rules(ABC):
 
     players: int = 2
 
-    payoff_sum: float = 0.0
-    """What the two players' payoffs always sum to."""
+    payoff_sum: float | None = 0.0
+    """What two players' payoffs always sum to, or None if that varies. More players may have any payoffs."""
 
     @abstractmethod
     def start(self) -> Any:
@@ -49,7 +51,7 @@ class Rules(ABC):
 
     @abstractmethod
     def turn(self, state: Any) -> int:
-        """0 or 1 for the player to move, or CHANCE, SIMULTANEOUS or TERMINAL."""
+        """The player to move, counted from 0, or CHANCE, SIMULTANEOUS or TERMINAL."""
 
     @abstractmethod
     def legal(self, state: Any, player: int) -> Sequence[int]:
@@ -57,26 +59,37 @@ class Rules(ABC):
 
     @abstractmethod
     def play(self, state: Any, action: Any) -> Any:
-        """A new state. `action` is an action, a chance outcome or, when SIMULTANEOUS, both actions."""
+        """A new state. `action` is an action, a chance outcome or, when SIMULTANEOUS, everybody's."""
 
     @abstractmethod
     def payoffs(self, state: Any) -> Sequence[float]:
-        """Each player's payoff in a TERMINAL state."""
+        """Each player's payoff in a TERMINAL state. With `intermediate_rewards`, its total in any state."""
 
 
 class FastRules(ABC):
-    """A zero-sum or single-player game whose state is one small array of integers. numba compiles it.
+    """A game of one to eight players whose state is one small array of integers. numba compiles it.
 
     Methods may read `self`'s numbers, tuples and arrays, and call other methods and functions. They write
-    their answers into the arrays that they are given, which start as zeros. Only `play` changes a state.
+    their answers into the arrays that they are given, which start as zeros. Only a move changes a state.
+
+    A game needs one or both of these methods:
+
+    - `play(state, move)`: changes the state by an action or a chance outcome.
+    - `play_simultaneous(state, actions)`: changes it by everybody's actions, where `turn` says SIMULTANEOUS.
+
+    It needs one of these, which is asked in TERMINAL states or, with `intermediate_rewards`, in any:
+
+    - `payoff(state)`: returns the first player's, if there is one player, or two in a zero-sum game.
+    - `payoffs(state, payoffs)`: sets each player's, in any game.
 
     These methods are optional:
 
     - `chance_outcomes(state, probs)`: each outcome's probability, where `turn` says CHANCE.
     - `information(state, player, view)`: all that the player has seen and done so far, in an array like the
-      state. Without it both players see the whole state, and equal states are merged.
+      state. Without it all players see the whole state, and equal states are merged.
     - `observe(state, player, observation)`: a network's input.
-    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search.
+    - `evaluate(state)`: an estimate of the first player's payoff, for depth-limited search. Beside `payoffs`
+      it is `evaluate(state, values)`, and sets each player's.
     - `render(state)`: text for a person. Like `start` and the `spec`'s functions, it may use any Python.
 
     So is `spec`, a `GameSpec`.
@@ -86,6 +99,7 @@ class FastRules(ABC):
     state_size: int
     dtype: Any = "int8"
     players: int = 2
+    payoff_sum: float | None = 0.0  # what two players' `payoffs` always sum to, or None if that varies
     outcomes: int = 0  # chance's are numbered from 0 to one less than this
     observation_size: int = 0
 
@@ -94,19 +108,11 @@ class FastRules(ABC):
 
     @abstractmethod
     def turn(self, state: Any) -> int:
-        """0 or 1 for the player to move, or CHANCE or TERMINAL."""
+        """The player to move, counted from 0, or CHANCE, SIMULTANEOUS or TERMINAL."""
 
     @abstractmethod
     def legal(self, state: Any, player: int, mask: Any) -> None:
-        """Set `mask[action]` for each action open to the player to move."""
-
-    @abstractmethod
-    def play(self, state: Any, move: int) -> None:
-        """Change the state by an action or a chance outcome."""
-
-    @abstractmethod
-    def payoff(self, state: Any) -> float:
-        """The first player's, in a TERMINAL state."""
+        """Set `mask[action]` for each action open to a player who is to move."""
 
 
 def chance_method(rules: Any) -> str:

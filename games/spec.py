@@ -89,6 +89,12 @@ class GameSpec:
     graded: bool = False
     """Wins differ in size. Say so if the larger ones are too rare for a few random games to show."""
 
+    teams: Sequence[Sequence[int]] | None = None
+    """The seats of each team, whose payoffs are always equal. One team of all makes a cooperative game."""
+
+    intermediate_rewards: bool = False
+    """Players are paid along the way, and the rules' payoffs are each one's total so far, in any state."""
+
     komi: float | None = None
     """The points that the second player is given. It is only passed on, to outside engines."""
 
@@ -175,7 +181,16 @@ def spec_of(rules: Any) -> GameSpec:
     spec.validate(rules.actions)
     if (spec.afterstates or spec.measures) and getattr(rules, "players", 2) != 1:
         raise UserError("spec: `afterstates` and `measures` are for games of one player")
+    if spec.teams is not None:
+        _validate_teams(spec.teams, getattr(rules, "players", 2))
     return spec
+
+
+def is_scalar(rules: Any) -> bool:
+    """Whether the first seat's payoff gives the result: there is one player, or two with a constant sum."""
+    players, teams = getattr(rules, "players", 2), spec_of(rules).teams
+    rivals = players == 2 and (teams is None or len(teams) == 2)
+    return bool(players == 1 or (rivals and getattr(rules, "payoff_sum", 0) is not None))
 
 
 def bad_tuples(tuples: Sequence[Sequence[int]], board: Sequence[int]) -> str | None:
@@ -229,6 +244,16 @@ def _validated(given: Any, observation_size: int, actions: int) -> Symmetries:
                 "must be the identity"
             )
     return found
+
+
+def _validate_teams(teams: Any, players: int) -> None:
+    listed = isinstance(teams, Sequence) and all(isinstance(team, Sequence) and team for team in teams)
+    seats = [seat for team in teams for seat in team] if listed else []
+    if not (all(isinstance(seat, int | np.integer) for seat in seats) and sorted(seats) == [*range(players)]):
+        raise UserError(
+            f"spec: `teams` must list each seat from 0 to {players - 1} once, as in [(0, 2), (1, 3)], "
+            f"not {teams!r}"
+        )
 
 
 def _validate_in_a_row(k: int, board: tuple[int, int, int], actions: int) -> None:

@@ -14,6 +14,7 @@ from actors.players.player import Player, Uniform
 from actors.rollouts.jobs import Pool
 from games.factorisation.form import factorisation_of
 from games.game import Game
+from league.evaluation.contests import play_contests
 from league.evaluation.factored import Measured
 from league.evaluation.matches import Sampling, opening_moves, play_matches, too_few_distinct
 from league.evaluation.measures import MemberEvaluator
@@ -63,7 +64,7 @@ class League:
         self._solver.add(records)
 
     def matchmaker(self, agent: str, mix: Mix, rule: Matchmaking, rng: np.random.Generator) -> Matchmaker:
-        members = list(self.standings.active.values()) if mix.past and self.game.players == 2 else []
+        members = list(self.standings.active.values()) if mix.past and self.game.side_count > 1 else []
         probs = opponent_probs(self.standings, agent, rule) if members else np.zeros(0)
         mixture = self._mixture() if mix.nash else None
         return Matchmaker(mix, members, probs, self._baselines, self._load, rng, mixture)
@@ -88,9 +89,9 @@ class League:
     def fitness(self, players: Sequence[Player], pool: Pool, seed: tuple[int, ...]) -> list[float]:
         """Each one's mean contest score against the others, or its score alone. It counts for no rating."""
         sampling, count = self._sampling(seed), len(players)
-        if self.game.players == 1:
+        if self.game.side_count == 1:
             return [m.score for m in play_matches(self.game, [(p, p) for p in players], pool, sampling)]
-        matches = play_matches(self.game, [*combinations(players, 2)], pool, sampling)
+        matches = play_contests(self.game, [*combinations(players, 2)], pool, sampling)
         leads = np.zeros((count, count))
         leads[np.triu_indices(count, 1)] = [match.score - 0.5 for match in matches]
         return [round(0.5 + float(lead) / (count - 1), 9) for lead in (leads - leads.T).sum(axis=1)]
@@ -103,7 +104,7 @@ class League:
         sampling = replace(
             rated, games=playoff_games(rated.games), opening_moves=opening_moves(self.game, rated)
         )
-        matches = play_matches(self.game, players, pool, sampling)
+        matches = play_contests(self.game, players, pool, sampling)
         return [
             match.pairing(one.hash, other.hash) for (one, other), match in zip(pairs, matches, strict=True)
         ]
@@ -121,7 +122,7 @@ class League:
             player = measured.get(member.hash, unsaved[member.name])
             sampling, found = self._sampling((*seed, index)), []
             member = self._evaluator.measure(member, player, pool, sampling, due)
-            if self.game.players == 2 and member.hash not in self.standings.against:  # one hash, one rating
+            if self.game.side_count > 1 and member.hash not in self.standings.against:  # one hash, one rating
                 panel.prune()
                 # Baselines never meet each other. Such a result would count for less as members came in,
                 # and so make the ratings of equally strong members drift.
@@ -141,7 +142,8 @@ class League:
             pairings += found
         self.standings.nash = panel.weights()
         sampling = self._sampling((*seed, len(members)))
-        mixture = self._solver.solve(new, pool, sampling, due) if self.standings.nash else None
+        solvable = self.standings.nash and self.game.scalar  # only a zero-sum game has one safe mixture
+        mixture = self._solver.solve(new, pool, sampling, due) if solvable else None
         self.standings.mixture = mixture
         self._measured.keep(
             {ANCHOR, *self._baselines, *self.standings.nash, *(mixture.candidates if mixture else ())}
@@ -167,9 +169,8 @@ class League:
     def _play_rating_games(
         self, new_member: NewMember, others: Mapping[str, Player], pool: Pool, sampling: Sampling
     ) -> list[Pairing]:
-        matches = play_matches(
-            self.game, [(new_member.player, other) for other in others.values()], pool, sampling
-        )
+        pairs = [(new_member.player, other) for other in others.values()]
+        matches = play_contests(self.game, pairs, pool, sampling, baselines=len({ANCHOR, *self._baselines}))
         if not self._warned_of_repeats and (warning := too_few_distinct(self.game, matches)):
             remedy = (
                 "lower league.measure_every" if factorisation_of(self.game) else "raise league.opening_moves"

@@ -180,6 +180,8 @@ def _mixture(run: Run, standings: Standings, generation: int, last: int) -> Memb
 
 
 def _why_no_mixture(run: Run, record: Generation, last: int) -> str:
+    if run.manifest().teams:
+        return "because that needs a two-player zero-sum game; name the run alone for its champion"
     if record.members[0].elo is None:
         return "because its game has one player; name the run alone for its champion"
     if run.manifest().config["league"].get("rating_members") == 0:

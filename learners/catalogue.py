@@ -1,12 +1,13 @@
 """The learners that come with the product, and finding any learner by name."""
 
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from games.errors import UserError, unknown
+from games.game import Game, two_player_zero_sum
 from games.plugins.user_code import UserCode
 from learners.learner import Learner
-from learners.user_learner import load_learner
+from learners.user_learner import UserLearner, load_learner
 
 
 class LearnerEntry(NamedTuple):
@@ -47,6 +48,18 @@ LEARNERS = {
     "mccfr": LearnerEntry("regrets.mccfr:Mccfr", "Monte Carlo CFR with outcome sampling, in a table"),
     "deep_cfr": LearnerEntry("regrets.deep_cfr:DeepCfr", "Deep CFR from whole games, with DREAM's baseline"),
 }
+
+
+def refusal_of(learner: type[Learner], game: Game, settings: Any) -> str | None:
+    """Why the learner cannot learn this game, if it cannot."""
+    if game.scalar or learner.multiplayer:
+        return learner.refusal(game, settings)
+    learners = {name: find_learner(name) for name in LEARNERS}
+    able = ", ".join(
+        n for n, cls in learners.items() if cls.multiplayer and not cls.refusal(game, cls.Settings())
+    )
+    own = ", or set `multiplayer = True` in your own" * issubclass(learner, UserLearner)
+    return f"it needs {two_player_zero_sum(game)}; use one of {able}{own}"
 
 
 def find_learner(name: str, source: str | None = None) -> type[Learner]:

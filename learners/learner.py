@@ -60,6 +60,9 @@ class Learner(ABC):
     exact: bool = False
     """True if it reads the game's tree and does not only sample games."""
 
+    multiplayer: ClassVar[bool] = False
+    """True if it never takes one seat's gain for another's loss, so that any seats and payoffs suit it."""
+
     def __init__(self, game: Game, settings: Any, rng: np.random.Generator) -> None:
         self.game, self.settings = game, settings
 

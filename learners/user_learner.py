@@ -43,7 +43,8 @@ def load_learner(code: UserCode) -> type[Learner]:
         )
     if not (isinstance(cls.Settings, type) and issubclass(cls.Settings, Settings)):
         raise UserError(f"{name}.Settings must be a subclass of learners.Settings")
-    return type(code.name, (UserLearner,), {"code": code, "cls": cls, "name": name, "Settings": cls.Settings})
+    declared = {"Settings": cls.Settings, "multiplayer": cls.multiplayer}
+    return type(code.name, (UserLearner,), {"code": code, "cls": cls, "name": name, **declared})
 
 
 class UserLearner(Learner):

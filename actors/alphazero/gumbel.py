@@ -3,13 +3,16 @@
 Each simulation adds one position to every tree, so the rules and the network see whole batches. It departs
 from the paper in four ways:
 
-- Between two players, values are not rescaled to the range seen in the tree, which would blow up
+- Between opponents, values are not rescaled to the range seen in the tree, which would blow up
   differences of no weight.
 - Sequential halving ranks the root's moves afresh for each simulation, so one that was dropped comes
   back if the favourites fail.
 - Results that the tree proves are backed up exactly, and not searched again. Where it pays, a new node is
   first tried for a win in one move.
 - A simulation draws chance's moves, and a chance node is worth the expectation over the outcomes drawn.
+
+Unless the game is scalar, it backs up a value for every seat, and each mover maximises its own, as in
+max-n. No payoff is then known to be the best possible, so a node is proven only once all its moves are.
 
 A lone tree would give the network batches of one. With `speculation` it guesses its next leaves and has them
 evaluated together. A guess counts only once a simulation reaches it, so the search is the same.
@@ -22,6 +25,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.alphazero import tree
+from actors.alphazero.value_head import by_seat
 from actors.search.cost import typical_moves
 from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
@@ -36,7 +40,7 @@ _TREES_AT_ONCE = 1024
 _SHORT_GAME = 40  # moves of random play. In a longer one, too few positions have a win in one
 
 Evaluate = Callable[[States], Array]
-"""float32 [batch, outputs]: logits first, and last what the mover has yet to win, from -1 to 1."""
+"""float32 [batch, outputs]: logits first, and last what is yet to be won, from -1 to 1; see `value_head`."""
 
 
 class SearchConfig(NamedTuple):
@@ -44,7 +48,7 @@ class SearchConfig(NamedTuple):
     value_scale: float  # the paper's c_scale: how far values outweigh the logits
     unit: float = 1.0  # the payoff that a value of 1 stands for
     seconds: float | None = None  # after which it stops, whatever simulations are left
-    speculation: int = 0  # how many simulations ahead a lone tree may guess its leaves, to batch them
+    speculation: int = 0  # how many simulations ahead a lone tree of a scalar game may guess its leaves
 
 
 class SearchOutput(NamedTuple):
@@ -52,6 +56,7 @@ class SearchOutput(NamedTuple):
     policies: Array  # float32 [batch, actions] the improved policy
     values: Array  # float32 [batch] the mover's final payoff under that policy, in the config's unit
     evaluated: Array  # [batch] how many positions the network evaluated, wrong guesses included
+    vectors: Array  # float32 [batch, players] as `values`, for every seat; [batch, 0] in a scalar game
 
 
 def search(
@@ -80,10 +85,13 @@ def wins_at_once(game: Game, states: States, legal: Array) -> Array:
 class _Search:
     def __init__(self, game: Game, roots: States, config: SearchConfig, noise: Array) -> None:
         self.game, self.roots, self.config, self.noise = game, roots, config, noise
-        self.scoring = tree.Scoring(float(config.value_scale), not game.graded, game.players == 1)
+        self.scoring = tree.Scoring(
+            float(config.value_scale), game.scalar and not game.graded, game.side_count == 1, not game.scalar
+        )
         size = len(roots) * (config.simulations + 1)  # pages that stay untouched take no memory
         self.nodes, self.edges = np.empty(size, tree.NODE), np.empty(size * game.actions, tree.EDGE)
         self.states, self.used = np.empty((size, *roots.shape[1:]), roots.dtype), np.array([len(roots), 0])
+        self.vectors = None if game.scalar else np.empty((size, 2, game.players), np.float32)
         self.nodes["parent"][: len(roots)] = -1
         sources = np.column_stack([game.state_hashes(roots), noise[:, 0].view(np.uint32)])
         self.nodes["seed"][: len(roots)] = hash_rows(sources) >> 32  # without noise, of the position alone
@@ -91,9 +99,13 @@ class _Search:
     def run(self, evaluate: Evaluate) -> SearchOutput:
         looks_ahead, self.began = tries_wins(self.game), time.perf_counter()
         evaluated = self._expand(np.arange(len(self.roots)), self.roots, evaluate, False).astype(np.int64)
-        simulate = self._speculate if self.config.speculation and len(self.roots) == 1 else self._simulate
-        evaluated += simulate(evaluate, looks_ahead)
-        return SearchOutput(*tree.conclude(self.nodes, self.edges, self.noise, self.scoring), evaluated)
+        guesses = self.config.speculation and len(self.roots) == 1 and self.game.scalar
+        evaluated += (self._speculate if guesses else self._simulate)(evaluate, looks_ahead)
+        actions, policies, values = tree.conclude(self.nodes, self.edges, self.noise, self.scoring)
+        vectors = np.empty((len(values), 0), np.float32)
+        if self.vectors is not None:
+            vectors = tree.expected_vectors(self.nodes, self.edges, self.vectors, policies)
+        return SearchOutput(actions, policies, values, evaluated, vectors)
 
     def _simulate(self, evaluate: Evaluate, looks_ahead: bool) -> Array:
         """One leaf of each tree at a time. Returns [trees]: how many positions the network evaluated."""
@@ -148,7 +160,10 @@ class _Search:
     ) -> Array:
         """bool [leaves]: which ones the network evaluated."""
         game, self.states[leaves] = self.game, states
-        turns, payoffs = game.turn(states), game.payoff(states) / self.config.unit
+        turns, payoffs = (
+            game.turn(states),
+            (game.payoff if game.scalar else game.returns)(states) / self.config.unit,
+        )
         going = turns != TERMINAL
         live = states.compress(going, axis=0)
         legal = game.legal(live)
@@ -158,20 +173,26 @@ class _Search:
             payoffs[rows], turns[rows], going[rows] = 1 - 2 * turns[rows], TERMINAL, False
             live, legal = live.compress(~won, axis=0), legal.compress(~won, axis=0)
         self._reserve(0, legal.size)
-        tree.expand(*self._tree, leaves, turns, payoffs, legal, evaluate(live), self.scoring, visit)
+        outputs = evaluate(live)
+        if self.vectors is not None:
+            payoffs[going] += by_seat(game, outputs, turns[going])
+            self.vectors[leaves] = payoffs[:, None]
+            payoffs = payoffs[np.arange(len(leaves)), np.maximum(turns, 0)]
+        tree.expand(*self._tree, leaves, turns, payoffs, legal, outputs, self.scoring, visit, self.vectors)
         return np.asarray(going)
 
     def _reserve(self, nodes: int, edges: int) -> None:
         """Make room for so many more. Only chance's nodes and wrong guesses can use up the first room."""
         if (needed := self.used[tree.NODES] + nodes) > len(self.nodes):
             self.nodes, self.states = _grown(self.nodes, needed), _grown(self.states, needed)
+            self.vectors = None if self.vectors is None else _grown(self.vectors, needed)
         if (needed := self.used[tree.EDGES] + edges) > len(self.edges):
             self.edges = _grown(self.edges, needed)
 
 
 def tries_wins(game: Game) -> bool:
     """Whether trying every move for a win is likely to cost less than the simulations that it saves."""
-    if game.graded or isinstance(game, Interpreted):
+    if game.graded or not game.scalar or game.spec.intermediate_rewards or isinstance(game, Interpreted):
         return False
     return not isinstance(game, Fast) or typical_moves(game) <= _SHORT_GAME
 

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from actors.alphazero.gumbel import EDGES_AT_ONCE, SearchConfig, SearchOutput, search
+from actors.alphazero.value_head import value_count
 from actors.networks.architecture import Architecture
 from actors.networks.policy import NetworkPolicy, check_temperature
 from actors.players.frozen import Frozen
 from actors.players.player import EXPECTED_PAYOFF, Choice, Player, Policy, for_mover, normalise, sample
 from actors.search import cost
-from actors.search.players import deduplicated, imperfect_information
+from actors.search.players import cannot_copy, deduplicated, imperfect_information
 from games.errors import UserError
 from games.game import Array, Game, States
 
@@ -25,7 +26,10 @@ _LONG_SEARCH = 32  # simulations
 
 @dataclass(frozen=True, eq=False)
 class PolicyValue(NetworkPolicy):
-    """Plays its best-scored move. The tanh of its last output is what the mover has yet to win."""
+    """Plays its best-scored move. The tanh of its last output is what the mover has yet to win.
+
+    Unless the game is scalar, the other sides' values come just before that; see `value_head`.
+    """
 
     greedy: bool = True
     unit: float = 1.0  # the payoff that a value of 1 stands for
@@ -38,7 +42,7 @@ class PolicyValue(NetworkPolicy):
 
     def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
         outputs = self._evaluate(game, False, states)
-        values = for_mover(game, states, game.payoff(states)) + self.unit * outputs[:, -1]
+        values = game.payoff_of(states, game.turn(states)) + self.unit * outputs[:, -1]
         return self._policy(outputs[:, : game.actions], game.legal(states)), values
 
     def search(
@@ -93,13 +97,14 @@ class PolicyValue(NetworkPolicy):
         outputs = self.outputs(game.observe(states), bfloat16)
         if not np.isfinite(outputs).all():  # the tree's kernels would index by them
             raise UserError("the network's outputs are not finite; train it again with a smaller step size")
-        outputs[:, -1] = np.tanh(outputs[:, -1])
+        values = outputs[:, -value_count(game) :]
+        values[:] = np.tanh(values)
         return outputs
 
 
 @dataclass(frozen=True, eq=False)
 class SearchPolicy(Policy):
-    """Plays the best move that its search finds. Nothing is random, so it can be measured exactly."""
+    """Plays the best move that its search finds. The search is not random, so it can be measured exactly."""
 
     network: PolicyValue
     simulations: int
@@ -119,7 +124,7 @@ class SearchPolicy(Policy):
     def _search(self, game: Game, states: States) -> Array:
         """[batch, actions + 1]: the probabilities, and then the value."""
         found = self.network.search(game, states, self.simulations)
-        return np.column_stack([_played(found, self.temperature), self.network.unit * found.values])
+        return np.column_stack([_played(game, found, self.temperature), self.network.unit * found.values])
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,14 +145,16 @@ class TimedSearch(Player):
         for row in range(len(states)):
             found = self.network.search(game, states[row : row + 1], self.simulations, seconds=self.seconds)
             [actions[row]], [values[row]] = (
-                sample(_played(found, self.temperature), rng).actions,
+                sample(_played(game, found, self.temperature), rng).actions,
                 found.values,
             )
         return Choice(actions, np.full(len(states), np.nan), {EXPECTED_PAYOFF: self.network.unit * values})
 
 
-def _played(found: SearchOutput, temperature: float) -> Array:
+def _played(game: Game, found: SearchOutput, temperature: float) -> Array:
     """float64 [batch, actions]."""
+    if not temperature and not game.scalar:  # evenly among proven ties, as the other seats' searches assume
+        return normalise(found.policies == np.take_along_axis(found.policies, found.actions[:, None], axis=1))
     if not temperature:
         return np.asarray(found.actions[:, None] == np.arange(found.policies.shape[1]), np.float64)
     shares = found.policies.astype(np.float64)
@@ -157,7 +164,7 @@ def _played(found: SearchOutput, temperature: float) -> Array:
 def unsearchable(game: Game) -> str | None:
     """Why the tree search cannot play this game, if it cannot."""
     secret = imperfect_information(game)
-    return secret and f"tree search would reveal the {secret} of {game.name}"
+    return cannot_copy(game) or (secret and f"tree search would reveal the {secret} of {game.name}")
 
 
 def too_costly(game: Game, multiplications: int, simulations: int) -> str | None:

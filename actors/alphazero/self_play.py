@@ -8,6 +8,7 @@ import numpy as np
 
 from actors.alphazero.gumbel import wins_at_once
 from actors.alphazero.players import PolicyValue
+from actors.alphazero.value_head import as_outputs
 from actors.players.player import Choice, Player
 from actors.rollouts.episodes import Episodes
 from games.common.jit import kernel
@@ -76,7 +77,10 @@ def _random_moves(game: Game, states: States, quiet: bool, rng: np.random.Genera
 
 @dataclass(frozen=True, eq=False)
 class SelfPlayPlayer(Player):
-    """Follows the book, and out of it samples a move by Gumbel search, noting the policy and value found."""
+    """Follows the book, and out of it samples a move by Gumbel search, noting the policy and value found.
+
+    The value is the mover's in a scalar game, and otherwise there is one for every seat.
+    """
 
     network: PolicyValue
     simulations: int
@@ -86,16 +90,15 @@ class SelfPlayPlayer(Player):
 
     def act(self, game: Game, states: States, rng: np.random.Generator) -> Choice:
         actions = self.openings.moves(game, states, rng)
-        policies, values = (
-            np.zeros((len(states), game.actions), np.float32),
-            np.zeros(len(states), np.float32),
-        )
+        policies = np.zeros((len(states), game.actions), np.float32)
+        values = np.zeros(len(states) if game.scalar else (len(states), game.players), np.float32)
         if len(rows := np.flatnonzero(actions == _SEARCH)):
             noise = rng.gumbel(size=(len(rows), game.actions))
             found = self.network.search(
                 game, states[rows], self.simulations, self.value_scale, noise, self.bfloat16
             )
-            actions[rows], policies[rows], values[rows] = found.actions, found.policies, found.values
+            actions[rows], policies[rows] = found.actions, found.policies
+            values[rows] = found.values if game.scalar else found.vectors
         notes = {"policy": policies, "value": values * self.network.unit}
         return Choice(actions, np.full(len(states), np.nan), notes)
 
@@ -103,7 +106,7 @@ class SelfPlayPlayer(Player):
 class SearchTargets(NamedTuple):
     states: States  # [searches]
     policies: Array  # float32 [searches, actions]
-    values: Array  # [searches] what the mover had yet to win, in the game's payoffs
+    values: Array  # [searches] the payoff that the mover had yet to win; unless scalar, [searches, sides]
     largest: float  # payoff of any of the games, in size
     owners: Array | None = None  # float16 [searches, cells] at the end of the game: 1 for the mover's
 
@@ -116,17 +119,32 @@ class RecordSearches:
     ownership: bool = False
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> SearchTargets:
-        turns, payoffs = episodes.turns, game.payoff(episodes.finals)
+        turns, payoffs = episodes.turns, game.returns(episodes.finals)
         policies = episodes.notes.get("policy", np.zeros((len(turns), game.actions), np.float32))
         games = np.repeat(np.arange(len(payoffs)), np.diff(episodes.first))
         own = recorded[games, turns] & (turns != CHANCE)
-        searched, signs = own & policies.any(axis=1), 1.0 - 2 * turns
-        values = signs * episodes.notes.get("value", 0)
-        returns = _returns(episodes.first, values, searched, own & ~searched, payoffs, self.value_lambda)
-        states, signs, owners = episodes.states[searched], signs[searched], None
-        if self.ownership:
-            owners = (game.ownership(episodes.finals)[games[searched]] * signs[:, None]).astype(np.float16)
-        to_win = signs * (returns[searched] - game.payoff(states))
+        searched, noted = own & policies.any(axis=1), episodes.notes.get("value", 0)
+        states, owners = episodes.states[searched], None
+
+        def returns(seat: int, values: Array) -> Array:
+            ends, booked = payoffs[:, seat].copy(), own & ~searched
+            found = _returns(episodes.first, values, searched, booked, ends, self.value_lambda)
+            return found.compress(searched)
+
+        if game.scalar:
+            signs = 1.0 - 2 * turns
+            to_win = signs[searched] * (returns(0, signs * noted) - game.payoff(states))
+            if self.ownership:
+                cells = game.ownership(episodes.finals)[games[searched]]
+                owners = (cells * signs[searched, None]).astype(np.float16)
+        else:
+            values = np.zeros((game.players, len(turns))) + np.transpose(noted)
+            finals = np.column_stack([returns(seat, each) for seat, each in enumerate(values)])
+            to_win = as_outputs(game, finals - game.returns(states), turns[searched])
+        if game.spec.intermediate_rewards:
+            # More may be left to win than is won in all. It is weighed against exact rewards, so it must
+            # stay clear of the ends of tanh, which fall short.
+            payoffs = 2 * np.concatenate([payoffs, payoffs[games[searched]] - game.returns(states)])
         return SearchTargets(states, policies[searched], to_win, np.abs(payoffs).max(), owners)
 
 
@@ -134,7 +152,7 @@ class RecordSearches:
 def _returns(
     first: Array, values: Array, searched: Array, booked: Array, payoffs: Array, weight: float
 ) -> Array:
-    """[steps], all for the first seat. What follows a move from the book says nothing of what came before."""
+    """[steps], all for one seat. What follows a move from the book says nothing of what came before."""
     returns = np.zeros(len(values))
     for game, later in enumerate(payoffs):
         cut = False

@@ -1,7 +1,10 @@
 """The kernels of Gumbel search. The trees of a batch share one array of nodes and one of edges.
 
 Node i is tree i's root. A node has an edge for each legal move or possible outcome, side by side. Every
-value is for the node's seat, and changes sign on the way up only where the seat changes.
+value is for the node's seat. In a scalar game it changes sign on the way up where the seat changes.
+
+In any other game a node also has `vectors`, with a value for every seat, and an edge takes its mover's from
+the child's. They are None in a scalar game, for which numba then compiles kernels without them.
 """
 
 from typing import NamedTuple
@@ -41,9 +44,11 @@ EDGE = np.dtype(
     align=True,
 )
 NODES, EDGES = 0, 1  # places in `used`, which counts those made so far
+RAW, BACKED_UP = 0, 1  # places in `vectors`, float32 [nodes, 2, players], as `raw_value` and `value`
 
 _CONSIDERED = 16  # of the root's moves, at first
 _VISITS = 50  # the paper's c_visit
+_TIE = 1e-6  # proven values that are closer than this differ only by rounding
 _GOLDEN = 0x9E3779B9  # multiples of it cover 32 bits evenly, so that a few draws see most outcomes
 
 
@@ -51,6 +56,7 @@ class Scoring(NamedTuple):
     scale: float  # the paper's c_scale
     win_draw_loss: bool  # a value of 1 cannot be bettered, and -1 is the worst
     rescaled: bool  # a node's values are stretched to a range of 1
+    even_ties: bool = False  # a mover chooses uniformly among its best proven moves, as `vectors` assume
 
 
 @kernel
@@ -106,16 +112,24 @@ def expand(
     outputs: Array,
     scoring: Scoring,
     visit: bool,
+    vectors: Array | None,
 ) -> None:
-    """Fill in the `leaves` and, to `visit` them, back them up. `legal` and `outputs` skip finished games."""
+    """Fill in the `leaves` and, to `visit` them, back them up. `legal` and `outputs` skip finished games.
+
+    `payoffs` are the first seat's so far. With `vectors`, which are filled in already, they are the leaves'
+    whole values.
+    """
     row, scores = 0, np.empty(legal.shape[1], np.float32)
     for index, node in enumerate(leaves):
         leaf, turn = nodes[node], turns[index]
         leaf["seat"], leaf["chance"], leaf["proven"] = max(turn, 0), False, turn == TERMINAL
-        if turn == TERMINAL:
+        if vectors is not None:
+            leaf["value"] = leaf["raw_value"] = payoffs[index]
+        elif turn == TERMINAL:
             leaf["value"] = np.sign(payoffs[index]) if scoring.win_draw_loss else payoffs[index]
         else:
             leaf["value"] = leaf["raw_value"] = outputs[row, -1] + (1 - 2 * turn) * payoffs[index]
+        if turn != TERMINAL:
             first, count = used[EDGES], 0
             for action in range(legal.shape[1]):  # without a branch, which could not be predicted
                 edges[first + count]["move"] = action
@@ -129,7 +143,7 @@ def expand(
                 edges[first + i]["prior"] = scores[i]
             used[EDGES], row = first + count, row + 1
         if visit:
-            _back_up(nodes, edges, node, scoring, scores)
+            _back_up(nodes, edges, node, scoring, scores, vectors)
 
 
 @kernel
@@ -158,7 +172,7 @@ def foresee(
             arrival, above = edges[nodes[node]["arrival"]], nodes[nodes[node]["parent"]]
             saved.append((node, arrival["visits"], arrival["value"], above["value"], above["next"]))
             node = nodes[node]["parent"]
-        _back_up(nodes, edges, edges[edge]["child"], scoring, scores)
+        _back_up(nodes, edges, edges[edge]["child"], scoring, scores, None)
     for node, visits, edge_value, value, following in saved[::-1]:
         arrival, above = edges[nodes[node]["arrival"]], nodes[nodes[node]["parent"]]
         arrival["visits"], arrival["value"] = visits, edge_value
@@ -177,7 +191,7 @@ def advance(nodes: Array, edges: Array, noise: Array, schedule: Array, scoring: 
         leaf = edges[_descend(nodes, edges, noise, progress, scoring, scores)[1]]["child"]
         if not leaf:
             return done
-        _back_up(nodes, edges, leaf, scoring, scores)
+        _back_up(nodes, edges, leaf, scoring, scores, None)
     return len(schedule)
 
 
@@ -203,6 +217,19 @@ def conclude(nodes: Array, edges: Array, noise: Array, scoring: Scoring) -> tupl
     return actions, policies, values
 
 
+@kernel
+def expected_vectors(nodes: Array, edges: Array, vectors: Array, policies: Array) -> Array:
+    """[roots, players]: every seat's value under each root's policy, as `conclude` gives the mover's."""
+    expected = np.zeros((len(policies), vectors.shape[2]), np.float32)
+    for root in range(len(policies)):
+        for index in range(nodes[root]["first"], nodes[root]["end"]):
+            edge = edges[index]
+            node = edge["child"] if edge["visits"] else root
+            for seat in range(vectors.shape[2]):
+                expected[root, seat] += policies[root, edge["move"]] * vectors[node, BACKED_UP, seat]
+    return expected
+
+
 @inlined
 def _descend(
     nodes: Array, edges: Array, noise: Array, progress: float, scoring: Scoring, scores: Array
@@ -217,16 +244,23 @@ def _descend(
 
 
 @inlined
-def _back_up(nodes: Array, edges: Array, node: int, scoring: Scoring, scores: Array) -> None:
+def _back_up(
+    nodes: Array, edges: Array, node: int, scoring: Scoring, scores: Array, vectors: Array | None
+) -> None:
     while nodes[node]["parent"] >= 0:
         child, node = nodes[node], nodes[node]["parent"]
         edge = edges[child["arrival"]]
-        edge["value"] = child["value"] if child["seat"] == nodes[node]["seat"] else -child["value"]
+        if vectors is None:
+            edge["value"] = child["value"] if child["seat"] == nodes[node]["seat"] else -child["value"]
+        else:
+            edge["value"] = vectors[edge["child"], BACKED_UP, nodes[node]["seat"]]
         edge["visits"], edge["proven"] = edge["visits"] + 1, child["proven"]
         if nodes[node]["chance"]:
             _revise_chance(nodes, edges, node)
         else:
             _revise(nodes, edges, node, scoring, scores)
+        if vectors is not None:
+            _revise_vector(nodes, edges, node, vectors)
 
 
 @inlined
@@ -305,6 +339,32 @@ def _revise_chance(nodes: Array, edges: Array, node: int) -> None:
 
 
 @inlined
+def _revise_vector(nodes: Array, edges: Array, node: int, vectors: Array) -> None:
+    """Mix the children's values for every seat, by the weights that just gave the node its own."""
+    own, secured = nodes[node], False
+    for index in range(own["first"], own["end"]):
+        secured |= _secures(edges[index], own)
+    mass = 0.0 if own["chance"] or secured else 1.0
+    for seat in range(vectors.shape[2]):
+        vectors[node, BACKED_UP, seat] = vectors[node, RAW, seat] if mass else 0.0
+    for index in range(own["first"], own["end"]):
+        edge = edges[index]
+        if edge["visits"]:
+            weight = edge["prior"] if own["chance"] else _secures(edge, own) if secured else edge["visits"]
+            mass += weight
+            for seat in range(vectors.shape[2]):
+                vectors[node, BACKED_UP, seat] += weight * vectors[edge["child"], BACKED_UP, seat]
+    for seat in range(vectors.shape[2]):
+        vectors[node, BACKED_UP, seat] /= mass
+
+
+@inlined
+def _secures(edge: Array, own: Array) -> bool:
+    """Whether the mover is sure of its node's value by this edge."""
+    return bool(edge["proven"] and edge["value"] >= own["value"] - _TIE)
+
+
+@inlined
 def _score(nodes: Array, edges: Array, node: int, scoring: Scoring, scores: Array) -> None:
     """The improved policy's logits. An unvisited move mixes the node's raw value with its siblings'."""
     own, visits, most, mass, total = nodes[node], 0, 0, 1e-30, 0.0
@@ -326,7 +386,9 @@ def _score(nodes: Array, edges: Array, node: int, scoring: Scoring, scores: Arra
         weight /= max(high - centre, 1e-6)
     for i in range(own["end"] - own["first"]):
         edge = edges[own["first"] + i]
-        if own["proven"]:  # of moves that all lose, the one that took longest to refute
+        if own["proven"] and scoring.even_ties:
+            scores[i] = 0.0 if _secures(edge, own) else -np.inf
+        elif own["proven"]:  # of moves that all lose, the one that took longest to refute
             scores[i] = edge["visits"] if edge["proven"] and edge["value"] == own["value"] else -np.inf
         elif _loses(edge, scoring):
             scores[i] = -np.inf

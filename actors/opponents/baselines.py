@@ -8,7 +8,7 @@ from typing import NamedTuple
 from actors.opponents import bots
 from actors.opponents.gtp.command import is_engine
 from actors.opponents.gtp.player import load_engine
-from actors.opponents.minimax import Perfect, minimax, substitute
+from actors.opponents.minimax import Perfect, maxn, minimax, search_name, substitute
 from actors.opponents.user_bot import load_bot
 from actors.players.player import Noisy, Player, Uniform
 from actors.search import cost
@@ -40,6 +40,7 @@ BASELINES = {
     "minimax": Baseline(
         minimax, "perfect play, or alpha-beta to a depth; options: depth, noise, ties, value"
     ),
+    "maxn": Baseline(maxn, "max-n search, for any number of players; options: depth, noise"),
     "mcts": Baseline(mcts, "Monte Carlo tree search (UCT) with random playouts; option: simulations"),
 }
 
@@ -82,20 +83,20 @@ def load_baseline(
 
 def default_baselines(game: Game) -> list[str]:
     """What a league meets unless told otherwise, weakest first. All are cheap to play."""
-    if isinstance(game, Compiled) and game.players == 2:
+    if isinstance(game, Compiled) and game.scalar and game.players == 2:
         return ["random", "minimax:noise=0.25", "minimax"]
-    if game.players == 1 or imperfect_information(game):
+    if game.side_count == 1 or imperfect_information(game):
         return ["random"]
     reach = cost.deepest(game, _LEAGUE_SECONDS)
-    depths = [1] if reach == 1 else [depth for depth in (2, 4) if depth <= reach]
-    return ["random", *(f"minimax:depth={depth}" for depth in depths)]
+    depths = [min(reach, game.players), 2 * game.players]  # once and twice around the table
+    return ["random", *(search_name(game, depth) for depth in depths if 0 < depth <= reach)]
 
 
 def strongest_baseline(game: Game) -> str:
     """`evaluate`'s default opponent: `minimax` where perfect play is within reach, else a substitute."""
     solver = solver_of(game)
     perfect = isinstance(game, Compiled) or factorisation_of(game) or (solver and solver.ready)
-    return "minimax" if perfect else substitute(game)
+    return "minimax" if perfect and game.scalar else substitute(game)
 
 
 def seconds_a_game(game: Game, player: Player) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from actors.opponents.minimax import minimax
 from actors.players.player import Policy, normalise
+from actors.search.players import imperfect_information, require_minimax
 from games import in_a_row
 from games.compilation.compiled import Compiled
 from games.game import Array, Game, States
@@ -65,12 +66,14 @@ def opportunist_spoiler(game: Game) -> Policy:
 
 
 def corners(game: Game) -> Policy:
+    require_minimax(game)
     if not game.spec.in_a_row or in_a_row.has_gravity(game):
         raise ValueError(
             f"it plays k in a row where corners can be taken at will, as in mnk, not {game.name}"
         )
     if not isinstance(game, Compiled):
-        raise ValueError(f"it falls back on perfect play, for which {game.name} is too large")
+        why = f"unfit, because {game.inexact}" if game.inexact else "too large"
+        raise ValueError(f"it falls back on perfect play, for which {game.name} is {why}")
     cells = np.zeros(in_a_row.grid(game), bool)
     cells[np.ix_([0, -1], [0, -1])] = True
     return Corners(cells.ravel(), minimax(game, ties="first"))
@@ -98,10 +101,10 @@ def blocks(game: Game, states: States) -> Array:
 
 
 def _scripted(game: Game, *heuristics: Heuristic) -> Policy:
+    require_minimax(game)
     if game.players != 2:
         raise ValueError(f"it needs an opponent, and {game.name} has one player")
-    if game.hidden or game.simultaneous:
-        unseen = "hidden information" if game.hidden else "simultaneous moves"
+    if unseen := imperfect_information(game):
         raise ValueError(
             f"it looks ahead, which would reveal the {unseen} of {game.name}; use random or minimax"
         )

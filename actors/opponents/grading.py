@@ -35,4 +35,4 @@ class RecordGrades:
 
 def can_grade(game: Game) -> bool:
     """With luck, a position is not simply won, drawn or lost."""
-    return can_solve(game) and game.players == 2 and not game.stochastic
+    return game.players == 2 and can_solve(game) and not game.stochastic

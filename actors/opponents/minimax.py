@@ -10,7 +10,13 @@ from actors.players.plans import PlanPolicy
 from actors.players.player import Noisy, Policy, greedy, normalise
 from actors.search import cost
 from actors.search.evaluation import Evaluator
-from actors.search.players import deduplicated, depth_limited, first_best, imperfect_information
+from actors.search.players import (
+    deduplicated,
+    depth_limited,
+    first_best,
+    imperfect_information,
+    require_minimax,
+)
 from games.capabilities import solver_of
 from games.compilation.compiled import Compiled
 from games.errors import unknown
@@ -63,8 +69,8 @@ def minimax(
     value: Evaluator | None = None,
 ) -> Policy:
     """Perfect, unless `depth` limits it; then `value` may replace the game's evaluation at the leaves."""
-    if not 0 <= noise <= 1:
-        raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
+    require_minimax(game)
+    _check_noise(noise)
     if ties not in _TIES:
         raise ValueError(unknown("value of ties", ties, _TIES))
     if depth is None and value is not None:
@@ -74,9 +80,18 @@ def minimax(
     return Noisy(policy, noise) if noise else policy
 
 
+def maxn(game: Game, depth: int, noise: float = 0.0) -> Policy:
+    """Each mover maximises its own payoff, `depth` moves ahead."""
+    _check_noise(noise)
+    policy = depth_limited(game, depth, False, None)
+    return Noisy(policy, noise) if noise else policy
+
+
 def can_solve(game: Game) -> bool:
     """Whether `action_values` has answers: nothing is unseen, and the game is compiled or has a solver."""
-    return not imperfect_information(game) and (isinstance(game, Compiled) or solver_of(game) is not None)
+    if not game.scalar or imperfect_information(game):
+        return False
+    return isinstance(game, Compiled) or solver_of(game) is not None
 
 
 def action_values(game: Game, states: States) -> Array | None:
@@ -95,15 +110,28 @@ def substitute(game: Game) -> str:
     if imperfect_information(game):
         return "random"
     simulations = cost.most_simulations(game, _SUBSTITUTE_SECONDS)
-    if not game.has_evaluation and simulations >= _USEFUL_SIMULATIONS:
-        return f"mcts:simulations={simulations}"
     depth = cost.deepest(game, _SUBSTITUTE_SECONDS)
-    return f"minimax:depth={depth}" if depth else "random"
+    exact = isinstance(game, Compiled) and not game.scalar  # max-n goes deep there, with exact results
+    if not (game.has_evaluation or exact) and simulations >= _USEFUL_SIMULATIONS:
+        return f"mcts:simulations={simulations}"
+    return search_name(game, depth) if depth else "random"
+
+
+def search_name(game: Game, depth: int) -> str:
+    """The baseline that looks so many moves ahead in this game."""
+    return f"{'minimax' if game.scalar else 'maxn'}:depth={depth}"
+
+
+def _check_noise(noise: float) -> None:
+    if not 0 <= noise <= 1:
+        raise ValueError(f"noise is a probability from 0 to 1, not {noise:g}")
 
 
 def _perfect(game: Game, first: bool) -> Policy:
     if solver := solver_of(game):
         solver.require()
+    elif game.inexact:
+        raise ValueError(f"{game.name} cannot be solved, because {game.inexact}; use {substitute(game)}")
     elif not (isinstance(game, Compiled) or factorisation_of(game)):
         raise ValueError(
             f"{game.name} is too large for perfect play{overall_size(game)}; use {substitute(game)}"

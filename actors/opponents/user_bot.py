@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from actors.players.player import Choice, Player, Policy
+from games.backends.fast.game import Fast
 from games.backends.interpreted import Interpreted
 from games.compilation.compiled import Compiled, source_of
 from games.compilation.tree import path_to
@@ -59,9 +60,13 @@ class View:
     @cached_property
     def state(self) -> Any:
         """A copy of the rules' own state, in a game that hides nothing."""
+        if self._game.forward_only:
+            raise UserError(f"{self._game.name} cannot copy a state; use view.observation")
         if self._game.hidden:
             raise UserError(f"{self._game.name} hides part of its state from bots; use view.information")
-        [origin] = self._origin
+        [origin] = (
+            self._source.without_pending(self._origin) if isinstance(self._source, Fast) else self._origin
+        )
         return copy.deepcopy(origin.state if isinstance(self._source, Interpreted) else origin)
 
     @property

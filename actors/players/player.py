@@ -99,6 +99,7 @@ class Noisy(Policy):
 
 def for_mover(game: Game, states: States, values: Array) -> Array:
     """The first seat's values [batch] as the mover's, or the reverse."""
+    game.require_scalar()
     return np.asarray(values * (1 - 2 * game.turn(states)))
 
 

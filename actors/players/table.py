@@ -1,12 +1,14 @@
 """Policies as tables."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from actors.players.frozen import Frozen, Storable
+from actors.players.group import Group, LineUp
 from actors.players.player import Player, Policy, Uniform, normalise
 from games.compilation.compiled import Compiled
 from games.compilation.tables import check_table
@@ -54,8 +56,18 @@ def tabulate(game: Compiled, policy: Policy) -> Array:
     return known[game]
 
 
+def joint_tables(game: Compiled, seated: LineUp, seats: Iterable[int]) -> Iterator[Array]:
+    """For the player in each of these seats: the one table that plays as the whole line-up of policies."""
+    tables = [tabulate(game, cast(Policy, player)) for player in seated.players]
+    movers = game.tree.turn[game.tree.node]
+    for seat in seats:
+        yield np.choose(seated.seating[seat, movers, None], tables)
+
+
 def to_tabular(game: Game, player: Player) -> Player:
     """The same player at its cheapest for an actor: in a small game a table, needing no torch or solver."""
+    if type(player) is Group:
+        return Group(tuple(to_tabular(game, member) for member in player.members))
     if isinstance(player, Table | Uniform) or not isinstance(player, Policy):
         return player
     if not (isinstance(game, Compiled) and game.small):

@@ -28,13 +28,16 @@ class ValueTable(Table, Greedy):
 
     def values(self, game: Game, states: States) -> Array:
         """[batch]: the first seat's expected final payoff."""
-        ahead = np.where(game.legal(states), self.action_values(game, states), -np.inf).max(axis=1)
-        return np.asarray(game.payoff(states) + ahead * (1 - 2 * game.turn(states)))
+        return for_mover(game, states, self._expected(game, states))
 
     def probabilities_and_values(self, game: Game, states: States) -> tuple[Array, Array | None]:
         seen = look_up(self.keys, self.legal, game.keys(states)).any(axis=1)
-        values = np.where(seen, for_mover(game, states, self.values(game, states)), np.nan)
-        return self.probabilities(game, states), values
+        return self.probabilities(game, states), np.where(seen, self._expected(game, states), np.nan)
+
+    def _expected(self, game: Game, states: States) -> Array:
+        """[batch]: the mover's final payoff."""
+        ahead = np.where(game.legal(states), self.action_values(game, states), -np.inf).max(axis=1)
+        return np.asarray(game.payoff_of(states, game.turn(states)) + ahead)
 
     def freeze(self) -> Frozen:
         return Frozen("value-table", {}, {"keys": self.keys, "values": self.q, "legal": self.legal})

@@ -1,13 +1,15 @@
-"""Plays a batch of games between two players."""
+"""Plays a batch of games between a player and its opponents."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
+from actors.players.group import LineUp, line_up
 from actors.players.player import Player, Policy
-from actors.players.table import tabulate
+from actors.players.table import joint_tables, tabulate
 from actors.players.transcripts import Line, Transcripts
 from actors.progress import Played, report
 from games.common.jit import kernel
@@ -23,7 +25,7 @@ from games.rules import CHANCE, TERMINAL
 class Episodes:
     """Every move of some games, chance's included. Game g's steps are `first[g]` to `first[g + 1]`."""
 
-    seats: Array  # [games] the player's; the opponent has the other
+    seats: Array  # [games] the player's, or the first of its team's
     finals: States  # [games]
     first: Array  # [games + 1]
     states: States  # [steps] before the move
@@ -49,26 +51,46 @@ def play(
     seats: Array,
     rng: np.random.Generator,
     openings: Sequence[Line] | None = None,
+    seated: LineUp | None = None,
 ) -> Episodes:
-    """One game from each of `starts`, which `openings` lead to, with `player` in the seat given."""
+    """One game from each of `starts`, which `openings` lead to, with `player` in the seat given.
+
+    Unless they are `seated` otherwise, the player has that seat's team, and the opponent all other seats.
+    """
     if isinstance(player, FusedRollout) and (episodes := player.rollout(game, starts, rng)):
         return episodes
-    if (
-        isinstance(game, Compiled)
-        and game.small
-        and isinstance(player, Policy)
-        and isinstance(opponent, Policy)
-    ):
-        tables = tabulate(game, player), tabulate(game, opponent)
+    seated = seated or line_up(game, player, opponent)
+    if isinstance(game, Compiled) and game.small and all(isinstance(p, Policy) for p in seated.players):
+        if not game.scalar:
+            return _play_seat_by_seat(game, seated, starts, seats, rng)
+        tables = tabulate(game, cast(Policy, player)), tabulate(game, cast(Policy, opponent))
         return Episodes(seats, *_play_tables(game.tree, *tables, starts.copy(), seats.astype(np.int8), rng))
-    with Transcripts(game, (player, opponent), openings) as transcripts:
-        return _play_in_step(game, player, opponent, starts, seats, rng, transcripts)
+    with Transcripts(game, seated.players, openings) as transcripts:
+        return _play_in_step(game, seated, starts, seats, rng, transcripts)
+
+
+def _play_seat_by_seat(
+    game: Compiled, seated: LineUp, starts: States, seats: Array, rng: np.random.Generator
+) -> Episodes:
+    """With the player's seat fixed, a whole line-up of tables is one table."""
+    order, (taken, counts) = np.argsort(seats, kind="stable"), np.unique(seats, return_counts=True)
+    parts = [
+        _play_tables(game.tree, table, table, starts[games], seats[games].astype(np.int8), rng)
+        for games, table in zip(
+            np.split(order, counts.cumsum()[:-1]), joint_tables(game, seated, taken), strict=True
+        )
+    ]
+    finals, firsts, *columns = zip(*parts, strict=True)
+    lengths, places = np.concatenate([np.diff(first) for first in firsts]), np.argsort(order)
+    first = np.append(0, lengths[places].cumsum())
+    steps = np.arange(first[-1]) + np.repeat(lengths.cumsum()[places] - first[1:], lengths[places])
+    states, turns, moves, behaviour_probs = (np.concatenate(column).take(steps) for column in columns)
+    return Episodes(seats, np.concatenate(finals)[places], first, states, turns, moves, behaviour_probs)
 
 
 def _play_in_step(
     game: Game,
-    player: Player,
-    opponent: Player,
+    seated: LineUp,
     states: States,
     seats: Array,
     rng: np.random.Generator,
@@ -81,10 +103,10 @@ def _play_in_step(
     finals, live, lengths = states.copy(), np.arange(len(states)), np.empty(len(states), np.int64)
     plies = [(states[:0], np.zeros(0, np.int8), live[:0], np.zeros(0))]
     noted: list[tuple[Array, Mapping[str, Array]]] = []
-    steps = 0
+    steps, seating = 0, seated.seating.take(seats, 0)
     while True:
         turns = game.turn(states)
-        over, going, rolling, own, other = _sort_rows(turns, live, seats, opponent is player)
+        over, going, rolling, *moving = _sort_rows(turns, live, seating, len(seated.players))
         if len(over):
             ended = live[over]
             finals[ended], lengths[ended] = states.take(over, 0), len(plies) - 1
@@ -94,7 +116,7 @@ def _play_in_step(
         moves, behaviour_probs = np.empty(len(live), np.int64), np.empty(len(live))
         if len(rolling):
             moves[rolling], behaviour_probs[rolling] = game.sample_outcomes(states.take(rolling, 0), rng), 1
-        for mover, rows in ((player, own), (opponent, other)):
+        for mover, rows in zip(seated.players, moving, strict=True):
             if len(rows):
                 where = rows if len(rows) < len(live) else slice(None)  # a slice is quicker
                 choice = transcripts.act(mover, live[where], _copy_rows(states, where), rng)
@@ -119,27 +141,21 @@ def _copy_rows(states: States, where: Array | slice) -> States:
 
 
 @kernel
-def _sort_rows(
-    turns: Array, live: Array, seats: Array, alone: bool
-) -> tuple[Array, Array, Array, Array, Array]:
-    """The rows that are over, and those that go on. Then, counting only the latter: chance's rows, the
-    player's and the opponent's. A player who is `alone` has both seats.
-    """
-    rows = np.empty((5, len(turns)), np.int64)
-    over = going = rolling = own = other = 0
+def _sort_rows(turns: Array, live: Array, seating: Array, players: int) -> list[Array]:
+    """The rows that are over, and those that go on. Then, among the latter, chance's and each player's."""
+    rows, counts = np.empty((3 + players, len(turns)), np.int64), np.zeros(3 + players, np.int64)
+    over = going = 0
     for row in range(len(turns)):
         turn = turns[row]
         if turn == TERMINAL:
             rows[0, over], over = row, over + 1
             continue
-        if turn == CHANCE:
-            rows[2, rolling], rolling = going, rolling + 1
-        elif alone or turn == seats[live[row]]:
-            rows[3, own], own = going, own + 1
-        else:
-            rows[4, other], other = going, other + 1
+        kind = 2 if turn == CHANCE else 3 + seating[live[row], turn]
+        rows[kind, counts[kind]] = going
+        counts[kind] += 1
         rows[1, going], going = row, going + 1
-    return rows[0, :over], rows[1, :going], rows[2, :rolling], rows[3, :own], rows[4, :other]
+    counts[0], counts[1] = over, going
+    return [rows[kind, : counts[kind]] for kind in range(len(rows))]
 
 
 @kernel

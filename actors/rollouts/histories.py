@@ -19,9 +19,14 @@ class Histories:
 
 @dataclass(frozen=True)
 class RecordHistories:
+    """Unless the game is scalar, it keeps only the player's decisions, with all of their rewards."""
+
     observations: bool
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Histories:
+        if not game.scalar:  # others' values say nothing of the player's, so their moves count as chance
+            own = RecordDecisions(self.observations).record(game, episodes, recorded)
+            return Histories(own, np.zeros(len(own.last), np.int8), np.ones(len(own.last), bool))
         steps = np.flatnonzero(episodes.turns >= 0)
         seats, games = (
             episodes.turns[steps],

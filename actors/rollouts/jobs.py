@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from actors.players.group import line_up
 from actors.players.history import HistoryPlayer, unmerge_for
 from actors.players.player import Player
 from actors.players.table import to_tabular
@@ -24,6 +25,9 @@ class Request:
 
     The player takes `seats` in turn, and its decisions are recorded. When it is its own opponent,
     so is every decision made in those seats. A `HistoryPlayer` is recorded in the unmerged game.
+
+    Asking for both seats asks for all, in a game that has more. Against the league, `seats` count
+    teams and the player takes a whole one. An `opponent` that is named has every other seat.
     """
 
     player: Player
@@ -59,25 +63,27 @@ class Job:
         None  # [games] where play begins if not at the start, as `unmerge_for` gives the game
     )
     openings: Sequence[Line] | None = None  # [games] the moves that lead to `starts`
+    alone: bool = False  # the player has only its seat, and not that seat's team
 
     def run(self, game: Game) -> Batch:
         began = time.perf_counter()
-        cycle = np.array(self.seats if game.players == 2 else (0,), np.int8)
+        cycle = np.array(self.seats if game.players > 1 else (0,), np.int8)
         seats = cycle[np.arange(self.games) % len(cycle)]
         game, (player, opponent) = unmerge_for(game, self.player, self.opponent)
         starts = game.start(self.games) if self.starts is None else self.starts
         openings = [()] * self.games if self.starts is None else self.openings
-        episodes = play(game, player, opponent, starts, seats, np.random.default_rng(self.seed), openings)
+        seated, rng = line_up(game, player, opponent, self.alone), np.random.default_rng(self.seed)
+        episodes = play(game, player, opponent, starts, seats, rng, openings, seated)
         if isinstance(game, Unmerged) and not isinstance(self.player, HistoryPlayer):
             episodes = replace(
                 episodes, states=game.nodes[episodes.states], finals=game.nodes[episodes.finals]
             )
             game = game.merged
-        recorded = np.stack([seats == 0, seats == 1], axis=1)
-        if self.opponent is self.player:
-            recorded[:, self.seats] = True
-        record = self.recorder.record(game, episodes, recorded)
-        payoff = float((game.payoff(episodes.finals) * (1 - 2 * seats)).sum())
+        recorded = seated.seating == 0
+        if len(cycle) < game.side_count:  # it learns only in the seats that it asked for
+            recorded &= seated.own[cycle].any(axis=0)
+        record = self.recorder.record(game, episodes, (recorded | seated.own).take(seats, 0))
+        payoff = float(game.payoff_of(episodes.finals, seats).sum())
         capped = int(game.capped(episodes.finals).sum())
         report(Played(0, self.games, len(episodes.moves)))
         return Batch(record, self.games, len(episodes.moves), payoff, time.perf_counter() - began, capped)
@@ -103,7 +109,12 @@ def split(
     game: Game, request: Request, opponents: Iterable[Player], games_per_job: int, seed: tuple[int, ...]
 ) -> list[Job]:
     """A request as jobs, each against the next of `opponents`."""
-    player, seats = to_tabular(game, request.player), request.seats
+    player, seats, alone = to_tabular(game, request.player), request.seats, request.opponent is not None
+    if not game.scalar:
+        every = range(game.players) if alone else game.first_seats
+        # Who gets the games that are left over changes with the seed.
+        rotated = tuple(np.roll(every, sum(seed) % len(every)).tolist())
+        seats = rotated if len(seats) > 1 else (every[seats[0] % len(every)],)
     return [
         Job(
             player,
@@ -112,6 +123,7 @@ def split(
             request.recorder,
             seats[start % len(seats) :] + seats[: start % len(seats)],
             (*seed, index),
+            alone=alone,
         )
         for index, (start, opponent) in enumerate(
             zip(range(0, request.games, games_per_job), opponents, strict=False)

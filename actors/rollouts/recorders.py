@@ -8,7 +8,7 @@ import numpy as np
 
 from actors.rollouts.episodes import Episodes
 from actors.rollouts.resignations import outcomes
-from games.common.jit import kernel
+from games.common.jit import inlined, kernel
 from games.common.numbering import Numbering
 from games.compatibility import renamed_fields
 from games.compilation.compiled import Compiled
@@ -18,7 +18,7 @@ from games.game import Array, Game, States
 
 class Recorder(Protocol):
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Any:
-        """`recorded` is bool [games, 2]: the seats whose decisions are wanted."""
+        """`recorded` is bool [games, seats]: whose decisions are wanted. A single player has 2 columns."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Results:
     moves: Array  # [steps] chance's included, from where the job started each game
     resigned: Array | None = field(default=None, kw_only=True)  # bool [games] the loser did; None if none did
     capped: Array | None = field(default=None, kw_only=True)  # bool [games] the move limit ended it
+    returns: Array | None = field(default=None, kw_only=True)  # [games, players]; None in a scalar game
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,13 @@ class RecordResults:
     """How each game went, for rating and evaluating."""
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Results:
+        first, moves = episodes.first, episodes.moves.astype(np.int32)
+        if not game.scalar:  # where nobody can resign
+            returns, capped = game.returns(episodes.finals), game.capped(episodes.finals)
+            payoffs = returns[np.arange(len(returns)), episodes.seats]
+            return Results(episodes.seats, payoffs, first, moves, capped=capped, returns=returns)
         payoffs, resigned, counted = outcomes(game, episodes)
         payoffs = payoffs * (1 - 2 * episodes.seats) + 0.0
-        first, moves = episodes.first, episodes.moves.astype(np.int32)
         capped = game.capped(episodes.finals) & ~resigned
         if not resigned.any():
             return Results(episodes.seats, payoffs, first, moves, capped=capped)
@@ -91,7 +96,7 @@ class Trajectories:
     legal: Array  # bool [steps, actions]
     actions: Array  # [steps]
     behaviour_probs: Array  # [steps] the action's probability under the player who took it
-    others: Array  # [steps] the other seat's half of a simultaneous move; -1 at any other move
+    others: Array  # [steps] the other half of two players' simultaneous move; -1 at any other move
     rewards: Array  # [steps] won between this decision and the seat's next
     last: Array  # bool [steps] the seat's last decision; otherwise the next row is its next
     observations: Array | None  # float32 [steps, observation_size]
@@ -108,7 +113,7 @@ class RecordTrajectories:
         steps, owners, seats, last = _select(episodes.first, episodes.turns, recorded)
         states, moves = episodes.states.take(steps, 0), episodes.moves.astype(np.int32)
         others = np.full(len(moves), -1, np.int32)
-        halves = np.flatnonzero(game.joint(episodes.states))
+        halves = np.flatnonzero(game.joint(episodes.states) if game.players == 2 else ())
         others[halves], others[halves + 1] = moves[halves + 1], moves[halves]
         return Trajectories(
             games=owners,
@@ -118,7 +123,7 @@ class RecordTrajectories:
             actions=moves.take(steps),
             behaviour_probs=episodes.behaviour_probs.take(steps),
             others=others.take(steps),
-            rewards=_rewards(game.payoff(states), game.payoff(episodes.finals), owners, seats, last),
+            rewards=_rewards(_payoffs(game, states), _payoffs(game, episodes.finals), owners, seats, last),
             last=last,
             observations=game.observe(states) if self.observations else None,
             states=states if self.states else None,
@@ -133,7 +138,7 @@ def _select(first: Array, turns: Array, recorded: Array) -> tuple[Array, Array, 
     steps, games = np.empty(room, np.int64), np.empty(room, np.int32)
     seats, last = np.empty(room, np.int8), np.zeros(room, np.bool_)
     for game in range(len(first) - 1):
-        for seat in range(2):
+        for seat in range(recorded.shape[1]):
             if recorded[game, seat]:
                 for step in range(first[game], first[game + 1]):
                     steps[count], games[count], seats[count] = step, game, seat
@@ -142,12 +147,18 @@ def _select(first: Array, turns: Array, recorded: Array) -> tuple[Array, Array, 
     return steps[:count], games[:count], seats[:count], last[:count]
 
 
+def _payoffs(game: Game, states: States) -> Array:
+    """[batch, seats], or in a scalar game just the first seat's column, which is quicker to make."""
+    return game.payoff(states).reshape(-1, 1) if game.scalar else game.returns(states)
+
+
 @kernel
 def _rewards(payoffs: Array, finals: Array, games: Array, seats: Array, last: Array) -> Array:
-    rewards = np.empty(len(payoffs))
+    rewards, scalar = np.empty(len(payoffs)), payoffs.shape[1] == 1
     for row in range(len(payoffs)):
-        after = finals[games[row]] if last[row] else payoffs[row + 1]
-        rewards[row] = (after - payoffs[row]) * (1 - 2 * seats[row]) + 0.0
+        column, sign = (0, 1 - 2 * seats[row]) if scalar else (np.int64(seats[row]), 1)
+        after = finals[games[row], column] if last[row] else payoffs[row + 1, column]
+        rewards[row] = (after - payoffs[row, column]) * sign + 0.0
     return rewards
 
 
@@ -157,10 +168,10 @@ def _transitions(
 ) -> tuple[Array, Array]:
     """Each recorded transition as one number, and its reward."""
     codes, rewards, count = np.empty(len(states), np.uint64), np.empty(len(states)), 0
-    successor, later = np.empty(2, np.int64), np.empty(2)
+    successor, later = np.empty(recorded.shape[1], np.int64), np.empty(recorded.shape[1])
     for game, final in enumerate(finals):
-        successor[0] = successor[1] = -1
-        later[0] = later[1] = tree.payoff[final]
+        for side in range(len(later)):
+            successor[side], later[side] = -1, _won(tree, final, side)
         for step in range(first[game + 1] - 1, first[game] - 1, -1):
             node = states[step]
             seat, info = tree.turn[node], np.int64(tree.info[node])
@@ -168,7 +179,13 @@ def _transitions(
                 codes[count] = (
                     (info * tree.legal.shape[1] + moves[step]) * (len(tree.keys) + 1) + successor[seat] + 1
                 )
-                rewards[count] = (later[seat] - tree.payoff[node]) * (1 - 2 * seat)
-                successor[seat], later[seat] = info, tree.payoff[node]
+                won = _won(tree, node, seat)
+                rewards[count] = later[seat] - won
+                successor[seat], later[seat] = info, won
                 count += 1
     return codes[:count], rewards[:count]
+
+
+@inlined
+def _won(tree: Tree, node: int, seat: int) -> float:
+    return float(tree.returns[node, seat] if len(tree.returns) else tree.payoff[node] * (1 - 2 * seat))

@@ -2,7 +2,8 @@
 
 Estimates come from the shape of a few seeded random games (after Knuth 1975), never from a clock:
 every machine accepts the same players and picks the same defaults. They are in seconds of one core
-for one player's moves in one game, when many games are played at once.
+for one player's moves in one game, when many games are played at once. At a table, that player is the
+opponent, who fills the seats of every side but one.
 """
 
 from bisect import bisect_right
@@ -26,13 +27,15 @@ _SURVIVAL = 4  # a single player who searches lasts this many times longer than 
 
 
 def minimax_seconds(game: Game, depth: int, trained: bool = False) -> float:
-    """`trained` says that a member gives the values at the leaves."""
+    """Or max-n's, unless the game is scalar. `trained` says that a member gives the values at the leaves."""
     source = source_of(game)
-    if isinstance(source, FusedSearch) and not trained:
+    if isinstance(source, FusedSearch) and game.scalar and not trained:
         return _searches(game) * _nodes(game, depth, pruning=0.65) * source.node_seconds
     if isinstance(game, Compiled):
-        return _searches(game) * min(_nodes(game, depth, pruning=1), len(game.tree.child)) * 5e-8
-    pruning = 1 if game.stochastic or game.players == 1 else 0.8
+        node = 5e-8 if game.scalar else 1e-5 if game.has_evaluation else 2e-7  # max-n asks the rules anew
+        visits = depth if game.tree.cyclic and not game.scalar else 1  # of one node, at different depths
+        return _searches(game) * min(_nodes(game, depth, pruning=1), visits * len(game.tree.child)) * node
+    pruning = 1 if game.stochastic or game.players == 1 or not game.scalar else 0.8
     leaves = _nodes(game, depth, pruning, through_chance=trained)
     return _searches(game) * leaves * ((1e-5 if isinstance(game, Interpreted) else 2e-7) + 3e-6 * trained)
 
@@ -45,7 +48,7 @@ def mcts_seconds(game: Game, simulations: int) -> float:
 
 
 def rules_seconds(game: Game) -> float:
-    """What the rules themselves take, for both players."""
+    """What the rules themselves take, for all players."""
     moves = float(np.mean([len(deciding) for deciding, _ in _random_games(game)]))
     return moves * (2e-5 if isinstance(game, Interpreted) else 1e-6)
 
@@ -58,7 +61,7 @@ def typical_moves(game: Game) -> int:
 def game_shape(game: Game) -> tuple[float, int, float]:
     """The players' moves in a game, as a mean and at most, and the mean number of legal ones."""
     deciding, branches = map(np.concatenate, zip(*_random_games(game), strict=True))
-    moves = max(_searches(game) * game.players, 1)
+    moves = max(_decisions(game), 1)
     longest = max(len(turns) for turns, _ in _random_games(game)) * (_SURVIVAL if game.players == 1 else 1)
     return moves, longest, float(branches[deciding].mean()) if deciding.any() else 1.0
 
@@ -91,9 +94,18 @@ def most_guided(game: Game, multiplications: int) -> int:
     return int(LONGEST_GAME / (max(_searches(game), 1) * (rules + 1e-5 + 3e-11 * multiplications)))
 
 
+def seat_share(game: Game) -> float:
+    """The part of an estimate that falls to each seat of its player."""
+    return game.side_count / (game.players * max(game.side_count - 1, 1))
+
+
 def _searches(game: Game) -> float:
+    return _decisions(game) * max(game.side_count - 1, 1) / game.side_count
+
+
+def _decisions(game: Game) -> float:
     decisions = float(np.mean([deciding.sum() for deciding, _ in _random_games(game)]))
-    return decisions / 2 if game.players == 2 else decisions * _SURVIVAL
+    return decisions if game.players > 1 else decisions * _SURVIVAL
 
 
 def _nodes(game: Game, depth: int, pruning: float, through_chance: bool = False) -> float:

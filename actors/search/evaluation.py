@@ -28,7 +28,7 @@ class AfterstateEvaluator(ABC):
 
 def win_draw_loss(game: Game) -> bool:
     """Games are only won, drawn or lost, and nothing is averaged: so a win can outrank any evaluation."""
-    return not (game.stochastic or game.graded)
+    return game.scalar and not (game.stochastic or game.graded)
 
 
 def final_values(game: Game, states: States, depths: Array) -> Array:

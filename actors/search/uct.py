@@ -1,7 +1,7 @@
 """UCT (Kocsis and Szepesvári 2006): one new node and one uniformly random playout per simulation.
 
 Each state of a batch has its own tree, and all grow in step, so the rules always get batches.
-Outcomes of chance are drawn on the way down.
+Outcomes of chance are drawn on the way down. Each mover maximises its own payoff.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.players.player import EXPECTED_PAYOFF, Choice, Player, for_mover
+from actors.players.player import EXPECTED_PAYOFF, Choice, Player
 from games.common.jit import kernel
 from games.game import Array, Game, States
 from games.rules import CHANCE, TERMINAL
@@ -18,6 +18,7 @@ NODES_AT_ONCE = 1 << 21
 
 _EXPLORATION = 1.0  # for payoffs scaled to run from 0 to 1, over those that the tree has seen
 _NONE = -1
+_SIGNS = np.array([1.0, -1.0])  # by seat, of a scalar game's payoff
 
 
 class _Forest(NamedTuple):
@@ -25,7 +26,7 @@ class _Forest(NamedTuple):
 
     room: int
     sizes: Array  # [trees]
-    extremes: Array  # [trees, 2] the lowest and highest payoff seen
+    extremes: Array  # [trees, players, 2] the lowest and highest payoff seen
     turn: Array  # [nodes]
     parent: Array  # [nodes]
     move: Array  # [nodes] from the parent
@@ -33,7 +34,7 @@ class _Forest(NamedTuple):
     sibling: Array  # [nodes]
     expanded: Array  # bool [nodes] a player is to move, and every action has its child
     visits: Array  # [nodes]
-    total: Array  # [nodes] of the first seat's payoffs
+    total: Array  # [nodes] of the payoffs of the seat that moved there
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,11 @@ class UCT(Player):
             forest = _grow(game, states[rows], self.simulations, rng)
             best = _most_visited(forest)
             actions[rows], values[rows] = forest.move[best], forest.total[best] / forest.visits[best]
-        notes = {EXPECTED_PAYOFF: for_mover(game, states, values)}
-        return Choice(actions, np.full(len(states), np.nan), notes)
+        return Choice(actions, np.full(len(states), np.nan), {EXPECTED_PAYOFF: values})
 
 
 def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator) -> _Forest:
-    forest = _empty_forest(len(starts), simulations + 1)
+    forest = _empty_forest(len(starts), simulations + 1, game.players)
     roots = np.arange(len(starts)) * forest.room
     states = np.empty((len(forest.turn), *starts.shape[1:]), starts.dtype)
     states[roots], forest.turn[roots] = starts, game.turn(starts)
@@ -77,17 +77,24 @@ def _grow(game: Game, starts: States, simulations: int, rng: np.random.Generator
             states[children[new]] = after = game.step(states[nodes[new]], moves[new])
             forest.turn[children[new]] = game.turn(after)
             going = going[~new]
-        _back_up(forest, leaves, game.playouts(states[leaves], rng))
+        _back_up(forest, leaves, _playouts(game, states[leaves], rng))
     return forest
 
 
-def _empty_forest(trees: int, room: int) -> _Forest:
+def _playouts(game: Game, states: States, rng: np.random.Generator) -> Array:
+    """[batch, seats]. A scalar game may have a kernel that gives its payoffs without the final states."""
+    if game.scalar:
+        return np.asarray(game.playouts(states, rng)[:, None] * _SIGNS)
+    return game.returns(game.play_out(states, rng))
+
+
+def _empty_forest(trees: int, room: int, players: int) -> _Forest:
     nodes = trees * room
     parent, move, child, sibling = np.full((4, nodes), _NONE, np.int32)
     return _Forest(
         room=room,
         sizes=np.ones(trees, np.int64),
-        extremes=np.tile([np.inf, -np.inf], (trees, 1)),
+        extremes=np.tile([np.inf, -np.inf], (trees, players, 1)),
         turn=np.zeros(nodes, np.int8),
         parent=parent,
         move=move,
@@ -104,15 +111,15 @@ def _descend(forest: _Forest, nodes: Array) -> Array:
     """Follow UCB1 from each node for as long as every action has been tried."""
     for i, node in enumerate(nodes):
         tree = node // forest.room
-        spread = forest.extremes[tree, 1] - forest.extremes[tree, 0]
         while forest.expanded[node]:
-            sign, child, best = 1 - 2 * forest.turn[node], forest.child[node], -np.inf
+            seat, child, best = forest.turn[node], forest.child[node], -np.inf
+            spread = forest.extremes[tree, seat, 1] - forest.extremes[tree, seat, 0]
             bonus = (
                 _EXPLORATION * (spread if spread > 0 else 1.0) * np.sqrt(np.log(float(forest.visits[node])))
             )
             while child != _NONE:
                 visits = float(forest.visits[child])
-                bound = sign * forest.total[child] / visits + bonus / np.sqrt(visits)
+                bound = forest.total[child] / visits + bonus / np.sqrt(visits)
                 if bound > best:
                     best, node = bound, child
                 child = forest.sibling[child]
@@ -157,12 +164,15 @@ def _children(forest: _Forest, nodes: Array, moves: Array) -> Array:
 @kernel
 def _back_up(forest: _Forest, leaves: Array, payoffs: Array) -> None:
     for tree, node in enumerate(leaves):
-        forest.extremes[tree, 0] = min(forest.extremes[tree, 0], payoffs[tree])
-        forest.extremes[tree, 1] = max(forest.extremes[tree, 1], payoffs[tree])
+        for seat in range(forest.extremes.shape[1]):
+            forest.extremes[tree, seat, 0] = min(forest.extremes[tree, seat, 0], payoffs[tree, seat])
+            forest.extremes[tree, seat, 1] = max(forest.extremes[tree, seat, 1], payoffs[tree, seat])
         while node != _NONE:
+            parent = forest.parent[node]
             forest.visits[node] += 1
-            forest.total[node] += payoffs[tree]
-            node = forest.parent[node]
+            if parent != _NONE and forest.turn[parent] != CHANCE:
+                forest.total[node] += payoffs[tree, forest.turn[parent]]
+            node = parent
 
 
 @kernel
@@ -170,14 +180,9 @@ def _most_visited(forest: _Forest) -> Array:
     """[trees]: that child of each root."""
     children = np.empty(len(forest.sizes), np.int64)
     for tree in range(len(children)):
-        root = tree * forest.room
-        sign, child = 1 - 2 * forest.turn[root], forest.child[root]
-        best = child
+        best = child = forest.child[tree * forest.room]
         while child != _NONE:
-            if (forest.visits[child], sign * forest.total[child]) > (
-                forest.visits[best],
-                sign * forest.total[best],
-            ):
+            if (forest.visits[child], forest.total[child]) > (forest.visits[best], forest.total[best]):
                 best = child
             child = forest.sibling[child]
         children[tree] = best

@@ -23,14 +23,16 @@ class Rewards(Settings):
     def refusal(self, game: Game) -> str | None:
         if game.players == 1 and self.by_result:
             return "it has one player, so no win, draw or loss to reward; use rewards.step or rewards.log2"
-        if self.log2 and game.players == 2 and not game.graded:
+        if self.by_result and (not game.scalar or game.spec.intermediate_rewards):
+            return "its last reward does not say who won, so leave out rewards.win, draw and loss"
+        if self.log2 and game.side_count > 1 and not game.graded:
             return "rewards.log2 is for scores, and would make a win worth 0; use rewards.win"
         return None
 
     def shape(self, gained: Array, last: Array) -> Array:
         """float64 [steps]: a new array of rewards, for decisions that `gained` a seat these payoffs.
 
-        A game of two players pays only at its end, so what a seat's `last` decision gained is its result.
+        Where results are rewarded, a game pays only at its end, so a seat's `last` decision gains its result.
         """
         rewards = np.sign(gained) * np.log2(np.maximum(np.abs(gained), 1)) if self.log2 else gained
         if self.by_result:

@@ -23,6 +23,8 @@ from games.plugins.guard import supervised
 from league.api.players import PlayerName, load_lineup
 from league.evaluation.factored import Measured, exploitability_of, measure
 from league.evaluation.matches import MAX_GAMES, measurable, table_of
+from league.evaluation.measures import nash_conv
+from league.evaluation.seating import seat_players
 from league.rating.sprt import Sprt
 
 T = TypeVar("T")
@@ -41,8 +43,13 @@ def evaluate(
     address: str | None = None,
     save_games: File | None = None,
     sprt: bool | Sprt = False,
+    table: Iterable[PlayerName] = (),
+    partners: PlayerName | Iterable[PlayerName] = (),
 ) -> Evaluation:
-    """A player in both seats against each opponent, or against minimax if none is named.
+    """A player in every seat against each opponent, or against minimax if none is named.
+
+    With more than two seats, an opponent fills all the others, and a `table` seats different ones together.
+    The player fills its own team, unless it has `partners`.
 
     Results are exact where they can be, unless `games`, `opening_moves` or `save_games` asks for a sample.
     With `sprt`, the games against one opponent stop once that test has decided.
@@ -52,13 +59,15 @@ def evaluate(
         raise UserError(f"sprt is True, or a test such as cluster.Sprt(elo1=10), not {sprt!r}")
     if test and games:
         raise UserError("sprt decides how many games to play; in place of games, give Sprt(max_games=...)")
-    lineup = load_lineup([player, *_listed(against)], game)
+    table, partners = _listed(table), _listed(partners)
+    lineup = load_lineup([player, *partners, *table, *_listed(against)], game)
+    lineup = seat_players(lineup, len(partners), len(table))
     sampling = sampling_for(lineup.game, games, opening_moves, seed)
     if test:
         found = play_sprt(lineup, sampling, test, _workers(actors, address), save_games)
     else:
         found = play_evaluation(lineup, sampling, False, _workers(actors, address), save_games)
-    if lineup.game.players == 1:
+    if lineup.game.side_count == 1:
         alone = [{**found, "exact": found["games"] is None}, *found["opponents"]]
         matches = [_match(each, each.get("name", found["player"]), None) for each in alone]
     else:
@@ -99,6 +108,8 @@ def exploitability(player: PlayerName, *, game: str | None = None) -> Exploitabi
     loaded, _, [entrant] = load_lineup([player], game)
     if loaded.players == 1:
         raise UserError(f"{loaded.name} has one player, so nobody can exploit {entrant.name}; use evaluate")
+    if loaded.inexact:
+        raise UserError(f"exploitability is withheld in {loaded.name}, because {loaded.inexact}")
     if not measurable(loaded, entrant.player):
         raise UserError(
             f"the exploitability of {entrant.name} in {loaded.name} is out of reach: it needs a compiled "
@@ -111,8 +122,9 @@ def exploitability(player: PlayerName, *, game: str | None = None) -> Exploitabi
             loaded.name, entrant.name, exploitability_of(measured.exploits), (first, second)
         )
     response = best_response(*table_of(loaded, entrant.player))
-    as_first, as_second = map(float, response.payoffs)
-    return Exploitability(loaded.name, entrant.name, float(response.exploitability), (as_second, as_first))
+    value, payoffs = float(response.exploitability), tuple(map(float, response.payoffs))
+    payoffs = payoffs[::-1] if loaded.players == 2 else payoffs
+    return Exploitability(loaded.name, entrant.name, value, payoffs, nash_conv(loaded, value))
 
 
 def _listed(players: Any) -> list[Any]:

@@ -34,7 +34,7 @@ class MatchResult:
     score_low: float | None
     score_high: float | None
     games: int | None  # None where the result is exact
-    seats: tuple[SeatResult, ...]  # as first and as second player; empty in a single-player game
+    seats: tuple[SeatResult, ...]  # in each seat, or each team; empty in a game of one side
     capped: float = 0.0  # the share of games that the move limit ended; none of them is in `draw`
     resigned: int = 0  # games that `player` gave up, which count among its losses
     opponent_resigned: int = 0
@@ -58,6 +58,7 @@ class Evaluation:
     exploitability: float | None  # only ever exact
     matches: tuple[MatchResult, ...]  # by opponent; in a single-player game, the player's own comes first
     sprt: SprtResult | None = None  # if a test was asked for
+    nash_conv: float | None = None  # `exploitability` times the players, unless they are two zero-sum ones
 
 
 @dataclass(frozen=True)
@@ -83,5 +84,7 @@ class Tournament:
 class Exploitability:
     game: str
     player: str
-    value: float  # NashConv / 2, in the game's payoffs
-    best_response_payoffs: tuple[float, float]  # against the player in the first seat, and in the second
+    value: float  # NashConv divided by the players, in the game's payoffs
+    best_response_payoffs: tuple[float, ...]
+    """Against the player in the first seat, and in the second. With more seats, by the responder's own."""
+    nash_conv: float | None = None  # as in `Evaluation`

@@ -20,7 +20,7 @@ from cluster.cli.commands import (
 
 app = typer.Typer(
     name="selfplay",
-    help="Train a league by self-play on Ray, follow it in MLflow, and measure it against minimax.",
+    help="Train a league by self-play on Ray, follow it in MLflow, and measure its strength.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -182,7 +182,7 @@ def _opponent(request: Request, drawn: Player | None) -> Player:
 def _opponents(plan: Plan, agent: AgentPlan, member: Player) -> list[Player | None]:
     """In proportion to the agent's mix. None is itself, and `member` stands for every other learned one."""
     mix, baselines = agent.mix, list(plan.baselines.values())
-    if plan.game.players == 1 or (agent.role == "main" and not mix.past + mix.nash + mix.baselines):
+    if plan.game.side_count == 1 or (agent.role == "main" and not mix.past + mix.nash + mix.baselines):
         return [None]
     players = [None if agent.role == "main" else member, member, *baselines]
     ends = np.cumsum([mix.self, mix.past + mix.nash, *(mix.baselines / len(baselines) for _ in baselines)])

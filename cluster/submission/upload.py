@@ -106,6 +106,7 @@ def _declared() -> Iterator[Requirement]:
 def _requirements(plan: Plan, run: str) -> dict[str, tuple[str, str]]:
     """By distribution: the versions that will do, and the one that is installed here, if any."""
     extras = ["", "s3" * run.startswith("s3://"), "openspiel" * plan.game.name.startswith("openspiel:")]
+    extras.append("pettingzoo" * plan.game.forward_only)
     needed = {}
     for requirement in _declared():
         if not requirement.marker or any(requirement.marker.evaluate({"extra": extra}) for extra in extras):

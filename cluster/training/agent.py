@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actors.players.frozen import Frozen
+from actors.players.group import group_of
 from actors.rollouts.jobs import Pending, Request, split
 from cluster.training.context import RolloutContext
 from cluster.training.host import Host, InitialState, LocalHost
@@ -20,7 +21,7 @@ from league.storage.records import Fork
 from learners.learner import Round
 
 Draw = Callable[[np.random.Generator], Opponent | None]
-"""Gives one job's opponent, or None for self-play."""
+"""Gives the opponent on one side of a job, or None for self-play."""
 
 
 class RngStream(IntEnum):
@@ -109,13 +110,16 @@ class Agent:
             requests = self.host.requests(Round(now.rounds, now.games, budget, rng, self.lag))
         with context.stopwatch.timing("playing"):
             rng, started = self.rng(RngStream.MATCHMAKING, index), _InFlight([], Counter())
+            others = range(max(self._game.side_count - 1, 1))  # each is drawn on its own
             for number, request in enumerate(requests if play else ()):
                 count = -(-request.games // self.plan.games_per_job)
-                opponents = [self._opponent(request, draw, rng) for _ in range(count)]
-                players, seed = (each.player for each in opponents), self.seed(RngStream.PLAYING, index)
-                jobs = split(self._game, request, players, self.plan.games_per_job, (*seed, number))
-                for job, opponent in zip(jobs, opponents, strict=True):
-                    started.met[opponent.name] += job.games
+                tables = [[self._opponent(request, draw, rng) for _ in others] for _ in range(count)]
+                players = (group_of([each.player for each in table]) for table in tables)
+                seed = *self.seed(RngStream.PLAYING, index), number
+                jobs = split(self._game, request, players, self.plan.games_per_job, seed)
+                for job, table in zip(jobs, tables, strict=True):
+                    for opponent in table:
+                        started.met[opponent.name] += job.games
                 started.played.append(context.pool.submit(jobs))
         self._in_flight.append(started)
         self.next_round += 1

@@ -21,7 +21,7 @@ from games.errors import UserError
 from games.game import Array, Game
 from league.matchmaking import Opponent
 from league.players import with_search
-from league.rating.intervals import mean_interval, score_interval
+from league.rating.intervals import bounded_interval, mean_interval, score_interval
 from league.storage.records import LowerBound
 from learners.catalogue import find_learner
 
@@ -45,6 +45,7 @@ def lower_bound(
     """The bound is on the member as it is rated. It was frozen from `maker`, whose learner is on `host`."""
     settings = plan.config.lower_bound
     assert settings.games and settings.scoring_games
+    scoring_games = settings.scoring_games
     agent_plan = _exploiter(plan, maker, member, settings.games)
     member = with_search(plan.game, member, maker.simulations)
     jobs, size = agent_plan.jobs, agent_plan.games_per_job
@@ -61,9 +62,18 @@ def lower_bound(
         exploiter.wait_for_update()
         trained = exploiter.host.policy()
     # From the very start, with no random openings: only there is a payoff a bound on exploitability.
-    request = Request(trained, member, settings.scoring_games // 2 * 2, RecordResults())
-    parts = split(plan.game, request, repeat(member), size + size % 2, (*seed, RngStream.RATING))
-    return _summarise(plan.game, [batch.record for batch in pool.submit(parts).result()], exploiter.games)
+    game, seats = plan.game, plan.game.players
+
+    def score(player: Player, stream: RngStream) -> list[Results]:
+        request = Request(player, member, max(scoring_games // seats, 1) * seats, RecordResults())
+        parts = split(game, request, repeat(member), size + -size % seats, (*seed, stream))
+        return [batch.record for batch in pool.submit(parts).result()]
+
+    if game.scalar:
+        return _summarise(game, score(trained, RngStream.RATING), exploiter.games)
+    return _summarise_gain(
+        game, score(trained, RngStream.RATING), score(member, RngStream.TRIAL), exploiter.games
+    )
 
 
 def payoff_floor(game: Game, payoffs: Array) -> float:
@@ -90,6 +100,19 @@ def _summarise(game: Game, results: list[Results], training_games: int) -> Lower
         len(payoffs),
         *((lost, seat) if best.payoffs[won] > 0 else (None, None)),
     )
+
+
+def _summarise_gain(
+    game: Game, results: list[Results], alone: list[Results], training_games: int
+) -> LowerBound:
+    """What the exploiter wins, less what the member does at a table of itself `alone`."""
+    payoffs = np.concatenate([result.payoffs for result in results])
+    returns = np.concatenate([result.returns for result in alone])
+    gains = (payoffs - returns.mean(axis=1)).reshape(-1, game.players).mean(axis=1)
+    most = float(np.ptp(np.append(returns, payoffs))) or 1.0
+    interval = game.graded and mean_interval(gains, len(gains))
+    floor = (interval or bounded_interval(gains, len(gains), game.players, -most, most))[0]
+    return LowerBound(floor, float(gains.mean()), training_games, len(payoffs), None, None)
 
 
 def _exploiter(plan: Plan, maker: AgentPlan, member: Player, budget: int) -> AgentPlan:

@@ -195,7 +195,7 @@ class Population:
         current: Callable[[Agent], Opponent],
         rng: np.random.Generator,
     ) -> Opponent | None:
-        drawn = matchmaker.draw(rng) if self._plan.game.players == 2 else None
+        drawn = matchmaker.draw(rng) if self._plan.game.side_count > 1 else None
         if drawn is None and agent in self.exploiters:  # in place of playing itself
             return current(self.mains[rng.integers(len(self.mains))])
         return drawn

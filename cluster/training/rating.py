@@ -13,6 +13,7 @@ from cluster.training.lower_bound import lower_bound
 from cluster.training.population import Population
 from cluster.training.stopping import is_spent, reached
 from cluster.training.usage import Usage
+from configs.memory import has_lower_bound
 from configs.plan import Plan
 from league.evaluation.matches import measurable
 from league.league import League, NewMember
@@ -153,7 +154,7 @@ class Committer:
     ) -> NewMember:
         """With a lower bound on its exploitability, if one is due."""
         settings, game = self._plan.config.lower_bound, self._plan.game
-        due = game.players == 2 and settings.every and not generation % settings.every
+        due = has_lower_bound(game) and settings.every and not generation % settings.every
         if not due or agent.plan.role != "main":
             return new_member
         if (

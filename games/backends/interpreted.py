@@ -15,10 +15,11 @@ from games.backends.describe import describe
 from games.common.hashing import hash_text
 from games.errors import RepeatedAction, RulesError, StateError, UserError, format_moves
 from games.game import Array, Game, Moves, States
+from games.payoffs import unequal_partners, wrong_sum
 from games.plugins.guard import explain
 from games.plugins.watchdog import QUICK, timed
-from games.rules import CHANCE, MAX_ACTIONS, MAX_MOVES, SIMULTANEOUS, TERMINAL, chance_method
-from games.spec import spec_of
+from games.rules import CHANCE, MAX_ACTIONS, MAX_MOVES, MAX_PLAYERS, SIMULTANEOUS, TERMINAL, chance_method
+from games.spec import is_scalar, spec_of
 
 T = TypeVar("T")
 
@@ -32,17 +33,17 @@ class Position:
     state: Any
     turn: int  # as the rules say, so it may be SIMULTANEOUS
     moves: tuple[int, ...]
-    pending: int | None = None  # the first seat's half of a simultaneous move
+    pending: tuple[int, ...] = ()  # the earlier seats' parts of a simultaneous move
     capped: bool = False  # the move limit made it TERMINAL, which the rules do not know
     origin: str = ""  # describes the state that `moves` lead from, unless that is the start
 
     @property
     def mover(self) -> int:
-        return self.turn if self.turn != SIMULTANEOUS else int(self.pending is not None)
+        return self.turn if self.turn != SIMULTANEOUS else len(self.pending)
 
-    def action(self, move: int) -> int | tuple[int, int]:
-        """What the rules' `play` is given for this move."""
-        return move if self.pending is None else (self.pending, move)
+    def action(self, move: int) -> int | tuple[int, ...]:
+        """What the rules' `play` is given for this move, if it is no early part of a simultaneous one."""
+        return (*self.pending, move) if self.pending else move
 
 
 class Interpreted(Game):
@@ -54,17 +55,20 @@ class Interpreted(Game):
         self.rules = rules
         self.actions = rules.actions
         self.players = getattr(rules, "players", 2)
-        if not isinstance(self.actions, int | np.integer) or self.actions < 1 or self.players not in (1, 2):
-            raise UserError(f"{type(rules).__name__}: `actions` must be a count, and `players` 1 or 2")
+        counts = all(isinstance(n, int | np.integer) and n > 0 for n in (self.actions, self.players))
+        if not counts or self.players > MAX_PLAYERS:
+            raise UserError(
+                f"{type(rules).__name__}: `actions` must be a count, and `players` from 1 to {MAX_PLAYERS}"
+            )
         if self.actions > MAX_ACTIONS:
             raise UserError(
                 f"the game has {self.actions:,} actions, and the limit is {MAX_ACTIONS:,}; make it smaller, "
                 "or split each move into several"
             )
-        self.spec = spec_of(rules)
-        total = getattr(rules, "payoff_sum", 0) if self.players == 2 else 0
+        self.spec, self.scalar = spec_of(rules), is_scalar(rules)
+        total = getattr(rules, "payoff_sum", 0) if self.scalar and self.players == 2 else 0
         if not (isinstance(total, Real) and math.isfinite(total)):
-            raise UserError(f"{type(rules).__name__}: `payoff_sum` must be a number, not {total!r}")
+            raise UserError(f"{type(rules).__name__}: `payoff_sum` must be a number or None, not {total!r}")
         self.payoff_sum, self._warned = float(total), False
         self.markov = not hasattr(rules, "information")
         # Rules may name information states by history and still hide nothing, as OpenSpiel's do.
@@ -72,7 +76,7 @@ class Interpreted(Game):
         self.describe: Callable[[Any], str] = getattr(rules, "describe", describe)
         self.has_evaluation = hasattr(rules, "evaluate")
         self._chance_method = chance_method(rules)
-        self._turns = (0, CHANCE, TERMINAL, 1, SIMULTANEOUS) if self.players == 2 else (0, CHANCE, TERMINAL)
+        self._turns = (0, CHANCE, TERMINAL, *range(1, self.players), *[SIMULTANEOUS] * (self.players > 1))
 
     @timed(QUICK)
     def each(self, states: States, function: Callable[..., T], *columns: Any) -> list[T]:
@@ -94,7 +98,7 @@ class Interpreted(Game):
         return np.array([position.mover for position in states.tolist()], np.int8)
 
     def joint(self, states: States) -> Array:
-        return np.array([p.turn == SIMULTANEOUS and p.pending is None for p in states.tolist()], bool)
+        return np.array([p.turn == SIMULTANEOUS and not p.pending for p in states.tolist()], bool)
 
     def capped(self, states: States) -> Array:
         return np.array([position.capped for position in states.tolist()], bool)
@@ -126,12 +130,23 @@ class Interpreted(Game):
         return Moves(rows.astype(np.int64), outcomes.astype(np.int64), probs)
 
     def payoff(self, states: States) -> Array:
+        self.require_scalar()
         return np.array(self.each(states, self.payoff_at), np.float64)
 
+    def returns(self, states: States) -> Array:
+        if self.scalar:
+            return super().returns(states)
+        return np.array(self.each(states, self.payoff_at), np.float64).reshape(-1, self.players) + 0.0
+
     def evaluation(self, states: States) -> Array:
-        if not self.has_evaluation:
+        if not (self.has_evaluation and self.scalar):
             return self.payoff(states)
         return np.array(self.each(states, self.evaluation_at), np.float64)
+
+    def evaluations(self, states: States) -> Array:
+        if self.scalar or not self.has_evaluation:
+            return super().evaluations(states)
+        return np.array(self.each(states, self.evaluation_at), np.float64).reshape(-1, self.players)
 
     def information_state_strings(self, states: States) -> list[str]:
         if self.markov:
@@ -154,7 +169,7 @@ class Interpreted(Game):
     def state_hashes(self, states: States) -> Array:
         def text(position: Position) -> str:
             if self.markov:
-                return f"{position.pending}|{self._description(position)}"
+                return f"{','.join(map(str, position.pending)) or None}|{self._description(position)}"
             return f"{position.origin}{position.moves}"
 
         return np.array([hash_text(name) for name in self.each(states, text)], np.uint64)
@@ -172,7 +187,7 @@ class Interpreted(Game):
 
     def clock(self, position: Position) -> int | None:
         """The moves so far, under a limit. Equal states are then one node only if these are equal too."""
-        return len(position.moves) - (position.pending is not None) if self.spec.max_moves else None
+        return len(position.moves) - len(position.pending) if self.spec.max_moves else None
 
     def after(self, position: Position, move: int) -> Position:
         moves = position.moves + (move,)  # noqa: RUF005 (one copy, not two)
@@ -180,8 +195,8 @@ class Interpreted(Game):
             raise RulesError(
                 f"endless play: a game passed {MAX_MOVES:,} moves; its first follow", moves[:100]
             )
-        if position.turn == SIMULTANEOUS and position.pending is None:
-            return Position(position.state, SIMULTANEOUS, moves, move, origin=position.origin)
+        if position.turn == SIMULTANEOUS and len(pending := (*position.pending, move)) < self.players:
+            return Position(position.state, SIMULTANEOUS, moves, pending, origin=position.origin)
         try:
             return self._at(self.rules.play(position.state, position.action(move)), moves, position.origin)
         except BaseException as error:
@@ -212,27 +227,28 @@ class Interpreted(Game):
             raise RulesError("chance outcomes must be distinct whole numbers from 0", position.moves)
         return [(outcome, chance / total) for outcome, chance in pairs if chance > 0]
 
-    def payoff_at(self, position: Position) -> float:
-        if position.turn != TERMINAL or (
-            position.capped and self.players == 2 and not self.spec.score_capped
-        ):
-            return 0.0
-        given = self.rules.payoffs(position.state)
-        payoffs = [float(payoff) for payoff in (given if np.iterable(given) else [given])]
-        if len(payoffs) != self.players or not all(map(math.isfinite, payoffs)):
-            raise RulesError(f"payoffs() gave {given!r}, not one finite number per player", position.moves)
+    def payoff_at(self, position: Position) -> float | list[float]:
+        """The first seat's in a scalar game, and otherwise each seat's."""
+        over = position.turn == TERMINAL
+        if not (self.spec.intermediate_rewards or (over and (not position.capped or self.scores_capped))):
+            return 0.0 if self.scalar else [0.0] * self.players
+        payoffs = self._per_player("payoffs", self.rules.payoffs(position.state), position)
+        if not self.scalar:
+            return self._check_teams(payoffs, position)
+        if self.players == 2 and self.spec.intermediate_rewards and (position.capped or not over):
+            return (payoffs[0] - payoffs[1]) / 2  # their sum may be reached only at the end
         if self.players == 2 and abs(sum(payoffs) - self.payoff_sum) > 1e-9 * max(1.0, abs(payoffs[0])):
-            found = f"the payoffs are {payoffs[0]:.10g} and {payoffs[1]:.10g}"
-            raise RulesError(
-                f"not constant-sum: {found}, but should sum to {self.payoff_sum:.10g}"
-                if self.payoff_sum
-                else f"not zero-sum: {found}. If they always have one sum, give the rules that `payoff_sum`",
-                position.moves,
-            )
+            raise RulesError(wrong_sum(payoffs, self.payoff_sum), position.moves)
         return self._from_even_split(payoffs[0])
 
-    def evaluation_at(self, position: Position) -> float:
+    def evaluation_at(self, position: Position) -> float | list[float]:
+        """As for `payoff_at`."""
         value = self.rules.evaluate(position.state)
+        if not self.scalar:
+            return self._per_player("evaluate", value, position)
+        if isinstance(value, list | tuple):  # as rules with an option for the players would give it
+            values = self._per_player("evaluate", value, position)
+            return values[0] if self.players == 1 else (values[0] - values[1]) / 2
         if not (hasattr(value, "__float__") and math.isfinite(value)):
             raise RulesError(f"evaluate() gave {value!r}, not a finite number", position.moves)
         return float(value) - self.payoff_sum / 2
@@ -243,6 +259,19 @@ class Interpreted(Game):
     def _description(self, position: Position) -> str:
         text = self.describe(position.state)
         return f"{text} ({self.clock(position)})" if self.spec.max_moves else text
+
+    def _per_player(self, method: str, given: Any, position: Position) -> list[float]:
+        numbers = [float(number) for number in (given if np.iterable(given) else [given])]
+        if len(numbers) != self.players or not all(map(math.isfinite, numbers)):
+            raise RulesError(f"{method}() gave {given!r}, not one finite number per player", position.moves)
+        return numbers
+
+    def _check_teams(self, payoffs: list[float], position: Position) -> list[float]:
+        for first, *partners in self.teams if self.spec.teams else ():
+            for seat in partners:
+                if not math.isclose(payoffs[seat], payoffs[first], abs_tol=1e-12):
+                    raise RulesError(unequal_partners(payoffs, first, seat), position.moves)
+        return payoffs
 
     def _from_even_split(self, payoff: float) -> float:
         """A draw must come to exactly 0, though 0.15 is not half of 0.1 + 0.2, and never to -0."""
@@ -279,12 +308,13 @@ class Interpreted(Game):
     def _at(self, state: Any, moves: tuple[int, ...], origin: str = "") -> Position:
         turn = self.rules.turn(state)
         if turn not in self._turns:
-            raise RulesError(f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL", moves)
+            problem = f"turn() gave {turn!r}, not a player, CHANCE, SIMULTANEOUS or TERMINAL"
+            raise RulesError(f"{problem}; the rules' `players` is {self.players}", moves)
         if turn == CHANCE and not hasattr(self.rules, self._chance_method):
             problem = f"turn() gave {CHANCE}, which is CHANCE, but there is no chance_outcomes()"
-            raise RulesError(f"{problem}; players are 0 and 1", moves)
+            raise RulesError(f"{problem}; players are counted from 0", moves)
         capped = turn != TERMINAL and len(moves) >= (self.spec.max_moves or math.inf)
-        return Position(state, TERMINAL if capped else int(turn), moves, None, bool(capped), origin)
+        return Position(state, TERMINAL if capped else int(turn), moves, (), bool(capped), origin)
 
 
 def raised(error: BaseException, moves: tuple[int, ...], when: str = "") -> RulesError:

@@ -1,179 +1,227 @@
 """Kuhn poker (Kuhn 1950) and Leduc poker (Southey et al. 2005), numbered as in OpenSpiel."""
 
-from typing import NamedTuple
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import ClassVar, NamedTuple
 
+from games.builtin.betting import betting
+from games.builtin.seats import does, viewer_first, whose
 from games.encoding import Encoding
-from games.rules import CHANCE, TERMINAL, Rules
+from games.plugins.options import require_range
+from games.rules import CHANCE, MAX_PLAYERS, TERMINAL, Rules
 from games.spec import GameSpec
 
-RANKS = "JQK"
-_WORDS = {"f": "fold", "c": "call", "r": "raise"}
-_DEALING = "Chance deals the first seat's card, then the second's"
+RANKS = "JQK"  # with two players
+_MORE_RANKS = "6789TJQKA"
+_WORDS = {"p": "pass", "b": "bet", "f": "fold", "c": "call", "r": "raise"}
 
 
 class Hand(NamedTuple):
-    cards: tuple[int, ...] = ()  # the first player's, the second's, then Leduc's public card
+    cards: tuple[int, ...] = ()  # one for each seat, then Leduc's public card
     bets: str = ""  # a letter per action; "/" where the public card is dealt
 
 
-def _card(card: int) -> str:
-    return RANKS[card // 2] + "sh"[card % 2]
+@lru_cache(1 << 10)
+def _deal(deck: int, dealt: tuple[int, ...]) -> tuple[tuple[int, float], ...]:
+    return tuple((card, 1 / (deck - len(dealt))) for card in range(deck) if card not in dealt)
 
 
-def _deal(hand: Hand, deck: int) -> list[tuple[int, float]]:
-    return [(card, 1 / (deck - len(hand.cards))) for card in range(deck) if card not in hand.cards]
+class _Poker(Rules):
+    """Limit poker with one private card each, and one more rank than there are players.
 
+    With two players a network sees which line of betting it is in. With more there are too many lines,
+    and it sees its seat and each bet.
+    """
 
-def _view(hand: Hand, player: int, cards: list[str], words: dict[str, str], shown: bool) -> str:
-    """`shown` says that the hand came to a showdown."""
-    lines = [f"Your card: {cards[player]}", f"Their card: {cards[1 - player] if shown else '?'}"]
-    lines += [f"Public card: {card}" for card in cards[2:]]
-    for number, bets in enumerate(hand.bets.split("/"), 1):
-        said = (f"{'you' if turn % 2 == player else 'they'} {words[bet]}" for turn, bet in enumerate(bets))
-        lines += [f"Round {number}: {', '.join(said)}"] * bool(bets)
-    return "\n".join(lines)
+    spec: GameSpec
+    _LETTERS: ClassVar[str]  # of the actions
+    _SUITS: ClassVar[Sequence[str]]
+    _SIZES: ClassVar[tuple[int, ...]]  # of a raise, in each round
+    _MOST_RAISES: ClassVar[int]  # in one round
 
+    def __init__(self, players: int = 2) -> None:
+        require_range("players", players, 2, MAX_PLAYERS)
+        self.players = players
+        if players > 2:
+            self.spec = replace(self.spec, move_name=self._move_name, view=self._view)
 
-def _kuhn_view(hand: Hand, player: int) -> str:
-    cards = [RANKS[card] for card in hand.cards]
-    return _view(hand, player, cards, {"p": "pass", "b": "bet"}, hand.bets.endswith(("pp", "bb")))
+    @cached_property
+    def _ranks(self) -> str:
+        return RANKS if self.players == 2 else _MORE_RANKS[-self.players - 1 :]
 
-
-def _leduc_view(hand: Hand, player: int) -> str:
-    shown = hand.bets.partition("/")[2].endswith(("cc", "rc"))
-    return _view(hand, player, [*map(_card, hand.cards)], _WORDS, shown)
-
-
-class KuhnPoker(Rules):
-    """Both ante 1. Actions: 0 pass (check or fold), 1 bet (or call)."""
-
-    actions = 2
-    spec = GameSpec(
-        move_name=lambda _, mover, move: (RANKS if mover == CHANCE else ("pass", "bet"))[move],
-        view=_kuhn_view,
-    )
+    @cached_property
+    def _deck(self) -> list[str]:
+        return [rank + suit for rank in self._ranks for suit in self._SUITS]
 
     def start(self) -> Hand:
         return Hand()
 
     def turn(self, state: Hand) -> int:
-        if len(state.cards) < 2:
-            return CHANCE
-        return len(state.bets) % 2 if state.bets in ("", "p", "b", "pb") else TERMINAL
+        players = self.players
+        return CHANCE if len(state.cards) < players else betting(state.bets, players, self._SIZES).turn
+
+    def chance_outcomes(self, state: Hand) -> Sequence[tuple[int, float]]:
+        return _deal(len(self._deck), state.cards)
+
+    def payoffs(self, state: Hand) -> list[float]:
+        return betting(state.bets, self.players, self._SIZES).payoffs(self._strengths(state.cards))
+
+    @abstractmethod
+    def _strengths(self, cards: tuple[int, ...]) -> Sequence[int]:
+        """Of each seat's hand."""
+
+    def _seat_and_bets(self, state: Hand, player: int) -> list[bool]:
+        """A seat acts at most once between two raises, so these tell every line of betting apart."""
+        players, stages = self.players, self._MOST_RAISES + 1
+        made = [False] * (len(self._SIZES) * stages * players * self.actions)
+        for number, raises, seat, letter in betting(state.bets, players, self._SIZES).bets:
+            place = (number * stages + raises) * players + seat
+            made[place * self.actions + self._LETTERS.index(letter)] = True
+        return [seat == player for seat in range(players)] + made
+
+    def _seat_and_bets_inputs(self) -> list[tuple[int, str]]:
+        bets = [
+            (
+                self.players * self.actions,
+                f"at seat * {self.actions} + action, 1 if the seat took that action in round {number} "
+                f"when the stake had been raised {('never', 'once', 'twice')[raises]} in that round",
+            )
+            for number in range(len(self._SIZES))
+            for raises in range(self._MOST_RAISES + 1)
+        ]
+        return [(self.players, "1 for the mover's seat"), *bets]
+
+    def _dealing(self) -> str:
+        rest = "the second's" if self.players == 2 else "each other seat's in order"
+        return f"Chance deals the first seat's card, then {rest}"
+
+    def _move_name(self, state: Hand, mover: int, move: int) -> str:
+        return self._deck[move] if mover == CHANCE else _WORDS[self._LETTERS[move]]
+
+    def _view(self, state: Hand, player: int) -> str:
+        players, cards = self.players, [self._deck[card] for card in state.cards]
+        table = betting(state.bets, players, self._SIZES)
+        showdown = table.live if table.turn == TERMINAL and len(table.live) > 1 else ()
+        lines = [
+            f"{whose(seat, player, players)} card: {cards[seat] if seat in (player, *showdown) else '?'}"
+            for seat in viewer_first(player, players)
+        ]
+        lines += [f"Public card: {card}" for card in cards[players:]]
+        for number in range(len(self._SIZES)):
+            said = [does(b.seat, _WORDS[b.letter], player, players) for b in table.bets if b.round == number]
+            lines += [f"Round {number + 1}: {', '.join(said)}"] * bool(said)
+        return "\n".join(lines)
+
+
+class KuhnPoker(_Poker):
+    """Everybody antes 1. Actions: 0 pass (check or fold), 1 bet (or call)."""
+
+    actions = 2
+    _LETTERS, _SUITS, _SIZES, _MOST_RAISES = "pb", ("",), (1,), 1
 
     def legal(self, state: Hand, player: int) -> list[int]:
         return [0, 1]
 
-    def chance_outcomes(self, state: Hand) -> list[tuple[int, float]]:
-        return _deal(state, 3)
-
     def play(self, state: Hand, action: int) -> Hand:
-        if len(state.cards) < 2:
-            return Hand((*state.cards, action))
-        return Hand(state.cards, state.bets + "pb"[action])
-
-    def payoffs(self, state: Hand) -> tuple[int, int]:
-        if state.bets.endswith("bp"):
-            won = 1 if state.bets == "bp" else -1
-        else:
-            won = (2 if "b" in state.bets else 1) * (1 if state.cards[0] > state.cards[1] else -1)
-        return won, -won
+        cards, bets = state
+        if len(cards) < self.players:
+            return Hand((*cards, action))
+        return Hand(cards, bets + "pb"[action])
 
     def information(self, state: Hand, player: int) -> str:
-        return f"{RANKS[state.cards[player]]} {state.bets}".strip()
+        return f"{self._deck[state.cards[player]]} {state.bets}".strip()
 
     def observe(self, state: Hand, player: int) -> list[bool]:
-        card = [state.cards[player] == rank for rank in range(3)]
-        return card + [state.bets == bets for bets in ("", "p", "b", "pb")]
+        card, bets = [False] * len(self._deck), state.bets
+        card[state.cards[player]] = True
+        if self.players > 2:
+            return card + self._seat_and_bets(state, player)
+        return [*card, bets == "", bets == "p", bets == "b", bets == "pb"]
 
     def encoding(self) -> Encoding:
+        lines = [(4, "1 for the actions so far: none, p, b, pb")]
         return Encoding(
-            f"0 pass (p), 1 bet (b). {_DEALING}: 0 J, 1 Q, 2 K",
+            f"0 pass (p), 1 bet (b). {self._dealing()}: "
+            + ", ".join(f"{number} {card}" for number, card in enumerate(self._deck)),
             "the mover's card and, after a space, any actions so far, as in `Q pb`",
-            [(3, "1 for the mover's card: J, Q, K"), (4, "1 for the actions so far: none, p, b, pb")],
+            [
+                (len(self._deck), f"1 for the mover's card: {', '.join(self._deck)}"),
+                *(lines if self.players == 2 else self._seat_and_bets_inputs()),
+            ],
         )
 
     def render(self, state: Hand) -> str:
-        bets = ", ".join("pass" if bet == "p" else "bet" for bet in state.bets)
-        return f"cards {' '.join(RANKS[card] for card in state.cards) or '-'}; bets: {bets or '-'}"
+        bets = ", ".join(_WORDS[bet] for bet in state.bets)
+        return f"cards {' '.join(self._deck[card] for card in state.cards) or '-'}; bets: {bets or '-'}"
+
+    def _strengths(self, cards: tuple[int, ...]) -> Sequence[int]:
+        return cards
 
 
-class LeducPoker(Rules):
-    """Both ante 1; raises are 2, then 4, at most two a round. Actions: 0 fold, 1 call, 2 raise."""
+class LeducPoker(_Poker):
+    """Everybody antes 1; raises are 2, then 4, at most two a round. Actions: 0 fold, 1 call, 2 raise."""
 
     actions = 3
-    spec = GameSpec(
-        move_name=lambda _, mover, move: _card(move) if mover == CHANCE else _WORDS["fcr"[move]],
-        view=_leduc_view,
-    )
-    _OPEN = ("", "c", "r", "cr", "rr", "crr")  # rounds in which somebody has yet to act
+    _LETTERS, _SUITS, _SIZES, _MOST_RAISES = "fcr", "sh", (2, 4), 2
+    _OPEN = ("", "c", "r", "cr", "rr", "crr")  # two players' rounds in which somebody has yet to act
     _CLOSED = ("cc", "rc", "crc", "rrc", "crrc")
 
-    def start(self) -> Hand:
-        return Hand()
-
-    def turn(self, state: Hand) -> int:
-        if len(state.cards) < 2:
-            return CHANCE
-        bets = state.bets.rpartition("/")[2]
-        if bets in self._OPEN:
-            return len(bets) % 2
-        return TERMINAL if bets.endswith("f") or len(state.cards) == 3 else CHANCE
-
     def legal(self, state: Hand, player: int) -> list[int]:
-        return [[1, 2], [0, 1, 2], [0, 1]][state.bets.rpartition("/")[2].count("r")]
-
-    def chance_outcomes(self, state: Hand) -> list[tuple[int, float]]:
-        return _deal(state, 6)
+        return [[1, 2], [0, 1, 2], [0, 1]][betting(state.bets, self.players, self._SIZES).raises]
 
     def play(self, state: Hand, action: int) -> Hand:
         if self.turn(state) == CHANCE:
             return Hand((*state.cards, action), state.bets and state.bets + "/")
         return Hand(state.cards, state.bets + "fcr"[action])
 
-    def payoffs(self, state: Hand) -> tuple[int, int]:
-        rounds = state.bets.split("/")
-        stake = 1 + sum(size * bets.count("r") for size, bets in zip((2, 4), rounds, strict=False))
-        if state.bets.endswith("f"):
-            stake -= 2 * len(rounds)  # the last raise was not matched
-            won = -stake if len(rounds[-1]) % 2 else stake
-        else:
-            first, second = ((card // 2 == state.cards[2] // 2, card // 2) for card in state.cards[:2])
-            won = stake * ((first > second) - (first < second))
-        return won, -won
-
     def information(self, state: Hand, player: int) -> str:
-        return " ".join([*map(_card, (state.cards[player], *state.cards[2:])), state.bets]).strip()
+        cards, deck = state.cards, self._deck
+        public = f" {deck[cards[-1]]}" if len(cards) > self.players else ""
+        return f"{deck[cards[player]]}{public} {state.bets}".strip()
 
     def observe(self, state: Hand, player: int) -> list[bool]:
         """Ranks only, since suits never matter: own, public, whether they pair, and each round's bets."""
-        own, public = state.cards[player] // 2, state.cards[2] // 2 if len(state.cards) == 3 else None
+        cards, ranks = state.cards, range(len(self._ranks))
+        own, public = cards[player] // 2, cards[-1] // 2 if len(cards) > self.players else None
+        seen = [own == rank for rank in ranks] + [public == rank for rank in ranks] + [own == public]
+        if self.players > 2:
+            return seen + self._seat_and_bets(state, player)
         first, dealt, second = state.bets.partition("/")
-        return [
-            *(own == rank for rank in range(3)),
-            *(public == rank for rank in range(3)),
-            own == public,
-            *(first == bets for bets in self._OPEN + self._CLOSED),
-            *(bool(dealt) and second == bets for bets in self._OPEN),
-        ]
+        seen += [first == bets for bets in self._OPEN + self._CLOSED]
+        return seen + [bool(dealt) and second == bets for bets in self._OPEN]
 
     def encoding(self) -> Encoding:
-        unfinished = "none, c, r, cr, rr, crr"
+        unfinished, ranks = "none, c, r, cr, rr, crr", ", ".join(self._ranks)
+        lines = [
+            (11, f"1 for the first round's actions: {unfinished}, cc, rc, crc, rrc, crrc"),
+            (6, f"1 for the second round's actions, once it has begun: {unfinished}"),
+        ]
         return Encoding(
-            f"0 fold (f), 1 call (c), 2 raise (r). {_DEALING}, and later the public one: "
-            "0 to 5 are Js, Jh, Qs, Qh, Ks, Kh",
+            f"0 fold (f), 1 call (c), 2 raise (r). {self._dealing()}, and later the public one: "
+            f"0 to {len(self._deck) - 1} are {', '.join(self._deck)}",
             "the mover's card, any public card and any actions, joined by spaces, with / where the first "
-            "round ended, as in `Js Kh rc/r`",
+            f"round ended, as in `Js Kh r{'c' * (self.players - 1)}/r`",
             [
-                (3, "1 for the rank of the mover's card: J, Q, K"),
-                (3, "1 for the rank of the public card, once there is one: J, Q, K"),
+                (len(self._ranks), f"1 for the rank of the mover's card: {ranks}"),
+                (len(self._ranks), f"1 for the rank of the public card, once there is one: {ranks}"),
                 (1, "1 if the two ranks are equal"),
-                (11, f"1 for the first round's actions: {unfinished}, cc, rc, crc, rrc, crrc"),
-                (6, f"1 for the second round's actions, once it has begun: {unfinished}"),
+                *(lines if self.players == 2 else self._seat_and_bets_inputs()),
             ],
         )
 
     def render(self, state: Hand) -> str:
         rounds = " / ".join(", ".join(_WORDS[bet] for bet in bets) for bets in state.bets.split("/"))
-        private, public = (" ".join(map(_card, cards)) or "-" for cards in (state.cards[:2], state.cards[2:]))
+        cards = [self._deck[card] for card in state.cards]
+        private, public = (" ".join(part) or "-" for part in (cards[: self.players], cards[self.players :]))
         return f"cards {private}; public {public}; bets: {rounds or '-'}"
+
+    def _strengths(self, cards: tuple[int, ...]) -> Sequence[int]:
+        """A pair with the public card beats any rank. Without that card, only one hand is left."""
+        return [len(self._ranks) if card // 2 == cards[-1] // 2 else card // 2 for card in cards]
+
+
+# Two players' specs belong to the classes, where a subclass can read or replace them.
+for _rules in KuhnPoker(), LeducPoker():
+    type(_rules).spec = GameSpec(move_name=_rules._move_name, view=_rules._view)

@@ -12,6 +12,7 @@ from games.compilation.sequences import SequenceForm, sequence_form
 from games.compilation.tree import Tree
 from games.errors import UserError
 from games.game import Array, Game, Moves, States, Symmetries
+from games.payoffs import is_graded
 from games.rules import CHANCE, TERMINAL
 
 T = TypeVar("T")
@@ -21,17 +22,19 @@ _AT_ONCE = 1 << 14  # nodes replayed together
 
 
 class Compiled(Game):
-    """A policy here can be one table, float64 [information states, actions], holding both seats."""
+    """A policy here can be one table, float64 [information states, actions], holding every seat."""
 
     def __init__(self, source: Game, tree: Tree, root: States | None = None) -> None:
         """`root` is the source's state at node 0, if that is not the start."""
         self.source, self.tree, self._root = source, tree, source.start(1) if root is None else root
-        self.has_evaluation = source.has_evaluation
+        self.has_evaluation, self.scalar = source.has_evaluation, source.scalar
         self.actions, self.players, self.spec = source.actions, source.players, source.spec
         self.hidden, self.markov, self.payoff_sum = source.hidden, source.markov, source.payoff_sum
         self.simultaneous, self.stochastic = bool(tree.joint.any()), len(tree.chance) > 0
-        self.payoffs = np.unique(tree.payoff[tree.turn == TERMINAL])
-        self.graded = len(set(np.abs(self.payoffs)) - {0.0}) > 1
+        endings = (tree.payoff if self.scalar else tree.returns)[tree.turn == TERMINAL]
+        self.payoffs = np.unique(endings)  # the first seat's in a scalar game, and otherwise anybody's
+        self.graded = is_graded(self.payoffs[:, None] if self.scalar else endings, self.scalar)
+        self.graded |= self.side_count == 1 < self.players  # partners have no margins, only a score
         self.observation_size = source.observation_size or len(tree.keys)
         self.small = tree.legal.size <= _SMALL  # tabulating a policy costs less than a job
         self._memo: dict[Callable[..., Any], Any] = {}
@@ -76,7 +79,11 @@ class Compiled(Game):
         )
 
     def payoff(self, states: States) -> Array:
+        self.require_scalar()
         return self.tree.payoff[states]
+
+    def returns(self, states: States) -> Array:
+        return super().returns(states) if self.scalar else self.tree.returns[states]
 
     def keys(self, states: States) -> Array:
         return self.tree.keys[self.tree.info[states]]
@@ -109,9 +116,15 @@ class Compiled(Game):
         return self._ask_source(self.source.capped, self._capped, states) > 0
 
     def evaluation(self, states: States) -> Array:
-        if not self.has_evaluation:
+        if not (self.has_evaluation and self.scalar):
             return self.payoff(states)
         return self._ask_source(self.source.evaluation, self._evaluations, states)
+
+    def evaluations(self, states: States) -> Array:
+        if self.scalar or not self.has_evaluation:
+            return super().evaluations(states)
+        nodes, copies = np.unique(states, return_inverse=True)
+        return self.source.evaluations(self.origins(nodes))[copies]
 
     def map_states(self, function: Callable[[Any], T], states: States) -> list[T]:
         return self.source.map_states(function, self.origins(states))
@@ -135,8 +148,8 @@ class Compiled(Game):
     def render(self, states: States) -> list[str]:
         return self.source.render(self.origins(states))
 
-    def playouts(self, states: States, rng: np.random.Generator) -> Array:
-        return _playouts(self.tree, states.astype(np.int32), rng)
+    def play_out(self, states: States, rng: np.random.Generator) -> States:
+        return _play_out(self.tree, states.astype(np.int32), rng)
 
     def origins(self, nodes: States) -> States:
         """These nodes as states of the source game, replayed with shared prefixes stepped once."""
@@ -184,8 +197,8 @@ def _step(tree: Tree, nodes: Array, moves: Array) -> Array:
 
 
 @kernel
-def _playouts(tree: Tree, nodes: Array, rng: np.random.Generator) -> Array:
-    payoffs = np.empty(len(nodes))
+def _play_out(tree: Tree, nodes: Array, rng: np.random.Generator) -> Array:
+    """In place."""
     for i, node in enumerate(nodes):
         while tree.turn[node] != TERMINAL:
             edge, end, draw = tree.first[node], tree.first[node + 1], rng.random()
@@ -196,8 +209,13 @@ def _playouts(tree: Tree, nodes: Array, rng: np.random.Generator) -> Array:
             else:
                 edge += int(draw * (end - edge))
             node = tree.child[edge]
-        payoffs[i] = tree.payoff[node]
-    return payoffs
+        nodes[i] = node
+    return nodes
+
+
+def why_not_compiled(game: Game) -> str:
+    """Completes "the game is ..."."""
+    return f"not compiled, because {game.inexact}" if game.inexact else "past the node budget"
 
 
 def source_of(game: Game) -> Game:

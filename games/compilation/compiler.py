@@ -69,7 +69,8 @@ def _enumerate(game: Game, root: States, budget: int) -> dict[str, Array] | None
         found = {
             "turn": turn,
             "joint": game.joint(states),
-            "payoff": game.payoff(states),
+            "payoff": game.payoff(states) if game.scalar else np.full(len(states), np.nan),
+            "returns": np.zeros((0, 0)) if game.scalar else game.returns(states),
             "keys": game.keys(states[turn >= 0]),
             "degree": np.bincount(rows, minlength=len(states)).astype(np.int32),
             "child": numbers,

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from games.common.jit import kernel
-from games.compilation.compiled import Compiled
+from games.compilation.compiled import Compiled, why_not_compiled
 from games.compilation.tree import Tree, path_to
 from games.game import Array, Game, States
 
@@ -46,9 +46,11 @@ def with_recall(game: Game) -> Compiled:
 def lacks_recall(game: Game) -> str | None:
     """Why the game's unmerged tree is out of reach, if it is."""
     if not isinstance(game, Compiled):
-        return f"{game.name} is past the node budget"
+        return f"{game.name} is {why_not_compiled(game)}"
     if not game.markov:
         return None
+    if not game.scalar:
+        return f"{game.name} has none, since it is not a two-player zero-sum game"
     if game.tree.cyclic:
         return f"{game.name} has none, since its positions repeat"
     nodes, infos = game.memo(_size)

@@ -51,6 +51,7 @@ def _play(game: Compiled, solved: Equilibrium, states: States) -> Array:
 
 
 def _equilibrium(game: Compiled) -> Equilibrium:
+    game.require_scalar("perfect play")
     if not (game.hidden or game.simultaneous):
         values, mixed, strategies = markov.solve(game.tree)
         return Equilibrium(float(values[0]) + 0.0, 0.0, values, mixed, strategies)

@@ -1,12 +1,14 @@
-"""Dynamic programming on games whose state both players see: trees, DAGs and graphs with cycles.
+"""Dynamic programming on games whose state all players see: trees, DAGs and graphs with cycles.
 
-Values are the first seat's. The compiler has made sure that play ends whatever the players do, so
+Minimax values are the first seat's. The compiler has made sure that play ends whatever the players do, so
 on a cyclic graph repeated sweeps converge to the one fixed point.
 """
 
+from typing import Any
+
 import numpy as np
 
-from games.common.jit import kernel
+from games.common.jit import inlined, kernel
 from games.compilation.tree import Tree
 from games.game import Array
 from games.matrix_games import solve_matrices
@@ -19,32 +21,28 @@ _CELLS_AT_ONCE = 1 << 22
 
 
 @kernel
-def respond(tree: Tree, table: Array, seat: int, choice: Array) -> float:
-    """The value when `seat` best responds to the table; its actions are written to `choice`."""
-    value, sign = tree.payoff.copy(), 1 - 2 * seat
+def respond(tree: Tree, value: Array, table: Array, seat: int, choice: Array) -> float:
+    """What `seat` wins by best responding to the table, given its payoffs as `value` [nodes], in place.
+
+    Its actions are written to `choice`.
+    """
     settled, change = _SETTLED * np.abs(value).max(), np.inf
+    simultaneous = seat > 0 and tree.joint.any()
+    stack = np.empty(seat, np.int64), np.empty(seat, np.int64), np.empty(seat), np.empty(table.shape[1])
     while change > settled:
         change = 0.0
         for node in tree.order[::-1]:
             turn, start, end = tree.turn[node], tree.first[node], tree.first[node + 1]
             if turn == TERMINAL:
                 continue
-            if tree.joint[node] and seat == 1:
-                # One reply serves all the unseen first halves, whose nodes list the same moves.
-                second, best = tree.child[start], np.inf
-                for reply in range(tree.first[second + 1] - tree.first[second]):
-                    mean = 0.0
-                    for edge in range(start, end):
-                        after = tree.child[tree.first[tree.child[edge]] + reply]
-                        mean += table[tree.info[node], tree.move[edge]] * value[after]
-                    if mean < best:
-                        best, choice[tree.info[second]] = mean, tree.move[tree.first[second] + reply]
+            if simultaneous and tree.joint[node]:
+                best = _respond_unseeing(tree, value, table, node, seat, choice, stack)
             elif turn == seat:
-                if node and tree.joint[tree.parent[node]]:
+                if simultaneous and _is_unseeing(tree, node, seat):
                     continue
-                best = -sign * np.inf
+                best = -np.inf
                 for edge in range(start, end):
-                    if sign * value[tree.child[edge]] > sign * best:
+                    if value[tree.child[edge]] > best:
                         best, choice[tree.info[node]] = value[tree.child[edge]], tree.move[edge]
             else:
                 best = 0.0
@@ -55,6 +53,46 @@ def respond(tree: Tree, table: Array, seat: int, choice: Array) -> float:
                 change = max(change, abs(best - value[node]))
             value[node] = best
     return float(value[0])
+
+
+@inlined
+def _is_unseeing(tree: Tree, node: int, seat: int) -> bool:
+    """Whether the seat's move here is its part of a simultaneous one."""
+    for _ in range(seat):
+        node = tree.parent[node]
+    return bool(tree.joint[node])
+
+
+@inlined
+def _respond_unseeing(
+    tree: Tree, value: Array, table: Array, stage: int, seat: int, choice: Array, stack: Any
+) -> float:
+    """One reply serves all the unseen moves of earlier seats. The nodes after those list the same moves."""
+    nodes, edges, shares, means = stack
+    depth, node, replies = 0, np.int64(stage), 0
+    nodes[0], edges[0], shares[0] = stage, tree.first[stage], 1.0
+    for reply in range(len(means)):
+        means[reply] = 0
+    while depth >= 0:
+        edge = edges[depth]
+        if edge == tree.first[nodes[depth] + 1]:
+            depth -= 1
+            continue
+        edges[depth] = edge + 1
+        node = np.int64(tree.child[edge])
+        share = shares[depth] * table[tree.info[nodes[depth]], tree.move[edge]]
+        if depth + 1 < seat:
+            depth += 1
+            nodes[depth], edges[depth], shares[depth] = node, tree.first[node], share
+            continue
+        replies = tree.first[node + 1] - tree.first[node]
+        for reply in range(replies):
+            means[reply] += share * value[tree.child[tree.first[node] + reply]]
+    best = 0
+    for reply in range(replies):
+        best = reply if means[reply] > means[best] else best
+    choice[tree.info[node]] = tree.move[tree.first[node] + best]
+    return float(means[best])
 
 
 def solve(tree: Tree) -> tuple[Array, Array, Array]:

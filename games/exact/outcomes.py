@@ -1,4 +1,4 @@
-"""How games between two tables end."""
+"""How games between tables end."""
 
 import numpy as np
 
@@ -25,8 +25,25 @@ def capped_distribution(game: Compiled, first: Array, second: Array) -> Array:
     )
 
 
+def ending_distribution(game: Compiled, table: Array) -> tuple[Array, Array, Array]:
+    """With one table in every seat: the distinct returns [endings, players], and the probability of each.
+
+    Last comes the part of each probability that is games ended by the move limit.
+    """
+    ends, returns, kinds = game.memo(_distinct_returns)
+    probs = _arrivals(game.tree, table, table)[ends]
+    return returns, np.bincount(kinds, probs), np.bincount(kinds, probs * game.capped(ends))
+
+
+def expected_returns(game: Compiled, table: Array) -> Array:
+    """[players]: with one table in every seat."""
+    returns, probs, _ = ending_distribution(game, table)
+    return np.asarray(probs @ returns)
+
+
 def losing_line(game: Compiled, first: Array, second: Array, loser: int) -> list[int] | None:
     """The moves of the likeliest game that the seat `loser` loses, if it can lose at all."""
+    game.require_scalar()
     tree = game.tree
     cost, edge_in = _likeliest(tree, first, second)
     lost = np.flatnonzero((tree.turn == TERMINAL) & (tree.payoff * (1 - 2 * loser) < 0) & np.isfinite(cost))
@@ -39,7 +56,13 @@ def losing_line(game: Compiled, first: Array, second: Array, loser: int) -> list
     return moves[::-1]
 
 
+def _distinct_returns(game: Compiled) -> tuple[Array, Array, Array]:
+    ends = np.flatnonzero(game.tree.turn == TERMINAL)
+    return ends, *np.unique(game.returns(ends), axis=0, return_inverse=True)
+
+
 def _endings(game: Compiled) -> tuple[Array, Array]:
+    game.require_scalar()
     ends = np.flatnonzero(game.tree.turn == TERMINAL)
     return ends, np.searchsorted(game.payoffs, game.tree.payoff[ends])
 

@@ -46,6 +46,7 @@ def format_games(game: Game, games: Iterable[RecordedGame]) -> bytes:
 
 def read_games(path: Path, game: Game) -> dict[int, RecordedGame]:
     """By line. Whether moves are legal may not be known until they are replayed."""
+    game.require_scalar("a file of games")
     header, rows = _table(path)
     if ignored := [title for title in header if title and title not in _COLUMNS]:
         log.warning("%s: ignoring %s; the columns are %s", path, ", ".join(ignored), ", ".join(_COLUMNS))

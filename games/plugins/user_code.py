@@ -21,7 +21,7 @@ from games.plugins.watchdog import watchdog
 
 _FILE = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<options>.*))?)?", re.IGNORECASE)
 _MODULE = re.compile(r"(?P<path>(?!\d)\w+(\.\w+)*):(?P<name>\s*(?!\d)\w+\s*)(?::(?P<options>.*))?")
-_SCHEMES = ("openspiel:", "gtp:")  # what follows these is another program's to read
+_SCHEMES = ("openspiel:", "pettingzoo:", "gtp:")  # what follows these is another program's to read
 
 log = logging.getLogger("selfplay")
 
@@ -66,16 +66,21 @@ class UserCode:
 
         Files that it has in common with `beside` are not run again, so that both see the same classes.
         """
-        watchdog.start()
-        try:
-            module = _importer(self, beside).load() if is_packed(self.source) else self._single_module()
-        except BaseException as error:
-            raise UserError(f"{self.file} could not be imported:\n{explain(error)}") from None
-        classes = {name: value for name, value in vars(module).items() if isinstance(value, type)}
+        classes = {
+            name: value for name, value in vars(self.module(beside)).items() if isinstance(value, type)
+        }
         if self.name not in classes:
             own = [name for name, cls in classes.items() if cls.__module__.startswith(MODULE_PREFIX)]
             raise UserError(f"{self.file}: {unknown('class', self.name, own)}")
         return classes[self.name]
+
+    def module(self, beside: "UserCode | None" = None) -> ModuleType:
+        """As for `load`, but the whole of the file that was named."""
+        watchdog.start()
+        try:
+            return _importer(self, beside).load() if is_packed(self.source) else self._single_module()
+        except BaseException as error:
+            raise UserError(f"{self.file} could not be imported:\n{explain(error)}") from None
 
     def build(self, beside: "UserCode | None" = None) -> tuple[Any, str]:
         """An instance made with the options, and its canonical reference."""
@@ -130,7 +135,7 @@ def _shared_modules(code: UserCode, other: UserCode) -> dict[str, str]:
     pairs = {path: twin for path in ours if (twin := _same_path(path, list(theirs)))}
     changed = [path for path, twin in pairs.items() if ours[path] != theirs[twin]]
     if not changed:
-        other.load()
+        other.module()
         return {path: other._modules()[twin] for path, twin in pairs.items()}
     if both := set().union(*(_classes(ours[path]) & _classes(theirs[twin]) for path, twin in pairs.items())):
         log.warning(

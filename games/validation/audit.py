@@ -2,20 +2,22 @@
 
 import logging
 import random
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from games.backends.describe import describe
 from games.backends.interpreted import Interpreted, Position, raised
-from games.errors import RepeatedAction, RulesError, format_moves
+from games.errors import ForgottenHistory, RepeatedAction, RulesError, format_moves
 from games.game import endless
 from games.plugins.watchdog import QUICK, timed
-from games.rules import CHANCE, TERMINAL
+from games.rules import CHANCE, MAX_PLAYERS, TERMINAL
 from games.validation.purity import CopyingRules, changed_answers, find_mutation, plays_alike, varies
 
 DETERMINISTIC_GAMES = 8
 _BETWEEN_NOTICES = 100_000  # positions
+_QUIET_SECONDS = 5
 
 log = logging.getLogger("selfplay")
 
@@ -32,7 +34,7 @@ def kind(problem: RulesError) -> str:
 class _Visit(NamedTuple):
     position: Position
     text: str  # the state as it was when made
-    recall: tuple[int, ...] = (0, 0)  # a hash of each player's last information state and action
+    recall: tuple[int, ...] = (0,) * MAX_PLAYERS  # a hash of each player's last information state and action
 
 
 class _Known(NamedTuple):
@@ -51,20 +53,31 @@ class Audit:
         self.game, self._twin = Interpreted(rules), twin
         self.complete = False  # every position has been examined
         self.positions = 0  # found by the last survey
+        self.depth = 0  # in moves, of the last position that it examined
         self.examined = 0  # in all, with repeats
         self.games = 0  # played
+        self.forgotten: ForgottenHistory | None = None  # no bug, but the end of exact figures
         self._problems: dict[str, RulesError] = {}
         self._known: dict[int, _Known] = {}
         self._futures: dict[str, tuple[Line, int]] = {}
-        self._compared: set[tuple[int | None, str]] = set()
+        self._compared: set[tuple[Line, str]] = set()
 
     @property
     def problems(self) -> list[RulesError]:
         return sorted(self._problems.values(), key=lambda problem: len(problem.moves))
 
+    @property
+    def forgets(self) -> bool:
+        """Whether it has found that the game lacks perfect recall."""
+        return self.forgotten is not None
+
     def note(self, problem: RulesError) -> None:
-        known = self._problems.get(kind(problem))
-        if known is None or len(problem.moves) < len(known.moves):
+        known = self.forgotten if isinstance(problem, ForgottenHistory) else self._problems.get(kind(problem))
+        if known is not None and len(known.moves) <= len(problem.moves):
+            return
+        if isinstance(problem, ForgottenHistory):
+            self.forgotten = problem
+        else:
             self._problems[kind(problem)] = problem
 
     def refuse(self) -> None:
@@ -79,6 +92,7 @@ class Audit:
             seen = {self._key(visit) for visit in waiting} if game.markov else set()
             self.positions = len(waiting)
             while waiting and self.positions <= limit and game is self.game:
+                self.depth = len(waiting[0].position.moves)
                 for child in self._examine(waiting.popleft(), lambda _, moves, __: moves):
                     if game.markov:
                         if (key := self._key(child)) in seen:
@@ -94,8 +108,11 @@ class Audit:
 
     def sample(self, moves: int, deterministic: int = DETERMINISTIC_GAMES) -> None:
         """Play random games for about this many moves, then some between deterministic players."""
-        rng = random.Random(0)
+        rng, said = random.Random(0), time.monotonic()
         while moves > 0:
+            if time.monotonic() > said + _QUIET_SECONDS:
+                log.info("checking the rules by random games, which is slow here: %d so far", self.games)
+                said = time.monotonic()
             if not (played := self._play(lambda _, options, probs: rng.choices(options, probs))):
                 return  # no game can be started
             moves -= max(played, 4)  # starting one costs as much as a few moves
@@ -169,11 +186,13 @@ class Audit:
     def _results(self, visit: _Visit, choose: Choose, thorough: bool) -> Iterator[_Visit | RulesError]:
         game, position = self.game, visit.position
         others = (game.rules, self._twin) if thorough else (game.rules,)
+        if game.spec.intermediate_rewards and position.turn != TERMINAL:
+            self._ask_for_totals(position)
         yield from changed_answers(game.rules, others, position, thorough)
         probs, name = None, 0
+        game.payoff_at(position)
         if position.turn == TERMINAL:
             moves = []
-            game.payoff_at(position)
         elif position.turn == CHANCE:
             moves, probs = map(list, zip(*game.chance_outcomes_at(position), strict=True))
         else:
@@ -206,13 +225,21 @@ class Audit:
                 continue
             recall, text = visit.recall, visit.text
             if name:
-                decision = hash((name, move))
-                recall = (recall[0], decision) if position.mover else (decision, recall[1])
-            if child.pending is None:
+                recall = (*recall[: position.mover], hash((name, move)), *recall[position.mover + 1 :])
+            if not child.pending:
                 text = describe(child.state)
                 if not all(plays_alike(rules, position, child) for rules in others):
                     yield varies("play", child.moves)
             yield _Visit(child, text, recall)
+
+    def _ask_for_totals(self, position: Position) -> None:
+        """Authors tend to write `payoffs` for finished games, so a failure says why it was asked."""
+        try:
+            self.game.payoff_at(position)
+        except Exception as error:
+            found = raised(error, position.moves).problem
+            why = "With `intermediate_rewards`, payoffs() must give the totals so far in every state"
+            raise RulesError(f"{found}\n{why}", position.moves) from None
 
     def _compare(self, position: Position, here: _Known, first: _Known) -> Iterator[RulesError]:
         if here[1:] == first[1:] and (self.game.hidden or here is first):
@@ -221,16 +248,11 @@ class Audit:
         if here.legal != first.legal:
             yield RulesError(f"one information state has different legal moves: {same}", here.moves)
         if here.recall != first.recall:
-            yield RulesError(
-                f"forgotten history: {same}, but saw or did something else on the way. Exploitability "
-                "would be wrong without perfect recall; in your own rules, information() must keep all "
-                "that the player knew",
-                here.moves,
-            )
-        elif here.observation != first.observation:
+            yield ForgottenHistory.of(position.mover, here.moves, first.moves)
+        if here.observation != first.observation:
             problem = f"leaking observation: {same}, but observe() tells the two apart"
             yield RulesError(problem, here.moves)
-        seen = len(here.moves) - (position.pending is not None)
+        seen = len(here.moves) - len(position.pending)
         if not self.game.hidden and here.moves[:seen] != first.moves[:seen]:
             yield RulesError(f"hidden information: {same}, though the rules say `hidden = False`", here.moves)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from games.backends.interpreted import Interpreted
-from games.errors import RulesError, StateError, UserError
-from games.game import Game, States
+from games.errors import RulesError, StateError, UserError, format_moves
+from games.game import Game, States, two_player_zero_sum
 from games.in_a_row import completing_moves
 from games.plugins.watchdog import Stuck
 from games.rules import TERMINAL
@@ -40,7 +40,10 @@ def verify_claims(game: Game, effort: Effort) -> Claims:
     if isinstance(game, Interpreted) and hasattr(game.rules, "observe"):  # which tells it their size
         game.observe(np.concatenate([played.states[game.turn(played.states) >= 0][:1] for played in games]))
     for name, test in declared.items():
-        if problem := _first_problem(game, name, test, _positions(games, effort.of(_POSITIONS, least=20))):
+        positions = _positions(games, effort.of(_POSITIONS, least=20))
+        if name == "to_text":  # which writes the rules' state, and so no pending actions
+            positions = [(played, ply) for played, ply in positions if not _is_pending(game, played, ply)]
+        if problem := _first_problem(game, name, test, positions):
             found.problems.append(problem)
             if name == "board":  # the others would fail because of it
                 return found
@@ -80,6 +83,11 @@ def _positions(games: list[Played], count: int) -> list[tuple[Played, int]]:
     return sorted(plies, key=lambda position: position[1])
 
 
+def _is_pending(game: Game, played: Played, ply: int) -> bool:
+    """Whether some seats, but not all, have made their part of a simultaneous move."""
+    return bool(game.joint(played.states[max(ply - game.players + 1, 0) : ply]).any())
+
+
 def _first_problem(
     game: Game, name: str, test: Test, positions: list[tuple[Played, int]]
 ) -> RulesError | None:
@@ -112,7 +120,7 @@ def _names(game: Game, state: States, move: int) -> None:
 
 def _limit(game: Game, state: States, move: int) -> None:
     """The backends enforce it, so all that can go wrong is the payoff of a capped game."""
-    game.payoff(state)
+    game.returns(state)
 
 
 def _text(game: Game, state: States, move: int) -> str | None:
@@ -132,19 +140,28 @@ def _comparisons(game: Game, state: States, read: States, move: int) -> Iterator
     pair = np.concatenate([state, read])
     yield "another text", [*game.to_text(pair)]
     yield "another player to move", game.turn(pair).tolist()
-    yield "other legal moves", [[part.tolist() for part in game.moves(each)] for each in (state, read)]
-    if game.turn(state)[0] >= 0 and game.observation_size:
-        yield "another observation", game.observe(pair).tolist()
-    after = game.step(pair, np.array([move, move]))
-    if not (over := game.turn(after) == TERMINAL)[0]:
-        yield f"another outcome of the move {move}", [*zip(game.to_text(after), over.tolist(), strict=True)]
-    elif over[1]:
-        yield f"another payoff after the move {move}", game.payoff(after).tolist()
+    yield "another player to move", game.joint(pair).tolist()
+    line: list[int] = []
+    for _ in range(game.players if game.joint(state)[0] else 1):
+        options = [game.moves(pair[row : row + 1]) for row in range(2)]
+        yield "other legal moves", [[part.tolist() for part in each] for each in options]
+        if game.turn(pair)[0] >= 0 and game.observation_size:
+            yield "another observation", game.observe(pair).tolist()
+        line.append(int(options[0].moves[(move + len(line)) % len(options[0].moves)]) if line else move)
+        pair = game.step(pair, np.full(2, line[-1]))
+    moved = f"the move {format_moves(line)}"
+    if not (over := game.turn(pair) == TERMINAL)[0]:
+        yield f"another outcome of {moved}", [*zip(game.to_text(pair), over.tolist(), strict=True)]
+    if over[1] or (game.spec.intermediate_rewards and not over[0]):
+        yield f"another payoff after {moved}", game.returns(pair).tolist()
 
 
-def _ownership(game: Game, state: States, move: int) -> None:
+def _ownership(game: Game, state: States, move: int) -> str | None:
+    if game.players > 2:
+        return f"it tells the cells of two players apart, and there are {game.players}"
     if game.turn(state)[0] == TERMINAL:
         game.ownership(state)
+    return None
 
 
 def _stones(game: Game, state: States, move: int) -> None:
@@ -164,11 +181,13 @@ def _measures(game: Game, state: States, move: int) -> None:
 
 
 def _in_a_row(game: Game, state: States, move: int) -> str | None:
+    if not game.scalar:
+        return f"it needs {two_player_zero_sum(game)}"
     if (turn := int(game.turn(state)[0])) < 0:
         return None
     moves = game.moves(state).moves
     after = game.step(np.repeat(state, len(moves), axis=0), moves)
-    wins = (game.payoff(after) * (1 - 2 * turn) > 0) & ~game.capped(after)
+    wins = (game.payoff_of(after, turn) > 0) & ~game.capped(after)
     for wrong in np.flatnonzero(wins != completing_moves(game, state, 0)[0, moves]):
         verdict = "wins, but makes no" if wins[wrong] else "does not win, though it makes a"
         return f"the move {moves[wrong]} {verdict} line of {game.spec.in_a_row} in the board's first plane"

@@ -11,26 +11,29 @@ import numpy as np
 from games.backends.interpreted import Interpreted
 from games.errors import RulesError
 from games.game import Game, States
+from games.payoffs import is_graded
 from games.rules import CHANCE, TERMINAL
 
 GAMES = 64
 
 
-def probe(game: Game) -> str:
+def probe(game: Game, games: int = GAMES) -> str:
     """Set the traits that `game` is seen to have, and return its fingerprint."""
     rng = random.Random(0)  # unlike numpy's generators, promised never to change
     seen = hashlib.sha256(f"{game.players},{game.actions}".encode())
     observed = hasattr(game.rules, "observe") if isinstance(game, Interpreted) else game.observation_size > 0
-    stakes: set[float] = set()
-    states = game.start(GAMES)
+    if game.side_count < game.players:
+        seen.update(str(game.teams).encode())
+    endings = []
+    states = game.start(games)
     while True:
-        turn, payoff = game.turn(states), game.payoff(states)
-        stakes.update(np.abs(payoff[turn == TERMINAL]).tolist())
+        turn, returns = game.turn(states), game.returns(states)
+        endings.append(returns[turn == TERMINAL])
         states = states[turn != TERMINAL]
-        seen.update(turn.tobytes() + payoff.astype("<f4").tobytes())
+        seen.update(turn.tobytes() + (returns[:, 0] if game.scalar else returns).astype("<f4").tobytes())
         if not len(states):
             break
-        game.stochastic |= bool((turn == CHANCE).any())
+        game.stochastic |= bool((turn == CHANCE).any()) and not game.idle_moves
         game.simultaneous |= bool(game.joint(states).any())
         deciding = states[game.turn(states) >= 0]
         rows, moves, probs = game.moves(states)
@@ -41,8 +44,8 @@ def probe(game: Game) -> str:
         counts = np.bincount(rows)
         picks = np.cumsum(counts) - counts + [int(rng.random() * count) for count in counts]
         states = _step_unchanged(game, states, moves[picks])
-    # Random games can miss a rare size of payoff. A single player's best ones are nearly always rare.
-    game.graded |= len(stakes - {0.0}) > 1 or game.spec.graded or game.players == 1
+    # Random games can miss a rare size of payoff. A lone side's best ones are nearly always rare.
+    game.graded |= is_graded(np.concatenate(endings), game.scalar) or game.spec.graded or game.side_count == 1
     return seen.hexdigest()[:32]
 
 

@@ -71,6 +71,11 @@ def find_mutation(rules: Any, position: Position, changed: bool) -> RulesError |
     return _mutated("a method", position.moves) if changed else None
 
 
+def _pays_along_the_way(rules: Any) -> bool:
+    """As `spec_of` would say, without validating the spec at every position."""
+    return bool(getattr(getattr(rules, "spec", None), "intermediate_rewards", False))
+
+
 def _mutated(culprit: str, moves: Sequence[int]) -> RulesError:
     return RulesError(f"mutated state: {culprit} changed the state that it was given; change a copy", moves)
 
@@ -81,7 +86,7 @@ def _calls(rules: Any, moves: Sequence[int]) -> Iterator[tuple[str, tuple[Any, .
     [position] = here = safe.replay(moves)
     for method, arguments in _questions(rules, position, thorough=True):
         yield method, arguments, position.state, moves
-    if position.turn != SIMULTANEOUS or position.pending is not None:
+    if position.turn != SIMULTANEOUS or position.mover == safe.players - 1:
         for move in safe.moves(here).moves.tolist():
             child = safe.after(position, move)
             yield "play", (position.action(move),), position.state, child.moves
@@ -95,6 +100,8 @@ def _questions(rules: Any, position: Position, thorough: bool) -> list[tuple[str
         methods = ["turn", chance_method(rules) if position.turn == CHANCE else "payoffs"]
     else:
         methods = ["turn", "legal", "information", *(("observe", "evaluate") if thorough else ())]
+    if "payoffs" not in methods and _pays_along_the_way(rules):
+        methods.append("payoffs")
     methods += ("render", "describe") if thorough else ()
     return [
         (method, (position.mover,) if method in _FOR_A_PLAYER else ())

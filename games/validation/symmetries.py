@@ -85,10 +85,8 @@ class SymmetryTest:
         """Each way in which an image can be wrong, and those that are left after it."""
         game, turn = self.game, self.game.turn(state)[0]
         yield _LOOKS[0], (images := images.take(game.turn(images.states) == turn))
-        yield (
-            "has another payoff",
-            (images := images.take(np.isclose(game.payoff(images.states), game.payoff(state)))),
-        )
+        paid_alike = _alike(game.returns(images.states), game.returns(state), 1e-8)
+        yield "has another payoff", (images := images.take(paid_alike))
         if turn >= 0:
             seen = game.observe(state)[0, self._observations[images.symmetries]]
             yield _LOOKS[1], (images := images.take(_alike(game.observe(images.states), seen)))
@@ -123,5 +121,5 @@ class SymmetryTest:
         )
 
 
-def _alike(rows: Array, others: Array) -> Array:
-    return np.asarray(np.isclose(rows, others, atol=1e-6).all(axis=1))
+def _alike(rows: Array, others: Array, tolerance: float = 1e-6) -> Array:
+    return np.asarray(np.isclose(rows, others, atol=tolerance).all(axis=1))

@@ -17,8 +17,9 @@ class HistoryRow:
     cpu_seconds: float | None  # the driver's so far, in playing and learning; None in a run begun by 0.1.0
     exploitability: float | None  # only ever exact
     exploitability_lower_bound: float | None
-    score: float | None  # in a single-player game
+    score: float | None  # in a single-player or cooperative game
     mixture_exploitability: float | None = None  # of `RUN@nash` as it then was; only ever exact
+    nash_conv: float | None = None  # `exploitability` times the players; None in a two-player zero-sum game
 
 
 def read_history(run: str | os.PathLike[str]) -> tuple[HistoryRow, ...]:
@@ -38,6 +39,7 @@ def read_history(run: str | os.PathLike[str]) -> tuple[HistoryRow, ...]:
             exploitability_lower_bound=member.lower_bound.value if member.lower_bound else None,
             score=member.score,
             mixture_exploitability=record.mixture.exploitability if record.mixture else None,
+            nash_conv=member.nash_conv,
         )
         for record in records
         for member in record.members[:1]

@@ -20,7 +20,8 @@ class StandingsRow:
     elo_low: float | None  # a 95% interval; None where every result is exact
     elo_high: float | None
     exploitability: float | None  # only ever exact
-    score: float | None  # in a single-player game
+    score: float | None  # in a single-player or cooperative game
+    nash_conv: float | None = None  # `exploitability` times the players; None in a two-player zero-sum game
 
 
 def read_standings(run: str | os.PathLike[str]) -> tuple[StandingsRow, ...]:
@@ -41,6 +42,7 @@ def read_standings(run: str | os.PathLike[str]) -> tuple[StandingsRow, ...]:
             elo_high=row.elo_high,
             exploitability=row.exploitability,
             score=row.score,
+            nash_conv=row.nash_conv,
         )
         for row in standings.table()[0]
     )

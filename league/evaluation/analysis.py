@@ -28,6 +28,9 @@ def solve(
     The moves follow `position`, a text form, or else the start. In a game that is too large to compile,
     what is left from there may have `budget` nodes.
     """
+    if game.inexact:
+        raise UserError(f"{game.name} cannot be solved, because {game.inexact}")
+    game.require_scalar("solving")
     game = game if position is None else source_of(game)
     start, whole = None if position is None else game.from_text(position), not moves and position is None
     state = game.replay(moves, start)

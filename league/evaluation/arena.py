@@ -10,8 +10,9 @@ from actors.players.player import Uniform
 from actors.rollouts.jobs import Pool
 from games.errors import UserError
 from games.game import Game
-from league.evaluation.evaluate import match_document, warn_of_repeats
-from league.evaluation.matches import Sampling, opening_moves, play_matches
+from league.evaluation.contests import play_contests
+from league.evaluation.evaluate import match_document, teams_of, warn_of_repeats
+from league.evaluation.matches import Sampling, opening_moves
 from league.evaluation.recording import SaveGames, recorded_games
 from league.players import Entrant
 from league.rating.cycles import find_cycles
@@ -23,9 +24,10 @@ MAX_PLAYERS = 64
 
 def pairs_to_play(game: Game, entrants: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], int]:
     """The pairs to play, and how many of them were asked for; the rest tie the ratings to `random`."""
-    if game.players == 1:
+    if game.side_count == 1:
         raise UserError(
-            f"{game.name} has one player, so there are no pairs; compare scores with `selfplay evaluate`"
+            f"{game.name} has one {'player' if game.players == 1 else 'team'}, so there are no pairs; "
+            "compare scores with `selfplay evaluate`"
         )
     if len(entrants) > MAX_PLAYERS:
         raise UserError(f"an arena takes at most {MAX_PLAYERS} players, not {len(entrants)}")
@@ -43,7 +45,7 @@ def arena(
     game: Game, entrants: Sequence[Entrant], pool: Pool, sampling: Sampling, save: SaveGames | None = None
 ) -> dict[str, Any]:
     pairs, asked = pairs_to_play(game, entrants)
-    matches = play_matches(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
+    matches = play_contests(game, [(a.player, b.player) for a, b in pairs], pool, sampling)
     warn_of_repeats(game, matches)
     played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
     if save:
@@ -60,9 +62,12 @@ def arena(
     elo, margins = ratings.fit(), ratings.margins()
     return {
         "game": game.name,
+        "teams": teams_of(game),
         "exact": all(match.sample is None for match in matches),
         "opening_moves": opening_moves(game, sampling) if any(match.sample for match in matches) else None,
-        "pairs": [{"player": a, "opponent": b, **match_document(match)} for a, b, match in played[:asked]],
+        "pairs": [
+            {"player": a, "opponent": b, **match_document(match, game)} for a, b, match in played[:asked]
+        ],
         "ratings": [
             {
                 "name": name,

@@ -25,6 +25,8 @@ class Decision(NamedTuple):
 
 def position_of(game: Game, position: Any) -> States:
     """[1]: from the game's text form or, for a user's rules, from one of their own states."""
+    if game.forward_only:
+        raise UserError(f"{game.name} can only be played from its start; give the moves, and no position")
     own = UserCode.is_reference(game.name)
     if isinstance(position, str) and (game.spec.from_text or not own):
         return game.from_text(position)
@@ -43,12 +45,14 @@ def decision(game: Game, moves: Sequence[int], start: States | None = None) -> S
     """[1]: the state after these moves, where a player must be to move."""
     state = game.replay(moves, start)
     if (turn := game.turn(state)[0]) < 0:
-        outcomes = format_moves(game.legal_names(state).values())
+        names = game.legal_names(state).values()
         why = (
-            f"chance moves next; add one of its outcomes: {outcomes}"
+            f"chance moves next; add one of its outcomes: {format_moves(names)}"
             if turn == CHANCE
             else "the game is over"
         )
+        if turn == CHANCE and game.forward_only:
+            why = f"chance's first moves make a game's seed; add one from {min(names)} to {max(names)}"
         first = "at the start" if start is None else "in this position"
         raise UserError(
             f"nobody is to move {f'after {game.format_line(moves, start)}' if moves else first}: {why}"

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from actors.players.player import Uniform
-from actors.rollouts.jobs import Pool
+from actors.players.group import Group
+from actors.players.player import Player, Uniform
+from actors.rollouts.jobs import LocalPool, Pool
 from games.compilation.compiled import Compiled
 from games.exact.outcomes import losing_line
 from games.exact.response import best_response
@@ -23,6 +24,7 @@ from league.evaluation.matches import (
     table_of,
     too_few_distinct,
 )
+from league.evaluation.measures import MemberEvaluator, nash_conv
 from league.evaluation.recording import SaveGames, recorded_games
 from league.evaluation.sequential import play_until_decided, sprt_document
 from league.players import Entrant
@@ -43,7 +45,7 @@ def evaluate(
     sprt: Sprt | None = None,
     save: SaveGames | None = None,
 ) -> dict[str, Any]:
-    """In a single-player game the "opponents" play by themselves, for comparison. `sprt` takes only one."""
+    """In a game of one side the "opponents" play by themselves, for comparison. `sprt` takes only one."""
     entrant = entrant._replace(player=measure(game, [entrant.player], pool)[0])
     pairs, test = evaluation_pairs(game, entrant, opponents), None
     if sprt:
@@ -55,24 +57,22 @@ def evaluate(
     if save:
         played = [(a.name, b.name, match) for (a, b), match in zip(pairs, matches, strict=True)]
         save(recorded_games(game, played, sampling))
-    if game.players == 1:
-        return _solo(game, entrant, opponents, matches)
+    exploitability, line = _weaknesses(game, entrant.player)
+    measured = {"exploitability": exploitability, "nash_conv": nash_conv(game, exploitability)}
+    if game.side_count == 1:
+        return _solo(game, entrant, opponents, matches) | measured | {"teams": teams_of(game)}
     warn_of_repeats(game, matches)
-    exploitability, line = None, None
-    if isinstance(entrant.player, Measured):
-        exploitability, line = _measured_exploitability_and_line(game, entrant.player.exploits)
-    elif measurable(game, entrant.player):
-        exploitability, line = _exploitability_and_line(*table_of(game, entrant.player))
     return {
         "game": game.name,
         "player": entrant.name,
         "exact": all(match.sample is None for match in matches),
-        "exploitability": exploitability,
-        "payoff_sum": game.payoff_sum,
+        **measured,
+        "payoff_sum": game.payoff_sum if game.scalar else None,
+        "teams": teams_of(game),
         "score": float(np.mean([match.score for match in matches])),
         "opening_moves": opening_moves(game, sampling) if any(match.sample for match in matches) else None,
         "opponents": [
-            {"name": opponent.name, **match_document(match), **_games(match.sample)}
+            {"name": opponent.name, **match_document(match, game), **_games(match.sample)}
             for opponent, match in zip(opponents, matches, strict=True)
         ],
         "losing_line": line,
@@ -83,7 +83,7 @@ def evaluate(
 def evaluation_pairs(
     game: Game, entrant: Entrant, opponents: Sequence[Entrant]
 ) -> list[tuple[Entrant, Entrant]]:
-    if game.players == 1:
+    if game.side_count == 1:
         return [(each, each) for each in (entrant, *opponents)]
     return [(entrant, opponent) for opponent in opponents]
 
@@ -93,8 +93,14 @@ def warn_of_repeats(game: Game, matches: Sequence[Match]) -> None:
         log.warning("%s; more --opening-moves would vary them", warning)
 
 
-def match_document(match: Match) -> dict[str, Any]:
-    """Intervals are 95%, and null where the result is exact."""
+def teams_of(game: Game) -> list[list[int]] | None:
+    """The seats of each side, unless the game is scalar."""
+    return None if game.scalar else [list(team) for team in game.teams]
+
+
+def match_document(match: Match, game: Game | None = None) -> dict[str, Any]:
+    """Intervals are 95%, and null where the result is exact. A `game`'s teams go by their first seats."""
+    seats = game.first_seats if game else range(len(match.seats))
     score_low, score_high = match.score_interval or (None, None)
     payoff_low, payoff_high = match.payoff_interval or (None, None)
     resigned, opponent_resigned = match.sample.resignations() if match.sample else (0, 0)
@@ -107,19 +113,19 @@ def match_document(match: Match) -> dict[str, Any]:
         "score_high": score_high,
         "payoff_low": payoff_low,
         "payoff_high": payoff_high,
-        "games": match.sample and len(match.sample.lines),
-        "distinct_games": match.sample and len(set(match.sample.games())),
+        "games": match.games or None,
+        "distinct_games": match.distinct_games or None,
         "resigned": resigned,
         "opponent_resigned": opponent_resigned,
         "seats": [
-            {"seat": seat, **tally._asdict(), "capped": match.capped[seat]}
-            for seat, tally in enumerate(match.seats)
+            {"seat": seat, **tally._asdict(), "capped": capped}
+            for seat, tally, capped in zip(seats, match.seats, match.capped, strict=False)
         ],
     }
 
 
 def _games(sample: Sample | None) -> dict[str, Any]:
-    if sample is None:
+    if sample is None or sample.returns is not None:
         return {"moves": None, "threw_win": None, "threw_draw": None, "lost_games": None}
     lost = dict.fromkeys((int(sample.seats[n]), sample.lines[n]) for n in np.flatnonzero(sample.payoffs < 0))
     moves, wins, draws = (0, 0, 0) if sample.grades is None else sample.grades.tolist()
@@ -140,7 +146,6 @@ def _solo(game: Game, entrant: Entrant, others: Sequence[Entrant], played: Seque
         **match_document(own),
         **no_contest,
         "exact": all(match.sample is None for match in (own, *matches)),
-        "exploitability": None,
         "opponents": [
             {"name": other.name, **match_document(match), **no_contest}
             for other, match in zip(others, matches, strict=True)
@@ -148,6 +153,17 @@ def _solo(game: Game, entrant: Entrant, others: Sequence[Entrant], played: Seque
         "losing_line": None,
         "sprt": None,
     }
+
+
+def _weaknesses(game: Game, player: Player) -> tuple[float | None, dict[str, Any] | None]:
+    """Its exploitability and a line that beats it, where those are known."""
+    if isinstance(player, Measured):
+        return _measured_exploitability_and_line(game, player.exploits)
+    if game.players == 1 or isinstance(player, Group) or not measurable(game, player):
+        return None, None
+    if not game.scalar:
+        return MemberEvaluator(game).exploitability(player, LocalPool(game), Sampling()), None
+    return _exploitability_and_line(*table_of(game, player))
 
 
 def _exploitability_and_line(game: Compiled, table: Array) -> tuple[float, dict[str, Any] | None]:

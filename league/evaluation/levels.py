@@ -22,8 +22,9 @@ from actors.rollouts.jobs import LocalPool
 from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Game
+from league.evaluation.contests import play_contests
 from league.evaluation.level_costs import default_simulations, seconds_per_move
-from league.evaluation.matches import Match, Sampling, measurable, play_matches
+from league.evaluation.matches import Match, Sampling, measurable
 from league.evaluation.openings import default_length
 from league.players import StoredMember, load_players, to_entrant, with_noise
 from league.rating.elo import POINTS, Z95
@@ -66,8 +67,8 @@ RANDOM = Level(None)
 class Gap:
     """How far one level is above another."""
 
-    match: Match  # the upper's against the lower or, in a single-player game, alone
-    size: float  # in Elo, or in a single-player game in score
+    match: Match  # the upper's against the lower or, in a game of one side, alone
+    size: float  # in Elo, or in a game of one side in score
     sigmas: float  # standard errors above no gap at all; infinite if exact
 
 
@@ -171,7 +172,7 @@ class _GapEstimator:
         self._matches: dict[tuple[Level, Level, int], Match] = {}
         rows = [row for row in self._standings.table()[0] if row.name in self._standings.active]
         strength = {row.name: row.elo or row.score or 0.0 for row in rows}
-        self.least = _elo(LEAST_SCORE) if self.game.players == 2 else 1e-9
+        self.least = _elo(LEAST_SCORE) if self.game.side_count > 1 else 1e-9
         self.champion = top = next(row.name for row in rows if row.champion)
         role = self._standings.members[top].role  # an exploiter is strong against one opponent only
         distinct = {self._standings.members[r.name].hash: r.name for r in reversed(rows) if r.role == role}
@@ -183,15 +184,14 @@ class _GapEstimator:
 
     def gaps(self, ladder: Sequence[Level], confirming: int = 0) -> list[Gap]:
         """Between neighbours, weakest first. Each number for `confirming` has games of its own."""
-        if self.game.players == 1:
+        if self.game.side_count == 1:
             alone = [self._match(level, level, confirming) for level in ladder]
             return [_score_gap(lower, upper) for lower, upper in pairwise(alone)]
         return [_contest_gap(self.game, self._match(b, a, confirming)) for a, b in pairwise(ladder)]
 
     def repeats(self, gap: Gap) -> bool:
         """Whether the pair plays the same few games over and over, leaving no fresh ones to confirm it."""
-        sample = gap.match.sample
-        return sample is not None and 2 * len(set(sample.games())) < len(sample.lines)
+        return 2 * gap.match.distinct_games < gap.match.games
 
     def player(self, level: Level, tabulated: bool = False) -> Player:
         if level.member is None:
@@ -211,7 +211,7 @@ class _GapEstimator:
         key, game = (player, opponent, confirming), self.game
         if key not in self._matches:
             games = _CONFIRMING if confirming else _CHOOSING
-            if game.players == 1:
+            if game.side_count == 1:
                 games //= 4  # a score tells more than a win does
             elif game.graded:
                 games *= 5  # and a hand less
@@ -223,7 +223,7 @@ class _GapEstimator:
             opening = 0 if compiled else default_length(game, Sampling.games)  # one length for every gap
             sampling = Sampling(games, opening, (_SEED, len(self._matches)), 400, always=rough, measure=False)
             pair = self.player(player, not rough), self.player(opponent, not rough)
-            [self._matches[key]] = play_matches(game, [pair], LocalPool(game), sampling)
+            [self._matches[key]] = play_contests(game, [pair], LocalPool(game), sampling)
         return self._matches[key]
 
     def _member(self, level: Level, tabulated: bool) -> Player:
@@ -241,11 +241,19 @@ class _GapEstimator:
 def _contest_gap(game: Game, match: Match) -> Gap:
     if match.sample is None:
         return Gap(match, _elo(match.score), math.inf)
-    # Where payoffs are graded it is the mean payoff that is close to normal, not the score.
-    mean, level = (match.tally.payoff, 0.0) if game.graded else (match.score, 0.5)
-    interval = match.payoff_interval if game.graded else match.score_interval
-    error = math.inf if interval is None else (mean - interval[0]) / Z95
-    return Gap(match, _elo(match.score), _ratio(mean - level, error))
+    # Where payoffs are graded it is the mean lead that is close to normal, not the score. In a scalar game
+    # that is the payoff, and in any other it is in proportion to the score's probit.
+    if game.graded and game.scalar:
+        lead, low = match.tally.payoff, match.payoff_interval and match.payoff_interval[0]
+    else:
+        scale = _probit if game.graded else lambda score: score - 0.5
+        lead, low = scale(match.score), match.score_interval and scale(match.score_interval[0])
+    error = math.inf if low is None else (lead - low) / Z95
+    return Gap(match, _elo(match.score), _ratio(lead, error))
+
+
+def _probit(score: float) -> float:
+    return NormalDist().inv_cdf(min(max(score, 1e-12), 1 - 1e-12))
 
 
 def _score_gap(lower: Match, upper: Match) -> Gap:

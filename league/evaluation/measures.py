@@ -30,6 +30,7 @@ class MemberEvaluator:
     ) -> Member:
         """Unless it is `due`, its exploitability is skipped."""
         game = self.game
+        member = replace(member, has_partners=game.side_count < game.players)
         if game.spec.measures:
             jobs = [
                 Job(player, player, len(part), RecordFinals(), (0,), (*sampling.seed, number))
@@ -39,8 +40,10 @@ class MemberEvaluator:
             member = replace(member, score=figures.pop("score"), measures=figures | self._random_play)
             if not isinstance(game, Compiled):  # where the score can be exact
                 return member
+        if game.side_count == 1:
+            member = replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
         if game.players == 1:
-            return replace(member, score=play_matches(game, [(player, player)], pool, sampling)[0].score)
+            return member
         if measurable(game, player) and not due:
             return replace(member, skipped=True)
         if isinstance(player, Measured):
@@ -48,7 +51,8 @@ class MemberEvaluator:
                 member, exploitability=exploitability_of(player.exploits), exploits=player.exploits
             )
         if measurable(game, player) or not solver_of(game):
-            return replace(member, exploitability=self.exploitability(player, pool, sampling))
+            found = self.exploitability(player, pool, sampling)
+            return replace(member, exploitability=found, nash_conv=nash_conv(game, found))
         wrong_moves = self._compute(partial(_wrong_moves, sampling.seed), player, pool, sampling)
         return replace(member, measures={"wrong_moves": wrong_moves})
 
@@ -77,6 +81,11 @@ class MemberEvaluator:
         player = Uniform()
         finals = Job(player, player, 2000, RecordFinals(), (0,), (0,)).run(self.game).record
         return {f"{name}_random": value for name, value in _means(self.game, finals).items()}
+
+
+def nash_conv(game: Game, exploitability: float | None) -> float | None:
+    """Only where the game is not scalar. Elsewhere exploitability is the usual figure, and says it all."""
+    return None if game.scalar or exploitability is None else exploitability * game.players
 
 
 def _exploitability(game: Game, player: Player, _: Player) -> float:

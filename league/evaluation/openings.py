@@ -21,7 +21,7 @@ def default_length(game: Game, games: int) -> int:
 
     Smaller samples than the usual get the same length, so that they estimate the same score.
     """
-    if game.players == 1 or game.hidden or game.simultaneous or typical_moves(game) <= SHORTEST:
+    if game.side_count == 1 or game.hidden or game.simultaneous or typical_moves(game) <= SHORTEST:
         return 0  # hidden moves give variety already; and games that end in their opening make all equal
     count, longest = int(np.clip(games // 2, _FEWEST, _MOST)), max(SHORTEST, typical_moves(game) // 3)
     if chance_branches(game) * (1 - _DISTINCT) >= count:

@@ -51,6 +51,8 @@ def review(game: Game, moves: Sequence[int], member: Player | None = None, first
     """Of the moves from `first` on. A `member` that can search guides the search, which is otherwise UCT."""
     if secret := imperfect_information(game):
         return Review({}, f"Moves are not judged: with {secret}, a position has no value of its own.")
+    if not game.scalar:
+        return Review({}, "Moves are not judged, since that needs two players with a constant sum.")
     states, played = states_along(game, moves), np.array(moves, np.int64)
     plies = first + np.flatnonzero(game.turn(states[first:-1]) >= 0)
     solved = _solved(game, states, played, plies)

@@ -35,7 +35,7 @@ def describe_key(game: Game) -> dict[str, Any]:
 
 
 def describe_hash(game: Game) -> str:
-    if not isinstance(source_of(game), Native):
+    if not (isinstance(source_of(game), Native) or game.forward_only):
         return (
             "BLAKE2b, with a digest of 8 bytes, of the UTF-8 text SEAT|KEY, read as a little-endian number. "
             "Write it as 16 hexadecimal digits."
@@ -77,7 +77,7 @@ def _encoding(game: Game) -> Encoding:
     source = source_of(game)
     if isinstance(source, Fast):
         return _fast(source)
-    if UserCode.is_reference(game.name):
+    if UserCode.is_reference(game.name) and not game.forward_only:
         return _users(game)
     rules: Any = source.rules if isinstance(source, Interpreted) else source
     return _openspiel(rules, game) if isinstance(rules, OpenSpiel) else rules.encoding()
@@ -126,12 +126,17 @@ def _fast(game: Fast) -> Encoding:
 
 
 def _openspiel(rules: OpenSpiel, game: Game) -> Encoding:
-    kind = "information-state tensor, or else its observation tensor" if game.hidden else "observation tensor"
+    recall = rules.observer and rules.observer.recall
+    kind, flags = "information-state tensor" if recall else "observation tensor", game.players - 1
+    seat = "the mover's seat" if flags == 1 else "for each seat but the first, 1 if it is the mover's"
     key = "OpenSpiel's information-state string, where the game has one"
     if isinstance(rules, PerfectRecallWrapper):
         key = "OpenSpiel's observation string, then a hash of the mover's actions and observations so far"
     return Encoding(
         "as OpenSpiel numbers them",
         f"{key}. The tests have examples",
-        [(game.observation_size - 1, f"OpenSpiel's {kind}, for the mover"), (1, "the mover's seat")],
+        [
+            (game.observation_size - flags, f"OpenSpiel's {kind}, for the mover"),
+            *[(flags, seat)] * bool(flags),
+        ],
     )

@@ -30,6 +30,8 @@ def header(game: Game, name: str, usage: str) -> dict[str, Any]:
         "game": game.name,
         "player": name,
         "usage": f"{usage} Everything counts from 0, seats too. The mover is the player who is to move.",
+        "seats": game.players,
+        "teams": list(map(list, game.teams)),
         "actions": game.actions,
         "action_order": describe_actions(game),
     }

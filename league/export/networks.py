@@ -14,7 +14,7 @@ from actors.players.player import Noisy, Player, Policy
 from actors.players.table import Table
 from games.compilation.compiled import Compiled
 from games.errors import UserError
-from games.game import Array, Game, States
+from games.game import Array, Game, States, two_player_zero_sum
 from league.export.encodings import describe_observation
 from league.export.manual import (
     DRAW,
@@ -27,10 +27,10 @@ from league.export.manual import (
     without_noise,
 )
 from league.export.searches import (
-    NO_VALUE_OUTPUTS,
     SEARCHES,
     VALUE_OUTPUTS,
     describe_search,
+    no_value_outputs,
     searches,
     without_search,
 )
@@ -65,6 +65,11 @@ def onnx_file(game: Game, entrant: Entrant, value: bool = False) -> bytes:
     programs written for a plain member unpack exactly one output.
     """
     players, noise = _players(game, entrant)
+    if searches(players[0]) and not game.scalar:
+        raise UserError(
+            f"the search that an export describes needs {two_player_zero_sum(game)}; export the member "
+            "without search, or load it with the Python API"
+        )
     networks = [network for network in map(without_search, players) if is_network(network)]
     has_value, valued = all(isinstance(each, PolicyValue) for each in networks), value or searches(players[0])
     if valued and not has_value:
@@ -76,7 +81,7 @@ def onnx_file(game: Game, entrant: Entrant, value: bool = False) -> bytes:
     positions, drawn, expected = _examples(game, networks, noise, valued)
     inputs = {"observation": game.observe(positions.states), "legal": game.legal(positions.states)}
     usage = [SEARCHES] * searches(players[0]) + [_USAGE]
-    usage += [VALUE_OUTPUTS if valued else NO_VALUE_OUTPUTS] * has_value
+    usage += [VALUE_OUTPUTS if valued else no_value_outputs(game)] * has_value
     settings = [{"search": describe_search(game, player, noise)} for player in players if valued]
     own: dict[str, Any] = settings[0] if valued else {}
     if isinstance(entrant.player, Members):

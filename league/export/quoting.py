@@ -14,6 +14,8 @@ from games.plugins.user_code import UserCode
 
 def quote(game: Game, *names: str) -> dict[str, str | None]:
     """`source` is that of the first of these methods that the rules have. `source_note` is never empty."""
+    if game.forward_only:
+        return unquoted("the input is the environment's own observation")
     if game.identity.source is None or not UserCode.is_reference(game.name):
         return unquoted(f"{game.name} is not a game of your own; this section describes it in words")
     rules = getattr(source_of(game), "rules", source_of(game))

@@ -18,20 +18,24 @@ VALUE_OUTPUTS = (
     "the mover expects to win from here on, in multiples of `search.unit` and counted from half of "
     "`search.payoff_sum`."
 )
-NO_VALUE_OUTPUTS = (
-    "That is the only output. To get `logits` and `value` too, export with --value, or name the player with "
-    "its search, as in RUN:simulations=200."
-)
+_NO_METHOD = "None. Draw the move from `probabilities`; no search is described for a game of this kind."
 _METHOD = (
     "Gumbel tree search (Danihelka et al. 2022) without Gumbel noise, with c_visit 50, c_scale "
     "`value_scale`, and sequential halving among at most 16 moves. It stops after `simulations`, or after "
     "`seconds` if that is set, and results that it proves are backed up exactly. With `win_draw_loss`, only "
     "a payoff's sign counts; otherwise divide it by `unit`. With `rescaled`, a node's action values are "
     "stretched to a range of 1. With `tries_wins`, a new node that has a win in one move counts as won. A "
-    "game ends after `max_moves`, if that is set, as a draw unless `score_capped`. At `temperature` 0 play "
-    "the best move found, and otherwise draw from the improved policy raised to the power 1 / `temperature`. "
-    "With probability `noise`, play any legal move instead. With 0 `simulations`, draw from `probabilities`."
+    "game ends after `max_moves`, if that is set, as a draw unless `score_capped`. With "
+    "`intermediate_rewards`, add what the mover has won so far to the network's value. At `temperature` 0 "
+    "play the best move found, and otherwise draw from the improved policy raised to the power 1 / "
+    "`temperature`. With probability `noise`, play any legal move instead. With 0 `simulations`, draw from "
+    "`probabilities`."
 )
+
+
+def no_value_outputs(game: Game) -> str:
+    search = ", or name the player with its search, as in RUN:simulations=200" * game.scalar
+    return f"That is the only output. To get `logits` and `value` too, export with --value{search}."
 
 
 def searches(player: Player) -> bool:
@@ -49,7 +53,7 @@ def describe_search(game: Game, player: Player, noise: float) -> dict[str, Any]:
     network = without_search(player)
     assert isinstance(network, PolicyValue)
     return {
-        "method": _METHOD,
+        "method": _METHOD if game.scalar else _NO_METHOD,
         "simulations": player.simulations if isinstance(player, SearchPolicy | TimedSearch) else 0,
         "seconds": player.seconds if isinstance(player, TimedSearch) else None,
         "temperature": 0.0 if network.greedy else network.temperature,
@@ -57,9 +61,10 @@ def describe_search(game: Game, player: Player, noise: float) -> dict[str, Any]:
         "value_scale": network.value_scale,
         "unit": network.unit,
         "payoff_sum": game.payoff_sum,
-        "win_draw_loss": not game.graded,
-        "rescaled": game.players == 1,
+        "win_draw_loss": game.scalar and not game.graded,
+        "rescaled": game.side_count == 1,
         "tries_wins": tries_wins(game),
         "max_moves": game.spec.max_moves,
-        "score_capped": game.spec.score_capped or game.players == 1,
+        "score_capped": game.scores_capped,
+        "intermediate_rewards": game.spec.intermediate_rewards,
     }

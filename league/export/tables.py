@@ -13,7 +13,7 @@ from games.compilation.compiled import Compiled
 from games.errors import UserError
 from games.game import Array, Game
 from league.evaluation.matches import measurable, table_of
-from league.export.encodings import describe_hash, describe_key, seats_and_keys
+from league.export.encodings import describe_hash, describe_key, describe_observation, seats_and_keys
 from league.export.manual import DRAW, TESTS, header, some_positions, vectors, without_noise
 from league.export.networks import NEEDS_RULES, is_network
 from league.export.quoting import unquoted
@@ -38,7 +38,8 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
     if isinstance(player, Members) and not listable:
         return _by_member(game, entrant.name, player)
     if not isinstance(player, Policy):
-        instead = "use --format onnx" if searches(player) else "export a member, with no option but `noise`"
+        portable = searches(player) and game.scalar
+        instead = "use --format onnx" if portable else "export a member, with no option but `noise`"
         raise UserError(
             f"{entrant.name} works its moves out as it plays, by search or code that no file of "
             f"probabilities can hold; {instead}"
@@ -53,7 +54,12 @@ def table_document(game: Game, entrant: Entrant) -> dict[str, Any]:
         instead = "an equilibrium of a factored game cannot be exported, so load it with the Python API"
     if isinstance(entrant.player, HistoryPlayer):
         instead = "a Nash mixture can be exported member by member, with --node-budget 0"
-    raise UserError(f"{game.name} has too many information states to list for {entrant.name}; {instead}")
+    if searches(inner) and not game.scalar:
+        instead = "export it without search, with --format onnx"
+    why = f"{game.name} has too many information states to list for {entrant.name}"
+    if game.inexact:
+        why = f"the information states of {game.name} cannot be listed, because {game.inexact}"
+    raise UserError(f"{why}; {instead}")
 
 
 def _by_member(game: Game, name: str, mixture: Members) -> dict[str, Any]:
@@ -106,11 +112,14 @@ def _by_hash(game: Game, name: str, player: Policy, table: Table, noise: float) 
         states=positions.states[chosen], lines=[positions.lines[n] for n in chosen]
     )
     inputs = {"key": game.information_state_strings(positions.states), "hash": _hexadecimal(keys[chosen])}
+    encoding = {**describe_key(game), "hash": describe_hash(game)}
+    if game.forward_only:  # whose keys are made of a network's input
+        encoding |= describe_observation(game)
     listed = (_listed(row, row > 0) for row in normalise(table.weights[rows]))
     return {
         **header(game, name, _BY_HASH),
         "noise": noise,
-        "encoding": {**describe_key(game), "hash": describe_hash(game)},
+        "encoding": encoding,
         "tests": vectors(game, positions, player.probabilities(game, positions.states), **inputs),
         "hashed_policy": dict(zip(_hexadecimal(table.keys[rows]), listed, strict=True)),
     }

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from games.installation import PACKAGES
@@ -44,6 +46,8 @@ def requirements(member: MemberFile) -> list[str]:
         names.add("torch")
     if member.game.name.startswith("openspiel:"):
         names.add("open-spiel")
+    if member.game.name.startswith("pettingzoo:"):
+        names.update(_pettingzoo_libraries(member.game.name))
     if modules := _user_imports(member) - {*PACKAGES, *sys.stdlib_module_names, *names}:
         providers = metadata.packages_distributions()
         for module in sorted(modules):
@@ -62,6 +66,16 @@ def requirements(member: MemberFile) -> list[str]:
                     module,
                 )
     return sorted(f"{name}=={Version(metadata.version(name)).public}" for name in names)
+
+
+def _pettingzoo_libraries(game: str) -> set[str]:
+    """PettingZoo, the package that has the environment, and whatever is installed of its family's extra."""
+    family = game.removeprefix("pettingzoo:").partition(".")[0]
+    declared = map(Requirement, metadata.requires("pettingzoo") or ())
+    names = {each.name for each in declared if not each.marker or each.marker.evaluate({"extra": family})}
+    names.update(["pettingzoo"], metadata.packages_distributions().get(family, ()))
+    installed = (name for name in names if any(metadata.distributions(name=name)))
+    return {canonicalize_name(name) for name in installed if _from_an_index(name)}
 
 
 def _from_an_index(name: str) -> bool:

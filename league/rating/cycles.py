@@ -38,8 +38,9 @@ def _p_value(pairing: Pairing) -> float:
         return 0.0
     normal = math.erfc(abs(pairing.score - 0.5) / math.sqrt(2 * pairing.variance))
     # Repeated games widen the variance, yet a sweep of many pairs is no luck, however alike they are.
-    sweep = 2 * 0.5 ** (pairing.games // 2) if max(pairing.win, pairing.loss) > 1 - 1e-9 else 1.0
-    return min(normal, sweep)
+    # At a table a loss is only a missed first place, so the score must show the sweep too.
+    swept = max(min(pairing.win, pairing.score), min(pairing.loss, 1 - pairing.score)) > 1 - 1e-9
+    return min(normal, 2 * 0.5 ** (pairing.games // 2)) if swept else normal
 
 
 def _shortest_path(edges: dict[str, list[str]], start: str, end: str) -> list[str] | None:

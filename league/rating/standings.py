@@ -9,7 +9,7 @@ from league.rating.cycles import find_cycles
 from league.rating.elo import Z95, Ratings
 from league.rating.roster import Roster
 from league.rating.selection import playoff_survivors
-from league.storage.records import Generation, Member, NashMixture, Pairing
+from league.storage.records import Generation, Manifest, Member, NashMixture, Pairing
 
 EXPLOITABILITY_TIE = 12  # decimal places; beyond them figures differ by rounding alone
 _SEARCHED_FOR_CYCLES = 64  # of the latest members, beside the panel
@@ -23,7 +23,7 @@ class Standing:
     elo_low: float | None  # a 95% interval; None where every result is exact
     elo_high: float | None
     exploitability: float | None
-    score: float | None  # in a single-player game
+    score: float | None  # in a single-player or cooperative game
     against: dict[str, float]  # contest score against each baseline
     champion: bool = False
     agent: str | None = None  # None for a baseline, as is the role
@@ -33,12 +33,17 @@ class Standing:
     exploitability_lower_bound: float | None = None
     against_intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%, where sampled
     simulations: int | None = None  # of the search behind all these figures
+    nash_conv: float | None = None  # None in a scalar game
+    against_payoffs: dict[str, float] = field(default_factory=dict)  # its own mean payoff
 
 
 class Standings:
     """Everything that the committed generations say, with the current fit."""
 
-    def __init__(self, generations: Iterable[Generation] = ()) -> None:
+    def __init__(self, generations: Iterable[Generation] = (), manifest: Manifest | None = None) -> None:
+        """The manifest changes no figure. It lets a report say what the figures mean in this game."""
+        self.teams = manifest.teams if manifest else None  # None in a scalar game
+        self.inexact = manifest.inexact if manifest else None
         self.members: dict[str, Member] = {}  # all there have been, oldest first
         self.active: dict[str, Member] = {}  # those not thinned
         self.roster = Roster()  # the same, as arrays
@@ -55,6 +60,7 @@ class Standings:
         self.playoff: list[Pairing] = []  # until a new member joins; it counts for no rating
         self.mixture_exploitability: dict[int, float] = {}  # by generation, where it is exact
         self._mixture: NashMixture | None = None
+        self._exact: bool | None = None  # until `active` changes; a report asks a dozen times
         self.add(generations)
 
     @property
@@ -79,7 +85,7 @@ class Standings:
         self.add_pairings(pairings)
 
     def add_members(self, generation: int, members: Iterable[Member]) -> None:
-        self.playoff = []
+        self.playoff, self._exact = [], None
         for member in members:
             self.members[member.name] = self.active[member.name] = self.latest[member.agent] = member
             self.roster.add(member)
@@ -91,6 +97,7 @@ class Standings:
                 self.mains.update({member.hash: None} if member.role == "main" else {})
 
     def retire(self, names: Iterable[str]) -> None:
+        self._exact = None
         for name in names:
             del self._alike[self.active.pop(name).hash][name]
             self.roster.retire(name)
@@ -176,7 +183,9 @@ class Standings:
 
     def exact(self) -> bool:
         """Whether exploitability decides the champion."""
-        return are_measured(self.active.values())
+        if self._exact is None:
+            self._exact = are_measured(self.active.values())
+        return self._exact
 
     def contenders(self) -> list[Member]:
         """Who may be champion, oldest first: the least exploitable where that decides, else all."""
@@ -228,6 +237,8 @@ class Standings:
                 member.lower_bound.value if member.lower_bound else None,
                 {name: ends for name, p in self.against[member.hash].items() if (ends := interval_of(p))},
                 member.simulations,
+                member.nash_conv,
+                {name: mean_payoff(pairing) for name, pairing in self.against[member.hash].items()},
             )
             for member in reversed(self.members.values())
         ]
@@ -243,8 +254,8 @@ def due_members(members: Collection[Member]) -> list[Member]:
 
 
 def are_measured(members: Collection[Member]) -> bool:
-    """Whether all that were due have an exploitability, and some were."""
-    return all(member.exploitability is not None for member in due_members(members) or members)
+    """Whether all that were due have an exploitability, and some were. Teams go by results instead."""
+    return all(m.exploitability is not None and not m.has_partners for m in due_members(members) or members)
 
 
 def interval_of(pairing: Pairing) -> tuple[float, float] | None:
@@ -256,6 +267,16 @@ def interval_of(pairing: Pairing) -> tuple[float, float] | None:
     width = 2 * Z95 * math.sqrt(pairing.variance)
     low = max(0.0, min(pairing.score - width / 2, 1 - width))
     return low, min(1.0, low + width)
+
+
+def mean_payoff(pairing: Pairing) -> float:
+    """Of its first player, without the rounding error of an exact 0."""
+    return round(pairing.payoff, 12) + 0.0
+
+
+def is_equilibrium(member: Member) -> bool:
+    """Whether its NashConv is 0. Unlike an exploitability of 0 in a scalar game, that can be bettered."""
+    return member.nash_conv is not None and round(member.nash_conv, EXPLOITABILITY_TIE) <= 0
 
 
 def rank(standing: Standing) -> float:

@@ -9,7 +9,7 @@ from league.storage.records import Member
 def tied_with(standings: Standings, champion: Member) -> list[Member] | None:
     """Active members, best first. None for scores that no play-off has put an interval on.
 
-    In a single-player game, for the same reason, only finalists can be tied.
+    In a game of one side, for the same reason, only finalists can be tied.
     """
     rivals = [member for member in standings.contenders() if member is not champion]
     if standings.exact() or not rivals:

@@ -13,11 +13,11 @@ import numpy as np
 
 from games.game import Array
 from league.rating.cycles import find_cycles
-from league.rating.standings import EXPLOITABILITY_TIE, Standings, are_measured, due_members
+from league.rating.standings import EXPLOITABILITY_TIE, Standings, are_measured, due_members, is_equilibrium
 from league.storage.records import Member
 
 Direction = Literal["improving", "flat", "cycling", "worsening", "unknown"]
-Measure = Literal["exploitability", "mixture_exploitability", "score", "elo"]
+Measure = Literal["exploitability", "mixture_exploitability", "nash_conv", "score", "elo"]
 
 FEWEST_GENERATIONS = 5  # in a line
 _FEWEST_FOR_PLATEAU = 10
@@ -33,7 +33,7 @@ class Trend:
     measure: Measure
     first: int  # the generations that it describes
     last: int
-    change: float | None = None  # along the line; of exploitability, as a share. None if there is no line
+    change: float | None = None  # along the line; a share of exploitability or NashConv. None without a line
     interval: tuple[float, float] | None = None  # 95%, of `change`
 
 
@@ -71,7 +71,7 @@ class _Curve(NamedTuple):
 
     @property
     def logarithmic(self) -> bool:
-        return self.measure.endswith("exploitability")
+        return self.measure not in ("score", "elo")
 
     @property
     def perfect(self) -> bool:
@@ -128,9 +128,9 @@ def _has_plateaued(standings: Standings, curve: _Curve) -> bool:
 def _curves(standings: Standings) -> Iterator[_Curve]:
     """Each generation's best main member, and then the mixture if it is now less exploitable than any was."""
     mains = [member for member in standings.members.values() if member.role == "main"]
-    if exact := are_measured(mains):
+    measure = _measure(standings, mains)
+    if exact := measure in ("exploitability", "nash_conv"):
         mains = due_members(mains)
-    measure: Measure = "exploitability" if exact else "elo" if mains[0].score is None else "score"
     best, better = dict[int, float](), min if exact else max
     for member in mains:
         generation, value = standings.generation[member.name], getattr(member, measure) or 0.0
@@ -139,6 +139,17 @@ def _curves(standings: Standings) -> Iterator[_Curve]:
     mixture = standings.mixture.exploitability if standings.mixture else None
     if exact and mixture is not None and mixture < min(best.values()):
         yield _curve("mixture_exploitability", standings.mixture_exploitability)
+
+
+def _measure(standings: Standings, mains: list[Member]) -> Measure:
+    """NashConv cannot tell one equilibrium from a better one, so once it is 0 the ratings take over."""
+    if not are_measured(mains):
+        return "elo" if mains[0].score is None else "score"
+    due, born = due_members(mains), standings.generation
+    if due[-1].nash_conv is None:
+        return "exploitability"
+    latest = (member for member in due if born[member.name] == born[due[-1].name])
+    return "elo" if any(map(is_equilibrium, latest)) else "nash_conv"
 
 
 def _curve(measure: Measure, values: Mapping[int, float]) -> _Curve:

@@ -46,26 +46,21 @@ class Telling:
     """A game to tell, from one seat."""
 
     moves: Sequence[int]
-    names: tuple[str, str]  # by seat
+    names: Sequence[str]  # by seat
     seat: int
     opening: int = 0  # how many of the moves were random
-    player: Player | None = None  # in that seat, if its probabilities should be told
+    player: Player | None = None  # in that seat and its partners', if its probabilities should be told
 
 
 def annotate(game: Game, telling: Telling, judge: Player | None, title: str, description: str) -> Replay:
     """It shows all, hidden parts too. `judge` is as for `review`."""
-    moves, sign = list(telling.moves), 1 - 2 * telling.seat
+    moves = list(telling.moves)
     first, states = max(0, len(moves) - _STEPS_SHOWN), states_along(game, moves)
     board = None if game.hidden else board_of(game)
     judged, method = review(game, moves, judge, first)
-    movers = 1 - 2 * game.turn(states).astype(int)
-    values = {
-        ply + 1: each.value - int(movers[ply]) * each.loss for ply, each in judged.items()
-    }  # before chance
-    values |= {ply: each.value for ply, each in judged.items()}
-    method += f" Payoffs count from half of the {game.payoff_sum:g}." * bool(game.payoff_sum)
-    if over := game.turn(states[-1:])[0] == TERMINAL:
-        values[len(moves)] = float(game.payoff(states[-1:])[0])
+    if game.scalar and game.payoff_sum:
+        method += f" Payoffs count from half of the {game.payoff_sum:g}."
+    values = _values(game, states, judged, telling.seat) if judged else {}
     shares, steps = _probabilities(game, telling), []
     for ply in range(first, len(moves) + 1):
         state, before = states[ply : ply + 1], states[ply - 1 : ply]
@@ -73,13 +68,22 @@ def annotate(game: Game, telling: Telling, judge: Player | None, title: str, des
         if ply > first:
             step = _with_caption(step, game, telling, before, ply - 1, shares.get(ply - 1))
             step = _with_marks(step, game, board, before, moves[ply - 1], judged.get(ply - 1))
-        value = sign * values[ply] + 0.0 if judged and ply in values else None
         stones = write_stones(board.stones(state)[0]) if board else None
-        steps.append(replace(step, value=value, stones=stones))
-    if over:
+        steps.append(replace(step, value=values.get(ply), stones=stones))
+    if game.turn(states[-1:])[0] == TERMINAL:
         ending = _ending(game, states[-1:], telling)
         steps.append(replace(steps[-1], caption=ending, own=True, better=None, note="", blunder=False))
     return Replay(title, description, steps, board.layout() if board else None, method)
+
+
+def _values(game: Game, states: States, judged: dict[int, Judgement], seat: int) -> dict[int, float]:
+    """For one seat of a scalar game, by the number of moves made."""
+    movers = 1 - 2 * game.turn(states).astype(int)
+    before_chance = {ply + 1: each.value - int(movers[ply]) * each.loss for ply, each in judged.items()}
+    values = before_chance | {ply: each.value for ply, each in judged.items()}
+    if game.turn(states[-1:])[0] == TERMINAL:
+        values[len(states) - 1] = float(game.payoff(states[-1:])[0])
+    return {ply: (1 - 2 * seat) * value + 0.0 for ply, value in values.items()}
 
 
 def _with_caption(
@@ -118,7 +122,8 @@ def _probabilities(game: Game, telling: Telling) -> dict[int, float]:
         return {}
     game, [player] = unmerge_for(game, telling.player)
     states = states_along(game, telling.moves)[:-1]
-    plies = np.flatnonzero(game.turn(states) == telling.seat)[-_STEPS_SHOWN:]
+    team = game.teams[game.side_of(telling.seat)]
+    plies = np.flatnonzero(np.isin(game.turn(states), team))[-_STEPS_SHOWN:]
     if not (isinstance(player, Policy) and len(plies)):
         return {}
     shares = player.probabilities(game, states[plies])[np.arange(len(plies)), np.take(telling.moves, plies)]
@@ -126,9 +131,12 @@ def _probabilities(game: Game, telling: Telling) -> dict[int, float]:
 
 
 def _ending(game: Game, final: States, telling: Telling) -> str:
-    payoff, name = float(game.payoff(final)[0]) * (1 - 2 * telling.seat), telling.names[telling.seat]
+    payoff, name = float(game.payoff_of(final, telling.seat)[0]), telling.names[telling.seat]
     limit = " at the move limit" * bool(game.capped(final)[0])
-    if game.players == 1:
-        return f"{name} scores {figure(payoff)}{limit}"
+    if game.side_count == 1:
+        return f"{name if game.players == 1 else 'The team'} scores {figure(payoff)}{limit}"
+    if not game.scalar:
+        paid = zip(telling.names, game.returns(final)[0].tolist(), strict=True)
+        return f"The game ends{limit}. " + "; ".join(f"{name} gets {figure(own + 0.0)}" for name, own in paid)
     stake = f" {figure(abs(payoff))}" * game.graded
     return f"{name} {'wins' if payoff > 0 else 'loses'}{stake}{limit}" if payoff else f"A draw{limit}"

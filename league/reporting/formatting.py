@@ -6,11 +6,24 @@ from collections.abc import Sequence
 
 Rows = list[list[str]]
 
+SEATS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+NO_GUARANTEE = "In this game a low figure does not guarantee a payoff against players who play otherwise."
+
 
 def rows_of(columns: dict[str, list[str]]) -> Rows:
     """A header and rows, without the columns that are empty."""
     kept = [[title, *cells] for title, cells in columns.items() if any(cells)]
     return [list(row) for row in zip(*kept, strict=True)]
+
+
+def seats_text(seats: Sequence[int]) -> str:
+    """Of one side: `first`, or `first and third`."""
+    *others, last = (SEATS[seat] for seat in seats)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def withheld(reason: str) -> str:
+    return f"Exact figures are withheld in this game, because {reason}."
 
 
 def figure(value: float | None) -> str:

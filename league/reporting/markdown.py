@@ -6,6 +6,7 @@ from league.rating.standings import Standings
 from league.reporting.formatting import Rows, rows_of
 from league.reporting.tables import (
     LOWER_BOUND,
+    NASH_CONV,
     SIMULATIONS,
     TEXT_COLUMNS,
     cycle_lines,
@@ -23,12 +24,13 @@ def standings_markdown(standings: Standings, top: int) -> str:
     rows = standings_rows(standings, top)
     columns = {column[0]: list(column[1:]) for column in zip(*rows, strict=True)}
     first_baseline = next((title for title in columns if title.startswith("vs ")), "")
-    wanted = ("Rank", "Player", SIMULATIONS, "Elo", "Exploitability", "Score", first_baseline, LOWER_BOUND)
+    exact = NASH_CONV if NASH_CONV in columns else "Exploitability"
+    wanted = ("Rank", "Player", SIMULATIONS, "Elo", "Score", exact, first_baseline, LOWER_BOUND)
     chief = [title for title in wanted if title in columns][:_COLUMNS]
     parts = [_markdown_table(rows_of({title: columns[title] for title in chief}))]
     if len(standings.members) > top:
         parts.append(f"These are the best {top} members; `selfplay standings` has all.")
-    notes = [*cycle_lines(standings.cycles()), *elo_notes(rows), legend(rows[0])]
+    notes = [*cycle_lines(standings.cycles()), *elo_notes(rows), legend(rows[0], not standings.teams)]
     parts += map(escape_markdown, notes)
     # A member's name says its generation, and mostly its role.
     rest = sorted((title for title in columns if title not in (*chief, "Generation")), key="Role".__eq__)

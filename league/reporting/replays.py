@@ -1,7 +1,8 @@
-"""Finds games that the champion loses."""
+"""Finds games that the champion loses. At a table, that is to finish behind any other side."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -19,13 +20,14 @@ from games.exact.outcomes import losing_line
 from games.exact.response import best_response
 from games.game import Array, Game
 from games.loading import restore_game
+from games.payoffs import margins
 from games.plugins.user_code import UserCode
 from league.evaluation.matches import Sample, Sampling, measurable, play_matches, table_of
 from league.evaluation.review import states_along
 from league.players import Entrant, with_search
 from league.rating.standings import Standings
 from league.reporting.annotation import Replay, Telling, annotate
-from league.reporting.formatting import figure
+from league.reporting.formatting import SEATS, figure, seats_text
 from league.reporting.tables import rated_name
 from league.storage.records import Exploit, LowerBound, Member
 from league.storage.run import Run
@@ -36,23 +38,23 @@ _RIVALS_TRIED = 3
 
 class Loss(NamedTuple):
     opponent: str
-    seat: int  # the champion's
+    seat: int  # the champion's, or the first of its team's
     moves: Sequence[int]
     description: str  # how it was found
     opening: int = 0  # how many of the moves were random
 
 
 def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
-    """Up to one for each seat, from the opponent that wins most from it."""
+    """Up to one for each side, from the opponent that wins most from it."""
     file = run.member(champion)
     game = restore_game(file.game, file.node_budget)
     player = with_search(game, file.frozen.to_player(), champion.simulations)
     if champion.exploits:
         losses = list(_recorded(champion.exploits))
-    elif isinstance(game, Compiled) and measurable(game, player):
+    elif game.scalar and isinstance(game, Compiled) and measurable(game, player):
         losses = list(_to_best_response(*table_of(game, player)))
     else:
-        winnings, exploited = _winnings(standings, champion), _to_exploiter(champion.lower_bound)
+        winnings, exploited = _winnings(standings, champion, game.scalar), _to_exploiter(champion.lower_bound)
         if exploited and champion.lower_bound:
             winnings = {rival: won for rival, won in winnings.items() if won > champion.lower_bound.payoff}
         losses = _to_rivals(game, player, _rivals(run, standings, winnings, game)) or exploited
@@ -60,17 +62,19 @@ def replays(run: Run, standings: Standings, champion: Member) -> list[Replay]:
 
 
 def losses_to(game: Game, member: Entrant, rival: Entrant) -> list[Replay]:
-    """Up to one for each seat, from a few new games."""
+    """Up to one for each side, from a few new games."""
     losses = _to_rivals(game, member.player, iter([rival]))
     return [_tell(game, member.name, member.player, loss) for loss in losses]
 
 
 def _tell(game: Game, name: str, player: Player, loss: Loss) -> Replay:
-    names = (loss.opponent, name) if loss.seat else (name, loss.opponent)
+    team = game.teams[game.side_of(loss.seat)]
+    names = [name if seat in team else loss.opponent for seat in range(game.players)]
+    if game.players > 2:  # several have one name
+        names = [f"{each} ({SEATS[seat]})" for seat, each in enumerate(names)]
     telling = Telling(loss.moves, names, loss.seat, loss.opening, player)
-    return annotate(
-        game, telling, player, f"As the {('first', 'second')[loss.seat]} player", loss.description
-    )
+    title = f"As the {seats_text(team)} player{'s' * (len(team) > 1)}"
+    return annotate(game, telling, player, title, loss.description)
 
 
 def _to_exploiter(bound: LowerBound | None) -> list[Loss]:
@@ -117,7 +121,7 @@ def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]])
         choose = partial(_most_avoidable, game, player) if any(sample.openings) else _costliest
         losses = [
             Loss(name, seat, sample.lines[n], _record_in_seat(name, sample, seat), sample.openings[n])
-            for seat in (0, 1)
+            for seat in np.unique(sample.seats).tolist()
             if (n := choose(sample, seat)) is not None
         ]
         if losses:
@@ -127,16 +131,23 @@ def _to_rivals(game: Game, player: Player, rivals: Iterator[tuple[str, Player]])
 
 def _record_in_seat(rival: str, sample: Sample, seat: int) -> str:
     payoffs = sample.payoffs[sample.seats == seat]
-    return f"{rival} won {(payoffs < 0).sum()} of {len(payoffs)} new games against the champion in this seat."
+    lost = f"{(payoffs < 0).sum()} of {len(payoffs)} new games"
+    if sample.returns is None:
+        return f"{rival} won {lost} against the champion in this seat."
+    return f"With {rival} on every other side, the champion finished behind one or more in {lost}."
 
 
-def _winnings(standings: Standings, champion: Member) -> dict[str, float]:
-    """The mean payoff against it of each active member and baseline that won a rating game from it."""
+def _winnings(standings: Standings, champion: Member, scalar: bool) -> dict[str, float]:
+    """How well each active member and baseline did against it, if it won a rating game.
+
+    That is its mean payoff in a scalar game. Elsewhere only one side's is kept, so it goes by the score.
+    """
     won, retired = {}, {m.hash for m in standings.members.values() if not standings.active_with(m.hash)}
     for rival, pairing in standings.results(champion.hash).items():
         own = pairing.player == champion.hash
         if (pairing.loss if own else pairing.win) and rival not in retired:
-            won[rival] = -pairing.payoff if own else pairing.payoff
+            lead = pairing.payoff if scalar else pairing.score - 0.5
+            won[rival] = -lead if own else lead
     return won
 
 
@@ -162,9 +173,17 @@ def _is_self_contained(baseline: str, sources: dict[str, str]) -> bool:
 
 
 def _sample(game: Game, player: Player, opponent: Player, sampling: Sampling) -> Sample:
+    """Its `payoffs` are below 0 just in lost games: at a table they are the lead over the best other side."""
     [match] = play_matches(game, [(player, opponent)], LocalPool(game), sampling)
-    assert match.sample is not None
-    return match.sample
+    sample = match.sample
+    assert sample is not None
+    if sample.returns is None:
+        return sample
+    leads = np.zeros(len(sample.seats))
+    for side, team in enumerate(game.teams):
+        own = sample.seats == team[0]
+        leads[own] = margins(sample.returns[own], game.teams, side).min(axis=-1)
+    return replace(sample, payoffs=leads)
 
 
 def _most_avoidable(game: Game, player: Player, sample: Sample, seat: int) -> int | None:

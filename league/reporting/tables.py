@@ -11,9 +11,12 @@ from league.storage.records import Member
 from league.storage.run import Run
 
 LOWER_BOUND = "Exploitability lower bound"
+NASH_CONV = "NashConv"
+PAYOFF = "Payoff vs "  # and a baseline's name
 SIMULATIONS = "Simulations"
 TEXT_COLUMNS = ("Player", "Member", "Role")  # the others hold figures
 RANDOM_PLAY = "_random"  # ends the name of a measure of random play, which is there for comparison
+_DEPTH = re.compile(r"(?:minimax|maxn):depth=(\d+)")
 
 
 def standings_document(standings: Standings) -> dict[str, Any]:
@@ -35,6 +38,8 @@ def standings_document(standings: Standings) -> dict[str, Any]:
             }
             for p in standings.playoff
         ],
+        "teams": standings.teams,
+        "inexact": standings.inexact,
     }
 
 
@@ -46,6 +51,7 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         [m for place, m in enumerate(members) if not top or place < top or m.champion] + baselines, key=rank
     )
     measures = [standings.members[row.name].measures if row.role else {} for row in shown]
+    opponents = minimax_first(baseline.name for baseline in baselines)
     columns = {
         "Rank": [ranks.get(row.name, "") for row in shown],
         "Player": [row.name + " (champion)" * row.champion for row in shown],
@@ -53,13 +59,19 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
         "Generation": [str(row.generation or "") for row in shown],
         SIMULATIONS: [str(row.simulations or "") for row in shown],
         "Elo": [rating(row.elo, row.elo_high) for row in shown],
+        NASH_CONV: [figure(row.nash_conv) for row in shown],
         "Exploitability": [figure(row.exploitability) for row in shown],
         LOWER_BOUND: [figure(row.exploitability_lower_bound) for row in shown],
         "Score": [figure(row.score) for row in shown],
         **measure_columns(measures),
         **{
             f"vs {name}": [score(row.against.get(name), row.against_intervals.get(name)) for row in shown]
-            for name in minimax_first(baseline.name for baseline in baselines)
+            for name in opponents
+        },
+        # Where one side's gain is not the other's loss, finishing ahead says little of what was won.
+        **{
+            PAYOFF + name: [figure(row.against_payoffs.get(name)) for row in shown]
+            for name in (opponents if standings.teams else ())
         },
         "Nash average": [signed(row.nash_average) for row in shown],
         "Nash weight": [percent(row.nash_weight) for row in shown],
@@ -70,7 +82,7 @@ def standings_rows(standings: Standings, top: int | None = None) -> Rows:
 def minimax_first(baselines: Iterable[str]) -> list[str]:
     """Perfect play or else the deepest search, then the others in the order given."""
     names = list(baselines)
-    depths = {name: int(found[1]) for name in names if (found := re.fullmatch(r"minimax:depth=(\d+)", name))}
+    depths = {name: int(found[1]) for name in names if (found := _DEPTH.fullmatch(name))}
     best = "minimax" if "minimax" in names else max(depths, key=depths.__getitem__, default=None)
     return sorted(names, key=lambda name: name != best)
 
@@ -125,7 +137,7 @@ def is_share(measure: str) -> bool:
     return measure.startswith(("wrong_moves", "tile_"))
 
 
-def legend(header: list[str]) -> str:
+def legend(header: list[str], scalar: bool = True) -> str:
     """What those columns of the standings mean that do not say it themselves."""
     meanings = {
         SIMULATIONS: "A member with simulations is rated and measured with a search of that many; "
@@ -137,4 +149,15 @@ def legend(header: list[str]) -> str:
         "vs random": "Against a baseline stands the chance of winning a contest, a draw counting half, "
         "and a 95% interval where it is sampled.",
     }
+    if not scalar:
+        meanings |= {
+            LOWER_BOUND: "The lower bound is the low end of what a freshly trained exploiter gains over the "
+            "member's own payoff, at a table of the member.",
+            "vs random": "Against a baseline, a member takes each side in turn and the baseline all the "
+            "others. The score is the share of them that it finishes ahead of, a tie counting half or, if "
+            "payoffs have sizes, the same by totals over about 100 games. So 50% is level. "
+            "The payoff is its own mean in one game.",
+            NASH_CONV: "NashConv adds up what each seat could gain by changing its play alone, and "
+            "exploitability is that divided by the players.",
+        }
     return " ".join(meaning for title, meaning in meanings.items() if title in header)

@@ -6,12 +6,13 @@ from typing import Literal
 
 from league.rating.elo import Z95
 from league.rating.selection import critical_gap
-from league.rating.standings import EXPLOITABILITY_TIE, Standings, interval_of
+from league.rating.standings import EXPLOITABILITY_TIE, Standings, interval_of, is_equilibrium, mean_payoff
 from league.rating.ties import tied_with
 from league.rating.trend import FEWEST_GENERATIONS, Trend, trend
-from league.reporting.formatting import figure, listed, score
+from league.reporting.formatting import NO_GUARANTEE, figure, listed, score, withheld
 from league.reporting.tables import (
     LOWER_BOUND,
+    NASH_CONV,
     RANDOM_PLAY,
     measure_columns,
     minimax_first,
@@ -38,6 +39,7 @@ _DIRECTIONS = {
 _MEASURES = {
     "exploitability": "exploitability",
     "mixture_exploitability": "the Nash mixture's exploitability",
+    "nash_conv": NASH_CONV,
     "score": "the score",
     "elo": "the logged Elo",
 }
@@ -62,14 +64,16 @@ def verdict(standings: Standings, run: str = "RUN") -> Verdict | None:
     tied, course = tied_with(standings, champion), trend(standings)
     alone = all(member.hash == champion.hash for member in standings.active.values())
     against = standings.against[champion.hash]
-    outcomes = {name: outcome(against[name]) for name in minimax_first(against)}
+    scalar = not standings.teams
+    outcomes = {name: outcome(against[name], scalar) for name in minimax_first(against)}
     mixture = _mixture(standings, champion, run)
     reason = "it has no rival yet" if alone else _reason(standings, champion)
     sentences = [
         f"Ship {rated_name(champion)}{_figures(standings, champion)}: {reason}.",
-        "" if alone else _ties(standings, tied),
+        "" if alone else _ties(standings, champion, tied),
+        _limits(standings, champion),
         _newest_unmeasured(standings, run),
-        _baselines(against, outcomes),
+        _baselines(against, outcomes, scalar),
         mixture,
         _trend(course, partly=bool(_unmeasured(standings))),
     ]
@@ -84,9 +88,9 @@ def verdict(standings: Standings, run: str = "RUN") -> Verdict | None:
     )
 
 
-def outcome(pairing: Pairing) -> Outcome:
+def outcome(pairing: Pairing, scalar: bool = True) -> Outcome:
     """A sampled score decides only if its 95% interval leaves out a half."""
-    if not pairing.variance and round(pairing.payoff, 9) * (pairing.score - 0.5) <= 0:
+    if scalar and not pairing.variance and round(pairing.payoff, 9) * (pairing.score - 0.5) <= 0:
         return "level"  # skewed payoffs can win most contests, and nothing on average
     low, high = interval_of(pairing) or (round(pairing.score, 3),) * 2  # as it is printed
     if low <= 0.5 <= high:
@@ -96,7 +100,10 @@ def outcome(pairing: Pairing) -> Outcome:
 
 def _reason(standings: Standings, champion: Member) -> str:
     if standings.exact():
-        return f"it is the least exploitable {'measured ' * bool(_unmeasured(standings))}member"
+        measured = "measured " * bool(_unmeasured(standings))
+        if champion.nash_conv is not None:
+            return f"no {measured}member has a lower {NASH_CONV}"
+        return f"it is the least exploitable {measured}member"
     best = "has the best " + ("rating" if champion.score is None else "score")
     if not standings.playoff:
         return f"it {best}, but is unconfirmed until training ends with a play-off"
@@ -110,20 +117,31 @@ def _reason(standings: Standings, champion: Member) -> str:
     return f"{leader.name} {best}, but fell behind in {playoff}"
 
 
-def _ties(standings: Standings, tied: list[Member] | None) -> str:
+def _ties(standings: Standings, champion: Member, tied: list[Member] | None) -> str:
     if tied is None:
         return ""
     names, verb = listed([member.name for member in tied]), "is" if len(tied) == 1 else "are"
     if standings.exact():
+        alike = "as exploitable" if champion.nash_conv is None else "as close to an equilibrium"
         return (
-            f"{names} {verb} exactly as exploitable, and rated no higher."
+            f"{names} {verb} exactly {alike}, and rated no higher."
             if tied
             else f"No {'measured ' * bool(_unmeasured(standings))}member ties with it."
         )
     if tied:
         return f"{names} {verb} statistically tied with it."
-    rated = next(iter(standings.active.values())).score is None
-    return f"No {'member' if rated else 'finalist'} is statistically tied with it."
+    return f"No {'member' if champion.score is None else 'finalist'} is statistically tied with it."
+
+
+def _limits(standings: Standings, champion: Member) -> str:
+    """What the exact figures do not show, or why there are none."""
+    if any(member.nash_conv is not None for member in standings.members.values()):
+        others = " A NashConv of 0 is an equilibrium, but the game may have others that pay more."
+        return NO_GUARANTEE + others * is_equilibrium(champion)
+    sentences = [withheld(standings.inexact)] if standings.inexact else []
+    if any(len(team) > 1 for team in standings.teams or ()):
+        sentences.append("A game with teams has no lower bound on exploitability.")
+    return " ".join(sentences)
 
 
 def _unmeasured(standings: Standings) -> list[Member]:
@@ -160,9 +178,10 @@ def _figures(standings: Standings, champion: Member) -> str:
             low, high = (figure(fresh.score + wider * (end - fresh.score)) for end in fresh.interval)
             own = f"{figure(fresh.score)} on fresh games, 95% interval {low} to {high}"
     figures = {
-        "exploitability": figure(champion.exploitability),
-        LOWER_BOUND.lower(): figure(bound.value if bound else None),
         "score": own,
+        NASH_CONV: figure(champion.nash_conv),
+        "exploitability": figure(champion.exploitability if champion.nash_conv is None else None),
+        LOWER_BOUND.lower(): figure(bound.value if bound else None),
         "random play's": figure(champion.measures.get("score" + RANDOM_PLAY)),
         **{title.lower(): cell for title, [cell] in measure_columns([champion.measures], tiles=1).items()},
     }
@@ -170,10 +189,12 @@ def _figures(standings: Standings, champion: Member) -> str:
     return f" ({shown})" if shown else ""
 
 
-def _baselines(against: dict[str, Pairing], outcomes: dict[str, Outcome]) -> str:
+def _baselines(against: dict[str, Pairing], outcomes: dict[str, Outcome], scalar: bool) -> str:
     named = defaultdict(list)
     for name, result in outcomes.items():
-        named[result].append(f"{name} at {score(against[name].score, interval_of(against[name]))}")
+        pairing = against[name]
+        payoff = "" if scalar else f" with a mean payoff of {figure(mean_payoff(pairing))}"
+        named[result].append(f"{name} at {score(pairing.score, interval_of(pairing))}{payoff}")
     clauses = [
         f"{verb} {listed(named[key], _BASELINES_NAMED)}" for key, verb in _OUTCOMES.items() if named[key]
     ]

@@ -60,6 +60,8 @@ class Manifest:
     opening_moves: int | None = None  # of its rating games; None if 0.1.0 began it
     inherited: dict[str, Inherited] | None = None  # through `start`, by each ancestor's id; None if unknown
     forks: list[Fork] = field(default_factory=list)  # oldest first: the last names this run's parent
+    teams: list[list[int]] | None = None  # the seats of each side; None in a scalar game
+    inexact: str | None = None  # why exact figures are withheld, if that is not for the game's size
 
     def fixed_settings(self) -> dict[str, Any]:
         """By dotted key: the settings that change the result."""
@@ -95,7 +97,10 @@ class Pairing:
 
 @dataclass(frozen=True)
 class LowerBound:
-    """What a freshly trained exploiter wins from a member in new games, seats averaged."""
+    """What a freshly trained exploiter wins from a member in new games, seats averaged.
+
+    Unless the game is scalar, that is less what the member wins in its place.
+    """
 
     value: float  # the lower end of the payoff's 95% interval: `exploitability_lower_bound`
     payoff: float
@@ -120,7 +125,7 @@ class Member:
     hash: str
     elo: float | None  # as logged: comparable along the run, and never revised
     exploitability: float | None  # only ever exact
-    score: float | None  # mean payoff in a single-player game
+    score: float | None  # mean payoff in a single-player or cooperative game
     metrics: dict[str, float] = field(default_factory=dict)  # the training return, losses and the like
     role: str = "main"  # or "main_exploiter", "league_exploiter" or "nash_exploiter"
     measures: dict[str, float] = field(default_factory=dict)  # the game's own, such as `wrong_moves`
@@ -128,6 +133,8 @@ class Member:
     simulations: int | None = None  # of the search behind its ratings and every figure but `metrics`
     skipped: bool = False  # `league.measure_every` left it without an exploitability
     exploits: list[Exploit] = field(default_factory=list)  # by seat; kept only where they are slow to find
+    nash_conv: float | None = None  # `exploitability` times the players; None in a scalar game
+    has_partners: bool = False  # NashConv is blind to what they gain together, so it does not rank members
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +197,7 @@ class Generation:
     comparable_elo: bool = False  # 0.1.0 recorded each generation's own fit instead
     busy: dict[str, float] = field(default_factory=dict)  # share of its time: of the actors, and the learners
     bottleneck: str | None = None  # a key of `BOTTLENECKS`; there are neither without actors
-    mixture: NashMixture | None = None  # none with one player or no panel, or in older runs
+    mixture: NashMixture | None = None  # only with a panel, in a two-player zero-sum game
     playoff: list[Pairing] = field(default_factory=list)  # fresh games among the best, where the run ended
     replacements: list[Replacement] = field(default_factory=list)
 

@@ -39,7 +39,7 @@ class Artifacts:
         self._client, self._run_id, self._run, self._manifest = client, run_id, run, run.manifest()
         self._links, self._model = links, model
         self._records: list[Generation] = []
-        self._standings = Standings()
+        self._standings = Standings(manifest=self._manifest)
         self._uploaded: dict[str, int] = {}  # the generation that each shows
         self._errors: dict[str, Exception] = {}
 

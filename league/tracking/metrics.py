@@ -12,6 +12,7 @@ from league.reporting.tables import minimax_first
 from league.storage.records import Generation, Member, Pairing
 
 # Keys for each agent. With up to 6 ratings and the run's own 12, that makes 60 at most.
+# A game with NashConv has a seventh, and no Nash mixture among the run's own.
 _QUOTAS = {"results": 26, "training": 16}
 _DETAILS = ("win", "draw", "loss", "payoff")
 
@@ -40,6 +41,7 @@ class Metrics:
                 f"exploitability/{agent}": member.exploitability,
                 f"exploitability_lower_bound/{agent}": bound.value if bound else None,
                 f"exploitability_lower_bound/{agent}_training_games": bound.training_games if bound else None,
+                f"nash_conv/{agent}": member.nash_conv,
                 f"nash_average/{agent}": standings.nash_average(member.hash, record.nash),
                 f"nash_weight/{agent}": record.nash.get(member.hash),
                 f"score/{agent}": member.score,

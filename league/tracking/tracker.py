@@ -159,7 +159,8 @@ class Tracker:
 
     def _tags(self) -> dict[str, str]:
         measured = {f"selfplay.measured.{key(agent)}": text for agent, text in self.manifest.measured.items()}
-        return {"selfplay.id": self.manifest.id, "selfplay.run": self.run.location, **measured}
+        inexact = {"selfplay.inexact": self.manifest.inexact} if self.manifest.inexact else {}
+        return {"selfplay.id": self.manifest.id, "selfplay.run": self.run.location, **measured, **inexact}
 
     def _experiment(self, uri: str) -> str:
         name = self.manifest.config["mlflow"]["experiment"]

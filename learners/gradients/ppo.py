@@ -109,6 +109,7 @@ class Ppo(Learner):
     Settings = PpoSettings
     settings: PpoSettings
     measured = "the last iterate of the policy network"
+    multiplayer = True
     update_only = "actor.adam.", "critic.", "anchor."
 
     def __init__(self, game: Game, settings: PpoSettings, rng: np.random.Generator) -> None:

@@ -71,12 +71,17 @@ class RecordDemonstrations:
     """Of a `demonstrating` teacher against itself. Moves from a resignation on are not the teacher's."""
 
     def record(self, game: Game, episodes: Episodes, recorded: Array) -> Demonstrations:
-        payoffs, _, counted = outcomes(game, episodes)
+        if game.scalar:
+            payoffs, _, counted = outcomes(game, episodes)
+            finals = np.column_stack([payoffs, -payoffs])
+        else:  # where nobody can resign
+            finals, counted = game.returns(episodes.finals), np.ones(len(episodes.moves), bool)
         steps = np.flatnonzero(counted & (episodes.turns >= 0))
         games, states = np.searchsorted(episodes.first, steps, "right") - 1, episodes.states[steps]
         noted = episodes.notes.get(_POLICY)
         policies = one_hot(game, episodes.moves[steps]) if noted is None else noted[steps]
-        returns = (payoffs[games] - game.payoff(states)) * (1 - 2 * episodes.turns[steps])
+        movers = episodes.turns[steps]
+        returns = finals[games, movers] - game.payoff_of(states, movers)
         return Demonstrations(
             games, game.nodes[states] if isinstance(game, Unmerged) else states, policies, returns
         )

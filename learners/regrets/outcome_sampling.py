@@ -1,6 +1,6 @@
 """Regrets from whole sampled games (Lanctot et al. 2009), with a baseline (Schmid et al. 2019).
 
-In each game one seat, the *traverser*, explores, and the other plays the current policy.
+In each game one seat, the *traverser*, explores, and the others play the current policy.
 """
 
 from typing import Any, NamedTuple
@@ -28,13 +28,11 @@ class OutcomeSampling(Learner):
 
     @classmethod
     def refusal(cls, game: Game, settings: Any) -> str | None:
-        return None if game.players == 2 else f"it needs two players, and {game.name} has one"
+        return None if game.players > 1 else f"it needs two players, and {game.name} has one"
 
     @classmethod
     def required_mix(cls, settings: Any) -> RequiredMix:
-        return RequiredMix(
-            "self", "its average nears an equilibrium only if both seats minimise their regret"
-        )
+        return RequiredMix("self", "its average nears an equilibrium only if all seats minimise their regret")
 
 
 def traversals(current: Policy, exploration: float, games: int, observations: bool) -> Request:
@@ -82,5 +80,5 @@ def _estimate(
             for other in range(policy.shape[1]):
                 regrets[situation, other] += weights[step] * (baselines[row, other] - value)
         if step and not last[step - 1]:
-            returns[step - 1] = value if seats[step - 1] == seats[step] else -value
+            returns[step - 1] += value if seats[step - 1] == seats[step] else -value
     return regrets, weights, returns

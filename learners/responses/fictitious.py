@@ -11,6 +11,9 @@ Each round the current best response meets a player who moves uniformly at rando
 Both hold exactly only where a player remembers the whole history. Where positions are merged, the
 average weights each response by its visits, which is a heuristic: it has no guarantee of converging.
 Lines that random play seldom reaches are learned slowly, so long games suit other learners better.
+
+With three or more players, opponents who all play one round's response would be correlated. So the random
+player meets the average itself in the other seats, and its replay memory fades within a few rounds.
 """
 
 from abc import abstractmethod
@@ -23,11 +26,13 @@ from actors.players.player import Uniform, greedy
 from actors.players.table import Table
 from actors.rollouts.jobs import Batch, Request
 from actors.rollouts.recorders import Counts, RecordCounts
-from games.compilation.compiled import Compiled
+from games.compilation.compiled import Compiled, why_not_compiled
 from games.game import Array, Game
 from learners.common.state import nest, part
 from learners.learner import Learner, RequiredMix, Round, Settings
 from learners.responses.transitions import Transitions, visits
+
+_KEPT = 0.5  # of the replay memory in each round, with three or more players
 
 
 class FictitiousSettings(Settings):
@@ -41,22 +46,25 @@ class CountedFictitiousPlay(Learner):
 
     settings: FictitiousSettings
     measured = "the average policy"
+    multiplayer = True
 
     def __init__(self, game: Game, settings: FictitiousSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)
         assert isinstance(game, Compiled)
         self.keys, self.legal = game.tree.keys, game.tree.legal
         self.transitions = Transitions(*self.legal.shape)
-        # Both are [information states, actions].
+        # All are [information states, actions].
         self.behaviour = np.zeros(self.legal.shape)  # how often the responses took each action
         self.values = np.zeros(self.legal.shape)  # for the seat that acts; the response is greedy in them
+        self.anticipated = np.zeros(self.legal.shape)  # with three or more players: what the others play
 
     @classmethod
     def refusal(cls, game: Game, settings: Any) -> str | None:
-        if game.players != 2:
+        if game.players == 1:
             return f"fictitious play needs two players, and {game.name} has one"
         if not isinstance(game, Compiled):
-            return f"it counts visits to every information state, and {game.name} is too large to compile"
+            size = why_not_compiled(game) if game.inexact else "too large to compile"
+            return f"it counts visits to every information state, and {game.name} is {size}"
         if not game.small:
             return (
                 f"it revalues every information state each round, and {game.name} has too many "
@@ -72,18 +80,22 @@ class CountedFictitiousPlay(Learner):
 
     def requests(self, round: Round) -> list[Request]:
         response, explorer = Table(self.keys, greedy(self.values, self.legal)), Uniform()
-        watched = int(round.games * self.settings.average_share)
+        watched, seats = int(round.games * self.settings.average_share), self.game.players
+        others = response if seats == 2 else Table(self.keys, self.anticipated)
         return [  # at least a game in each seat
-            Request(explorer, response, max(round.games - watched, 2), RecordCounts()),
-            Request(response, explorer, max(watched, 2), RecordCounts()),
+            Request(explorer, others, max(round.games - watched, seats), RecordCounts()),
+            Request(response, explorer, max(watched, seats), RecordCounts()),
         ]
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         explored, watched = ([batch.record for batch in request] for request in batches)
         kept = (round.index / (round.index + 1)) ** self.settings.recency
+        latest, repeats = sum(visits(seen, self.legal.shape) for seen in watched), self.settings.anticipation
+        self.behaviour = kept * self.behaviour + latest
+        if self.game.players > 2:
+            self.anticipated, kept, repeats = self.behaviour + repeats * latest, _KEPT, 0
         self.transitions.add(explored, kept)
-        self.behaviour = kept * self.behaviour + sum(visits(seen, self.legal.shape) for seen in watched)
-        return self.fit(self.transitions.counts(self.settings.anticipation), round)
+        return self.fit(self.transitions.counts(repeats), round)
 
     @abstractmethod
     def fit(self, seen: Counts, round: Round) -> dict[str, float]:
@@ -91,8 +103,10 @@ class CountedFictitiousPlay(Learner):
 
     def state(self) -> dict[str, Array]:
         tables = {"behaviour": self.behaviour, "values": self.values}
+        tables |= {"anticipated": self.anticipated} if self.game.players > 2 else {}
         return tables | nest(transitions=self.transitions.state())
 
     def restore(self, state: dict[str, Array]) -> None:
         self.behaviour, self.values = state["behaviour"].copy(), state["values"].copy()
+        self.anticipated = state.get("anticipated", self.anticipated).copy()
         self.transitions.restore(part(state, "transitions"))

@@ -43,6 +43,7 @@ class NfspSettings(CountSettings, ShardSettings):
 
 class NeuralFictitiousSelfPlay(Learner):
     Settings = NfspSettings
+    multiplayer = True
     update_only = "response.adam.", "average.adam.", "target.", "replay.", "reservoir."
 
     def __init__(self, game: Game, settings: NfspSettings, rng: np.random.Generator) -> None:

@@ -4,7 +4,7 @@ In each game, each seat plays the ε-greedy response with probability η, and ot
 decision enters the replay buffer, from which DQN learns the response. The response's decisions also
 enter the reservoir, which the average imitates. It departs from the paper in these ways:
 
-- One pair of networks and memories serves both seats.
+- One pair of networks and memories serves all seats.
 - The networks learn by Adam, after each round of games.
 """
 
@@ -17,6 +17,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from actors.networks.policy import NetworkPolicy
 from actors.networks.weights import read_weights, write_weights
+from actors.players.group import group_of
 from actors.players.player import Noisy
 from actors.rollouts.both_seats import RecordBothSeats
 from actors.rollouts.jobs import Batch, Request
@@ -65,7 +66,7 @@ class BufferedNfsp(Learner):
 
     @classmethod
     def refusal(cls, game: Game, settings: BufferSettings) -> str | None:
-        if game.players != 2:
+        if game.players == 1:
             return f"fictitious play needs two players, and {game.name} has one"
         return unobservable(game)
 
@@ -74,21 +75,23 @@ class BufferedNfsp(Learner):
             self.networks.response.policy(greedy=True), self.settings.exploration.at(round.played)
         )
         average, eta = self.policy(), self.settings.anticipation
-        pairs = [(response, response), (response, average), (average, average)]
-        games = round.rng.multinomial(round.games, [eta**2, 2 * eta * (1 - eta), (1 - eta) ** 2])
+        size, requests = self.game.players, []
+        responding = range(size, -1, -1)  # seats in a game
+        shares = [math.comb(size, n) * eta**n * (1 - eta) ** (size - n) for n in responding]
         seats = (0, 1) if round.index % 2 else (1, 0)  # an odd game must not always favour one seat
-        return [
-            Request(player, opponent, int(count), RecordBothSeats(), seats)
-            for (player, opponent), count in zip(pairs, games, strict=True)
-        ]
+        for count, games in zip(responding, round.rng.multinomial(round.games, shares), strict=True):
+            player, *others = [response] * count + [average] * (size - count)
+            table = group_of([others[place] for place in round.rng.permutation(size - 1)])
+            requests.append(Request(player, table, int(games), RecordBothSeats(), seats))
+        return requests
 
     def update(self, batches: list[list[Batch]], round: Round) -> dict[str, float]:
         before = self.replay.seen
-        for request, responding in zip(batches, (True, True, False), strict=True):
+        for request in batches:
             for decisions, own in (batch.record for batch in request):
                 rows = _rows(decisions)
                 self.replay.add(rows)
-                if responding:
+                if request is not batches[-1]:  # in which no seat responds
                     self.reservoir.add(rows[own, :_REWARD], round.rng)
                 if not self.networks.unit and decisions.rewards.any():
                     self.networks.unit = float(np.abs(decisions.rewards[decisions.rewards != 0]).mean())

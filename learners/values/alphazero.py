@@ -5,6 +5,7 @@ It departs from the papers in these ways:
 - Games open with random moves, which are not searched and not learned from.
 - The value target is a λ-return of the later searches' values and the result, which is far less noisy.
 - Where a game says who ends with each cell, the network predicts that too (Wu 2019).
+- Unless the game is scalar, the network has a value for each side, and each mover maximises its own.
 - The optimiser is Muon, and actors and members get a moving average of the weights.
 """
 
@@ -17,12 +18,13 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from actors.alphazero.players import VALUE_SCALE, PolicyValue, too_costly, unsearchable
 from actors.alphazero.self_play import OpeningBook, RecordSearches, SearchTargets, SelfPlayPlayer
+from actors.alphazero.value_head import value_count
 from actors.networks.architecture import Architecture
 from actors.networks.weights import read_weights, write_weights
 from actors.players.frozen import Storable
 from actors.rollouts.jobs import Batch, Request
 from actors.settings import added
-from games.game import Array, Game
+from games.game import Array, Game, two_player_zero_sum
 from learners.common.buffers import ReplayBuffer
 from learners.common.losses import cross_entropy
 from learners.common.network import Device, Network
@@ -59,18 +61,19 @@ class AlphaZeroSettings(ShardSettings):
 
     def owned_cells(self, game: Game) -> int:
         """How many cells the network predicts the owner of."""
-        board = game.spec.board
-        return board[1] * board[2] if board and game.spec.ownership and self.ownership_weight else 0
+        board, owned = game.spec.board, game.spec.ownership and game.scalar  # an owner is 1 or -1
+        return board[1] * board[2] if board and owned and self.ownership_weight else 0
 
     def architecture(self, game: Game) -> Architecture:
-        """Its outputs are the actions' logits, the owners of the cells and the value."""
-        return self.network.architecture(game, game.actions + self.owned_cells(game) + 1)
+        """Its outputs are the actions' logits, the owners of the cells and the values."""
+        return self.network.architecture(game, game.actions + self.owned_cells(game) + value_count(game))
 
 
 class AlphaZero(Learner):
     Settings = AlphaZeroSettings
     settings: AlphaZeroSettings
     measured = "the network's best move, without search"
+    multiplayer = True
     update_only = "network.", "window."
 
     def __init__(self, game: Game, settings: AlphaZeroSettings, rng: np.random.Generator) -> None:
@@ -81,11 +84,12 @@ class AlphaZero(Learner):
         )
         self.average = deepcopy(self.network.module)
         self.unit = 0.0  # the largest payoff so far
-        # A row of the window is an observation, the legal moves, the search's policy, the value, the cells
+        # A row of the window is an observation, the legal moves, the search's policy, the values, the cells
         # that the mover ended with, and the opponent's. The last two take a bit for each cell.
         observed, actions = game.symmetries()
         cells = observed[:, : self._cells] % max(self._cells, 1)
-        parts = [observed, actions, actions, np.zeros((len(actions), 1), int), cells, cells]
+        values = np.tile(np.arange(value_count(game)), (len(actions), 1))
+        parts = [observed, actions, actions, values, cells, cells]
         self._ends = np.cumsum([each.shape[1] for each in parts[:-1]]).tolist()
         self._symmetries = np.hstack(
             [start + each for start, each in zip([0, *self._ends], parts, strict=True)]
@@ -97,18 +101,18 @@ class AlphaZero(Learner):
     @classmethod
     def refusal(cls, game: Game, settings: AlphaZeroSettings) -> str | None:
         reason = unsearchable(game) or unobservable(game)
+        if not reason and settings.quiet_opening and not game.scalar:
+            return f"quiet_opening needs {two_player_zero_sum(game)}; leave it out"
         return reason or too_costly(game, settings.architecture(game).multiplications, settings.simulations)
 
     @classmethod
     def footprint(cls, game: Game, settings: AlphaZeroSettings) -> Footprint:
-        batch, policy = (
-            settings.network.batch_bytes(game, settings.batch_size, settings.device),
-            4 * game.actions,
-        )
+        batch = settings.network.batch_bytes(game, settings.batch_size, settings.device)
+        targets = 4 * (game.actions + value_count(game) - 1)  # beyond the one value that any row has
         return Footprint(
             settings.network.training_bytes(game) | {"batch_size": batch},
-            {"window": (settings.window, buffer_row_bytes(game) + policy)},
-            policy,
+            {"window": (settings.window, buffer_row_bytes(game) + targets)},
+            targets,
         )
 
     @classmethod
@@ -167,7 +171,8 @@ class AlphaZero(Learner):
         if len(found.states):
             columns = self.game.observe(found.states), self.game.legal(found.states), found.policies
             owned = () if found.owners is None else (found.owners.clip(0), (-found.owners).clip(0))
-            self.window.add(np.hstack([*columns, found.values[:, None], *owned], dtype=np.float32))
+            values = found.values.reshape(len(found.states), -1)
+            self.window.add(np.hstack([*columns, values, *owned], dtype=np.float32))
 
     def _draw(self, rng: np.random.Generator) -> Array:
         """A batch of rows, each under one of the board's symmetries."""
@@ -183,10 +188,10 @@ class AlphaZero(Learner):
         observations, legal, policies, values, own, other = self.network.tensor(rows).tensor_split(
             self._ends, 1
         )
-        outputs = self.network(observations)
+        outputs, wanted = self.network(observations), values / (self.unit or 1.0)
         losses = {
             "policy_loss": cross_entropy(outputs[:, :actions], policies, legal > 0) / len(rows),
-            "value_loss": (outputs[:, -1:].tanh() - values / (self.unit or 1.0)).square().mean(),
+            "value_loss": (outputs[:, -value_count(self.game) :].tanh() - wanted).square().mean(),
         }
         loss = losses["policy_loss"] + settings.value_weight * losses["value_loss"]
         if self._cells:

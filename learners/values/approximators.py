@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 from actors.networks.weights import write_weights
 from actors.players.frozen import Storable
 from actors.search.afterstate_players import AfterstatePlayer
-from actors.search.players import imperfect_information
+from actors.search.players import cannot_copy, imperfect_information
 from actors.values import ntuples
 from actors.values.functions import NetworkValues, TableValues, ValueFunction
 from actors.values.ntuples import NTuples
@@ -67,6 +67,8 @@ class FunctionSettings(ValueSettings, ShardSettings):
         return self.network.training_bytes(game) if self.kind(game) == "network" else {}
 
     def refusal(self, game: Game) -> str | None:
+        if reason := cannot_copy(game):
+            return f"{reason}; use q_learning or ppo"
         if secret := imperfect_information(game):
             return f"looking at the position after a move would reveal its {secret}; use q_learning or nfsp"
         if self.shards > 1 and self.kind(game) != "network":
@@ -222,7 +224,7 @@ class _Tuples(_Linear):
 
 def _pays_at_most_one(game: Game) -> bool:
     """Whether it is only won, drawn or lost, for a stake within the range of tanh."""
-    if game.players == 1 or game.graded:
+    if game.players == 1 or game.graded or game.spec.intermediate_rewards:
         return False
     rules = source_of(game)
     return bool(np.abs(rules.playouts(rules.start(16), np.random.default_rng(0))).max() <= 1)

@@ -1,4 +1,4 @@
-"""Tabular Q-learning (Watkins 1989), with the opponent as part of the environment.
+"""Tabular Q-learning (Watkins 1989), with the other seats as part of the environment.
 
 It departs from the textbook in replaying each game backwards, so that a result reaches the first
 move in one pass.
@@ -34,6 +34,7 @@ class QLearning(Learner):
     Settings = QSettings
     settings: QSettings
     measured = "the greedy policy"
+    multiplayer = True
 
     def __init__(self, game: Game, settings: QSettings, rng: np.random.Generator) -> None:
         super().__init__(game, settings, rng)

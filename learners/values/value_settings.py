@@ -26,4 +26,6 @@ class ValueSettings(Settings):
         """Why these settings do not suit the game, for `Learner.refusal`."""
         if game.players == 1 and self.seats == "second":
             return "it has one player, so no second seat; leave seats out"
+        if game.side_count == 1 and self.seats == "second":
+            return "it has one team, so no second side; leave seats out"
         return self.rewards.refusal(game)

@@ -7,6 +7,7 @@ from actors import GameEnv
 from actors.gymnasium_env import PATIENCE
 from actors.players.player import Choice, Player
 from games import UserError, load_game
+from tests.support import table_games
 
 
 def episode(env, seed):
@@ -94,3 +95,16 @@ def test_any_player_can_be_the_opponent():
 def test_a_seat_that_the_game_lacks():
     with pytest.raises(UserError, match="seat must be"):
         GameEnv("tic_tac_toe", seat=2)
+
+
+class First(Player):
+    def act(self, game, states, rng):
+        return Choice(np.zeros(len(states), np.int64), np.ones(len(states)))
+
+
+def test_at_a_table_rewards_are_the_seats_own_as_they_are_paid():
+    env = GameEnv(f"{table_games.__file__}:Unique:players=4", First(), seat=2)
+    env.reset(seed=0)
+    assert [env.step(np.int64(action))[1:3] for action in (2, 1)] == [(3, False), (2, True)]
+    env = GameEnv(env.game)
+    assert {env.reset(seed=seed)[1]["seat"] for seed in range(30)} == {0, 1, 2, 3}

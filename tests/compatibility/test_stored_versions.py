@@ -112,6 +112,25 @@ def test_a_partly_measured_run_of_a_factored_game_keeps_its_figures_and_trains_o
     assert members(run)["main-4"].exploitability < members(run)["main-2"].exploitability
 
 
+def test_a_run_of_three_players_keeps_its_figures_and_trains_on(cli, tmp_path):
+    run = shutil.copytree(STORED / "format-2/tables", tmp_path / "run")
+    assert Run(run).manifest().teams == [[0], [1], [2]]
+    for name, member in members(run).items():
+        assert cli("evaluate", f"{run}@{name}", "--json").json["nash_conv"] == pytest.approx(member.nash_conv)
+    ended = cli("train", run, "generations=4")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    for agent in ("main", "regrets"):
+        assert members(run)[f"{agent}-4"].nash_conv < members(run)[f"{agent}-2"].nash_conv
+
+
+def test_a_run_of_partners_in_an_environment_keeps_its_teams_and_trains_on(cli, tmp_path):
+    run = shutil.copytree(STORED / "format-2/teams", tmp_path / "run")
+    assert Run(run).manifest().teams == [[0, 1]] and "PettingZoo" in Run(run).manifest().inexact
+    ended = cli("train", run, "generations=3")
+    assert ended.status == 0 and "replaying" not in ended.err, ended.err
+    assert [member.has_partners for member in members(run).values()] == [True] * 3
+
+
 @pytest.mark.parametrize("file", MEMBERS, ids=lambda file: f"{file.parts[-3]}-{file.stem}")
 def test_a_member_plays_as_it_did(file):
     player, expected = load_player(file), json.loads(file.with_suffix(".json").read_text())

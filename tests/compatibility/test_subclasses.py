@@ -80,3 +80,32 @@ def test_a_learners_own_methods_players_and_network_are_called(cli):
 )
 def test_a_learners_refusals_are_heard(cli, settings, reason):
     assert reason in " ".join(cli("check", *settings.split(), f"learner={IMITATOR}").error.split())
+
+
+VARIANTS = """
+from dataclasses import replace
+from games.builtin.poker import KuhnPoker, LeducPoker
+
+class Staked(KuhnPoker):
+    def __init__(self, stake=2):
+        self.stake = stake
+
+    def payoffs(self, state):
+        return [self.stake * won for won in super().payoffs(state)]
+
+class Short(LeducPoker):
+    spec = replace(LeducPoker.spec, max_moves=6)
+"""
+
+
+def test_a_variant_of_poker_keeps_its_own_constructor_and_spec(tmp_path):
+    (file := tmp_path / "variants.py").write_text(VARIANTS)
+    assert load_game(f"{file}:Staked").payoffs.tolist() == [-4, -2, 2, 4]
+    short = load_game(f"{file}:Short")
+    assert short.spec.max_moves == 6 and short.move_names(short.start(1), np.array([5])) == ["Kh"]
+
+
+def test_a_batched_game_may_have_sides_of_its_own():
+    game = load_game(NIM, 0)
+    game.sides = 6  # as dice have
+    assert game.side_count == 2

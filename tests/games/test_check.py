@@ -48,7 +48,6 @@ FINDINGS = [
     ("MutatingObserve", "mutated state: observe()", (0,)),
     ("MutatingTurn", "mutated state: turn()", (0, 2)),
     ("PeekingLegal", "different legal moves", (1, 0)),
-    ("Forgetful", "forgotten history", (0, 1, 0)),
     ("Leaking", "leaking observation", (1, 0)),
     ("ClaimsNothingHidden", "hidden information", (1, 0)),
     ("RandomPlay", "non-deterministic rules: play()", None),
@@ -96,9 +95,6 @@ def test_the_moves_reproduce_what_is_reported():
         other = state_after(rules, other_line(problem))
         assert rules.information(state, 1) == rules.information(other, 1)
         assert getattr(rules, method)(state, 1) != getattr(rules, method)(other, 1)
-    rules, state, problem = finding("Forgetful")
-    assert rules.information(state, 0) == rules.information(state_after(rules, other_line(problem)), 0)
-    assert other_line(problem)[1] != problem.moves[1]
     rules, state, problem = finding("Circling")
     assert state in [state_after(rules, problem.moves[:n]) for n in range(len(problem.moves))]
 
@@ -106,8 +102,28 @@ def test_the_moves_reproduce_what_is_reported():
 def test_it_keeps_going_and_reports_one_of_each_kind():
     report = check_game(named("Everything"))
     assert report.exhaustive
-    kinds = ["forgotten history", "mutated state", "no legal", "not zero-sum", "the rules"]
+    kinds = ["mutated state", "no legal", "not zero-sum", "the rules"]
     assert sorted(map(kind, report.problems)) == kinds
+    assert list(map(kind, report.warnings)) == ["forgotten history"]
+
+
+@pytest.mark.parametrize("surveyed", [2000, 1], ids=["by the audit", "past the opening"])
+def test_forgotten_history_is_a_warning_with_its_shortest_example(cli, monkeypatch, surveyed):
+    monkeypatch.setattr("games.check._SURVEY", surveyed)
+    monkeypatch.setattr("games.check._SAMPLED_MOVES", surveyed // 2)
+    report, rules = check_game(named("Forgetful")), load_rules(named("Forgetful")).rules
+    [warning] = report.warnings
+    assert (report.problems, warning.moves, report.nodes, report.perfect_payoff) == (
+        [],
+        (0, 1, 0),
+        None,
+        None,
+    )
+    here, there = (state_after(rules, moves) for moves in (warning.moves, other_line(warning)))
+    assert rules.information(here, 0) == rules.information(there, 0) and here[1] != there[1]
+    ended = cli("check", named("Forgetful"))
+    assert ended.status == 0 and "exact figures withheld, because it lacks perfect recall" in ended.out
+    assert "Warning: forgotten history" in ended.out and "Moves: 0,1,0" in ended.out
 
 
 @pytest.mark.parametrize(("bug", "words"), [("mutation", "mutated state"), ("luck", "non-deterministic")])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from games import CHANCE, TERMINAL, load_game
+from games import CHANCE, TERMINAL, UserError, load_game
 from games.builtin import CATALOGUE
 from games.compilation.compiled import Compiled
 from games.loading import restore_game
@@ -22,6 +22,8 @@ LARGE = [
     "goofspiel:cards=8",
     "phantom_tic_tac_toe",
     "dark_hex:abrupt=true",
+    f"{ROOT}/tests/support/table_games.py:Forgetful",
+    "leduc_poker:players=3",
     "openspiel:phantom_ttt",
     "openspiel:phantom_go(board_size=3)",
 ]
@@ -48,6 +50,15 @@ SMALL = [
     "hex:size=3",
     "dark_hex:rows=3,columns=2",
     f"{ROOT}/tests/support/fast_games.py:Kuhn",
+    "kuhn_poker:players=3",
+    "goofspiel:players=3,cards=3",
+    "liars_dice:players=3,sides=2",
+    *(
+        f"{ROOT}/tests/support/table_games.py:{name}"
+        for name in ("Unique", "Signals", "Dilemma", "Cooperation")
+    ),
+    f"{ROOT}/tests/support/fast_table_games.py:Unique",
+    "openspiel:kuhn_poker(players=3)",
     f"matrix:file={ROOT}/examples/biased_rock_paper_scissors.csv",
     f"{ROOT}/examples/dots_and_boxes.py:DotsAndBoxes",
     f"{ROOT}/examples/minefield.py:Minefield",
@@ -109,13 +120,29 @@ def test_random_games_keep_the_interface(game):
             assert game.stochastic and (chances > 0).all()
             np.testing.assert_allclose(np.bincount(rows, chances), 1)
         after = game.step(states, moves)
-        assert np.isfinite(game.payoff(after)).all()
+        assert (
+            game.returns(after).shape == (len(after), game.players) and np.isfinite(game.returns(after)).all()
+        )
         assert all(game.render(after[:2]))
         np.testing.assert_array_equal(game.state_hashes(states), before)
         np.testing.assert_array_equal(
             game.state_hashes(game.step(states[:1], moves[:1])), game.state_hashes(after[:1])
         )
     assert known
+
+
+def test_every_way_of_asking_for_a_payoff_agrees(game):
+    finals = game.play_out(game.start(4), np.random.default_rng(0))
+    returns = game.returns(finals)
+    assert (game.turn(finals) == TERMINAL).all()
+    for team in game.teams:
+        for seat in team:
+            np.testing.assert_array_equal(game.payoff_of(finals, seat), returns[:, team[0]])
+    if game.scalar:
+        np.testing.assert_array_equal(np.outer(game.payoff(finals), [1, -1][: game.players]), returns)
+    else:
+        with pytest.raises(UserError, match="needs"):
+            game.payoff(finals)
 
 
 def test_states_survive_pickling(game):
@@ -126,15 +153,18 @@ def test_states_survive_pickling(game):
         np.testing.assert_array_equal(game.keys(travelled[deciding]), game.keys(states[deciding]))
 
 
-def test_the_second_player_of_a_simultaneous_move_cannot_see_the_first(game):
+def test_no_seat_of_a_simultaneous_move_can_see_those_before_it(game):
     met = False
     for states, _ in plies(game, 4):
         for row in np.flatnonzero(game.joint(states)):
-            rows, moves, _ = game.moves(states[row : row + 1])
-            halves, met = game.step(states[rows + row], moves), True
-            assert (game.turn(halves) == 1).all()
-            for view in (game.keys, game.names, game.legal, game.observe):
-                assert len(np.unique(view(halves), axis=0)) == 1
+            parts, met = states[row : row + 1], True
+            for seat in range(1, game.players):
+                rows, moves, _ = game.moves(parts)
+                parts = game.step(parts[rows], moves)
+                assert (game.turn(parts) == seat).all() and not game.joint(parts).any()
+                assert len(np.unique(game.state_hashes(parts))) == len(parts)
+                for view in (game.keys, game.names, game.legal, game.observe):
+                    assert len(np.unique(view(parts), axis=0)) == 1
     assert met == game.simultaneous
 
 
@@ -144,7 +174,7 @@ def test_compiling_changes_nothing(name):
     assert isinstance(compiled, Compiled) and not isinstance(stepped, Compiled)
     assert compiled.identity.fingerprint == stepped.identity.fingerprint
     assert restore_game(stepped.identity) is compiled
-    for trait in ("hidden", "markov", "simultaneous", "stochastic", "graded"):
+    for trait in ("hidden", "markov", "simultaneous", "stochastic", "graded", "scalar", "teams"):
         assert getattr(compiled, trait) == getattr(stepped, trait), trait
     nodes = compiled.start(24)
     for states, moves in plies(stepped):
@@ -157,4 +187,4 @@ def test_compiling_changes_nothing(name):
                 getattr(compiled, view)(nodes[deciding]), getattr(stepped, view)(states[deciding])
             )
         nodes = compiled.step(nodes, moves)
-        np.testing.assert_array_equal(compiled.payoff(nodes), stepped.payoff(stepped.step(states, moves)))
+        np.testing.assert_array_equal(compiled.returns(nodes), stepped.returns(stepped.step(states, moves)))

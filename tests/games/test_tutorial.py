@@ -4,12 +4,15 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from games import load_game
 from games.exact.equilibrium import equilibrium
+from games.exact.outcomes import expected_returns
 
 DOCS = Path(__file__).parent.parent.parent / "docs"
 
@@ -51,3 +54,12 @@ def test_the_gymnasium_example_plays_a_game():
 def test_the_fast_rules_tutorial_quotes_its_example():
     quoted = blocks("fast-rules.md", "python")
     assert quoted and all(block in (DOCS.parent / "examples/othello.py").read_text() for block in quoted)
+
+
+def test_the_four_player_game_pays_what_counting_gives(tmp_path):
+    [source] = re.findall(r"    class Unique:\n(?:\n|    .*\n)+", (DOCS / "your-game.md").read_text())
+    (tmp_path / "unique.py").write_text(
+        f"from games import SIMULTANEOUS, TERMINAL\n{textwrap.dedent(source)}"
+    )
+    game = load_game(f"{tmp_path}/unique.py:Unique")
+    assert expected_returns(game, np.full((4, 3), 1 / 3)) == pytest.approx([2 * (2 / 3) ** 3] * 4)

@@ -16,6 +16,7 @@ import numpy as np
 from actors.opponents.gtp.command import PREFIX, parse_command
 from actors.opponents.gtp.protocol import CommandRefused, Connection, EngineError, connect
 from actors.players.transcripts import Line, Session, TranscriptPlayer
+from actors.search.players import needs_scalar
 from games.errors import UserError
 from games.game import Game, States
 from games.plugins import trust
@@ -59,6 +60,8 @@ class GtpEngine(TranscriptPlayer):
 def load_engine(text: str, game: Game) -> GtpEngine:
     """Nothing is run until it plays."""
     command = parse_command(text)
+    if reason := needs_scalar(game):
+        raise UserError(f"a GTP engine cannot play {game.name}: {reason}")
     if game.players != 2 or game.hidden or game.simultaneous or game.stochastic:
         raise UserError(
             f"a GTP engine cannot play {game.name}: it needs two players who take turns, with no chance "

@@ -42,6 +42,8 @@ def list_(
         print_table(
             [[title.title(), ""], *([f"  {name}", summary] for name, summary in found.items())], left=(0, 1)
         )
+        if title is Kind.GAMES:
+            print("Other games are named openspiel:GAME, pettingzoo:ENVIRONMENT or FILE.py:Class.")
     return None
 
 

@@ -43,7 +43,7 @@ def imitate(
             "--records plays no games, so it does not go with --games, --opening-moves or --address"
         )
     if player and not records:
-        raise UserError("--player picks whose moves to learn from --records; a --teacher plays both seats")
+        raise UserError("--player picks whose moves to learn from --records; a --teacher plays every seat")
     if not out.lower().endswith(".safetensors"):
         raise UserError(f"--out names a member's file, which ends in .safetensors, and {out!r} does not")
     if not 0 < learning_rate <= 1:

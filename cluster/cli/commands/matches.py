@@ -31,10 +31,21 @@ def _sprt_option(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Sequential test")
 
 
+def _table_option(help: str) -> Any:
+    return typer.Option(metavar="PLAYER", help=help, rich_help_panel="Three or more players")
+
+
 def evaluate(
     player: PlayerArgument,
     against: Annotated[
-        list[str] | None, typer.Option(metavar="PLAYER", help="Repeatable. Default: minimax.")
+        list[str] | None, typer.Option(metavar="PLAYER", help="Repeatable. Default: minimax or a substitute.")
+    ] = None,
+    table: Annotated[
+        list[str] | None, _table_option("Repeat it to seat different opponents at one table, in order.")
+    ] = None,
+    partner: Annotated[
+        list[str] | None,
+        _table_option("Repeat it for each other seat of the player's team. Default: the player."),
     ] = None,
     game: GameOption = None,
     games: Games = None,
@@ -63,17 +74,21 @@ def evaluate(
     node_budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Measure a player in both seats, against minimax unless told otherwise."""
+    """Measure a player in every seat, by default against minimax or a substitute."""
     from cluster.cli.handlers.positions import score_file
     from cluster.cli.output import match_reports
     from cluster.evaluation import Workers, play_evaluation, play_sprt, sampling_for
+    from league.evaluation.seating import seat_players
     from league.players import load_players
     from league.rating.sprt import Sprt
 
-    if positions and (against or games or opening_moves is not None or save_games is not None or sprt):
+    table, partner = table or [], partner or []
+    if positions and (
+        against or table or partner or games or opening_moves is not None or save_games is not None or sprt
+    ):
         raise UserError(
             "--positions plays no games, so it does not go with --against, --games, --opening-moves, "
-            "--save-games or --sprt"
+            "--table, --partner, --save-games or --sprt"
         )
     given = _given(elo0=elo0, elo1=elo1, alpha=alpha, beta=beta, max_games=max_games)
     if given and not sprt:
@@ -84,8 +99,9 @@ def evaluate(
             "and --elo0 and --elo1 in place of --fail-below"
         )
     test = Sprt(**given) if sprt else None
-    lineup = load_players([player, *(against or [])], game, node_budget)
-    if fail_below is not None and (lineup.game.players == 2 or positions) and not 0 <= fail_below <= 1:
+    lineup = load_players([player, *partner, *table, *(against or [])], game, node_budget)
+    lineup = seat_players(lineup, len(partner), len(table))
+    if fail_below is not None and (lineup.game.side_count > 1 or positions) and not 0 <= fail_below <= 1:
         raise UserError(f"--fail-below takes a score from 0 to 1, such as 0.45, not {fail_below:g}")
     sampling = sampling_for(lineup.game, games, opening_moves, seed)
     workers = Workers(actors, address, progress)
@@ -101,7 +117,7 @@ def evaluate(
         match_reports.print_evaluation(document, lineup.game)
     if test:
         raise typer.Exit(_SPRT_STATUS[document["sprt"]["decision"]])
-    contested = lineup.game.players == 2 and not positions
+    contested = lineup.game.side_count > 1 and not positions
     lowest = min(result["score"] for result in (document["opponents"] if contested else [document]))
     if fail_below is not None and lowest < fail_below - 1e-12:
         errors.print(f"the score {lowest:.6g} is below {fail_below:g}")

@@ -45,16 +45,24 @@ def analyze(
 class Seat(StrEnum):
     FIRST = "first"
     SECOND = "second"
+    THIRD = "third"
+    FOURTH = "fourth"
+    FIFTH = "fifth"
+    SIXTH = "sixth"
+    SEVENTH = "seventh"
+    EIGHTH = "eighth"
 
 
 def play(
     player: PlayerArgument,
     game: GameOption = None,
-    seat: Annotated[Seat, typer.Option(help="Yours.")] = Seat.FIRST,
+    seat: Annotated[
+        Seat, typer.Option("--seat", metavar="SEAT", help="Yours: first, second, and so on to eighth.")
+    ] = Seat.FIRST,
     seed: Annotated[int | None, typer.Option(min=0, help="Default: a new game each time.")] = None,
     node_budget: BudgetOption = None,
 ) -> None:
-    """Play one game against a player, at the terminal."""
+    """Play one game at the terminal. The player takes every seat but yours."""
     from cluster.cli.handlers.play import run_play
 
     run_play(player, game, seat, seed, node_budget)

@@ -46,7 +46,7 @@ def compare(
     metric: Annotated[
         str | None,
         typer.Option(
-            help="Default: exploitability where it is exact, else score or elo. "
+            help="Default: the first of score, nash_conv, exploitability and elo that every run has. "
             "The Nash mixture's is exploitability/nash."
         ),
     ] = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import yaml
 
@@ -11,9 +12,9 @@ from configs.plan import is_run
 from configs.sizing import plan_run
 from games.builtin import CATALOGUE
 from games.check import Report, check_game
-from games.errors import UserError, format_moves, unknown
+from games.errors import RulesError, UserError, format_moves, unknown
 from games.loading import load_rules
-from league.reporting.formatting import percent
+from league.reporting.formatting import NO_GUARANTEE, percent, seats_text
 
 
 def run_check(target: str, overrides: list[str] | None, node_budget: int | None, json: bool) -> None:
@@ -46,17 +47,28 @@ def _check_configuration(source: str | None, overrides: list[str], json: bool) -
 def _check_game(name: str, node_budget: int | None, json: bool) -> None:
     report = check_game(name, node_budget)
     if json:
-        problems = [{"problem": found.problem, "moves": list(found.moves)} for found in report.problems]
-        print_json({**vars(report), "problems": problems})
-    elif report.problems:
-        for found in report.problems:
-            print(f"- {found.problem}\n  Moves: {format_moves(found.moves)}{_by_name(name, found.moves)}\n")
+        print_json(
+            {**vars(report), "problems": _as_json(report.problems), "warnings": _as_json(report.warnings)}
+        )
     else:
-        _print_report(report)
+        for found in report.problems:
+            print(f"- {found.problem}\n  {_moves(name, found.moves)}\n")
+        if not report.problems:
+            _print_report(report)
+        for found in report.warnings:
+            print(f"Warning: {found.problem}" + (f"\n  {_moves(name, found.moves)}" if found.moves else ""))
     if report.problems:
         raise UserError(
             f"{report.name} has {len(report.problems)} kind{'s' * (len(report.problems) > 1)} of bug"
         )
+
+
+def _as_json(findings: list[RulesError]) -> list[dict[str, Any]]:
+    return [{"problem": found.problem, "moves": list(found.moves)} for found in findings]
+
+
+def _moves(game: str, moves: Sequence[int]) -> str:
+    return f"Moves: {format_moves(moves)}{_by_name(game, moves)}"
 
 
 def _by_name(game: str, moves: Sequence[int]) -> str:
@@ -68,6 +80,8 @@ def _by_name(game: str, moves: Sequence[int]) -> str:
 
 
 def _coverage(report: Report) -> str:
+    if report.unexamined:
+        return f"Random games ran without an error. Nothing else was checked, because {report.unexamined}."
     if report.exhaustive:
         return "No bugs in any position."
     if not report.examined_positions:
@@ -85,15 +99,39 @@ def _print_report(report: Report) -> None:
     for claim in report.unverified:
         print(f"Not tested: {claim}.")
     print(f"Speed: {report.games_per_second:,.0f} random games/s on one core")
-    margin = "" if report.random_margin is None else f" ± {report.random_margin:.2g}"
+    (_print_sides if report.teams else _print_first_seat)(report)
+
+
+def _print_sides(report: Report) -> None:
+    assert report.teams and report.random_payoffs
+    capped = (
+        "" if report.random_capped is None else f" ({percent(report.random_capped)} reach the move limit)"
+    )
+    print(f"Mean payoffs in {_sample(report)}{capped}:")
+    for team in report.teams:
+        margin = _margin(report.random_margins[team[0]] if report.random_margins else None)
+        side = f"{seats_text(team)} {'seats, a team' if len(team) > 1 else 'seat'}"
+        print(f"  {side}: {report.random_payoffs[team[0]]:+.4g}{margin}")
+    if report.random_nash_conv is not None:
+        print(f"NashConv of random play: {report.random_nash_conv:.6g}. {NO_GUARANTEE}")
+
+
+def _margin(margin: float | None) -> str:
+    return "" if margin is None else f" ± {float(f'{margin:.2g}'):g}"
+
+
+def _sample(report: Report) -> str:
+    return f"{report.random_games:,} random games" if report.random_games else "random play"
+
+
+def _print_first_seat(report: Report) -> None:
+    margin = _margin(report.random_margin)
     shares = zip(("wins", "draws", "loses"), report.random_outcomes or (), strict=False)
     outcomes = ", ".join(f"{verb} {percent(share)}" for verb, share in shares)
     if report.random_capped is not None:
         outcomes += "; " * bool(outcomes) + f"{percent(report.random_capped)} reach the move limit"
-    sample = f"{report.random_games:,} random games" if report.random_games else "random play"
-    print(
-        f"{_payoff(report, report.random_payoff or 0, margin)} in {sample}" + (outcomes and f" ({outcomes})")
-    )
+    payoff = _payoff(report, report.random_payoff or 0, margin)
+    print(f"{payoff} in {_sample(report)}" + (outcomes and f" ({outcomes})"))
     if report.perfect_payoff is not None:
         print(f"{_payoff(report, report.perfect_payoff)} in perfect play")
 

@@ -16,7 +16,7 @@ def print_levels(run: str, count: int, json: bool, simulations: int | None = Non
     document = _document(ladder, opened.location, count)
     if json:
         return print_json(document)
-    return _print(document, alone=ladder.game.players == 1)
+    return _print(document, ladder.game.side_count)
 
 
 def _document(ladder: Ladder, location: str, asked: int) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def _document(ladder: Ladder, location: str, asked: int) -> dict[str, Any]:
                 "score": match.score,
                 "score_low": match.score_interval and match.score_interval[0],
                 "score_high": match.score_interval and match.score_interval[1],
-                "games": match.sample and len(match.sample.payoffs),
+                "games": match.games or None,
             }
             for number, (level, match, seconds) in enumerate(rows, 1)
         ],
@@ -50,7 +50,8 @@ def _milliseconds(seconds: float) -> str:
     return f"{float(f'{1000 * seconds:.2g}'):,g} ms"
 
 
-def _print(document: dict[str, Any], alone: bool) -> None:
+def _print(document: dict[str, Any], sides: int) -> None:
+    alone = sides == 1
     levels, shown = document["levels"][::-1], figure if alone else percent
     columns = {
         "Level": [str(level["level"]) for level in levels],
@@ -68,6 +69,8 @@ def _print(document: dict[str, Any], alone: bool) -> None:
     print()
     if not alone:
         print("A score is against the level below; that of level 1 is against random play.")
+    if sides > 2:
+        print("In half of a pair's games each sits alone at a table of the other.")
     if document["exact"]:
         print("The scores are exact.")
     elif len(levels) > 1:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cluster.cli.output.terminal import SEATS, print_json, print_table, progress
+from cluster.cli.output.terminal import print_json, print_table, progress
 from games.errors import UserError
 from games.game import Game, States
 from games.loading import load_game
@@ -23,7 +23,7 @@ from league.evaluation.decisions import (
 )
 from league.evaluation.positions import read_positions, score_positions
 from league.players import Lineup, load_players
-from league.reporting.formatting import figure, percent, rows_of
+from league.reporting.formatting import SEATS, figure, percent, rows_of
 
 
 def run_solve(game: str, moves: str, position: str | None, node_budget: int | None, json: bool) -> None:

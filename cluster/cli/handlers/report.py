@@ -16,5 +16,5 @@ def write_report(run: Run, path: str) -> None:
         raise UserError(f"{path} belongs to a run; choose another file for --html")
     if not (records := run.generations()):
         raise UserError(f"{run.location} has no members yet, so there is nothing to report")
-    folder.write(name, report(run, records, Standings(records)).encode())
+    folder.write(name, report(run, records, Standings(records, run.manifest())).encode())
     errors.print(f"wrote {path}")

@@ -53,7 +53,7 @@ def run_standings(
 @_without_garbage_collection()
 def _print_table(run: Run, top: int | None, json: bool) -> None:
     if json:
-        standings = Standings(run.generations())
+        standings = Standings(run.generations(), run.manifest())
         document, found = standings_document(standings), verdict(standings)
         print_json({"verdict": found and asdict(found), **document, "members": document["members"][:top]})
     else:

@@ -18,7 +18,7 @@ from league.mlflow.registry import DEFAULT_STORE
 from league.rating.standings import Standings
 from league.reporting.formatting import figure, quoted
 from league.reporting.status import status_document
-from league.reporting.tables import measure_columns
+from league.reporting.tables import NASH_CONV, measure_columns
 from league.storage.records import Generation, Member
 from league.storage.run import Run
 from league.tracking import links, server_of
@@ -117,6 +117,8 @@ def _figures(member: Member) -> Iterator[str]:
         yield f"with {member.simulations} simulations:"
     if member.elo is not None:
         yield f"Elo {member.elo:4.0f}"
+    if member.nash_conv is not None:
+        yield f"{NASH_CONV} {figure(member.nash_conv):<8}"
     if member.exploitability is not None:
         yield f"exploitability {figure(member.exploitability):<8}"
     if member.score is not None:

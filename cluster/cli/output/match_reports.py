@@ -3,9 +3,18 @@
 from textwrap import indent
 from typing import Any
 
-from cluster.cli.output.terminal import SEATS, print_table
+from cluster.cli.output.terminal import print_table
 from games.game import Game
-from league.reporting.formatting import figure, percent, rating, rows_of, signed
+from league.reporting.formatting import (
+    NO_GUARANTEE,
+    SEATS,
+    figure,
+    percent,
+    rating,
+    rows_of,
+    seats_text,
+    signed,
+)
 from league.reporting.tables import cycle_lines
 
 Document = dict[str, Any]
@@ -20,6 +29,8 @@ def print_evaluation(document: Document, game: Game) -> None:
         _print_solo(document)
     else:
         _print_matches(document, game)
+    if document.get("nash_conv") is not None:
+        _print_nash_conv(document)
     if document.get("sprt"):
         _print_sprt(document["sprt"], document["player"], document["opponents"][0]["name"])
 
@@ -29,6 +40,10 @@ def print_arena(document: Document) -> None:
     pairs = document["pairs"]
     names = {"Player": [pair["player"] for pair in pairs], "Opponent": [pair["opponent"] for pair in pairs]}
     print_table(rows_of(names | _result_columns(pairs)), left=(0, 1))
+    if len(document["teams"] or ()) > 2:
+        print(
+            "\nRows show the player alone among the opponent. The score also counts as many games reversed."
+        )
     for pair in pairs:
         _print_resignations(pair, pair["player"], pair["opponent"])
     print()
@@ -49,9 +64,13 @@ def print_arena(document: Document) -> None:
 def _print_matches(document: Document, game: Game) -> None:
     print(f"{document['player']} at {_heading(document)}\n")
     rows = [row for result in document["opponents"] for row in (result, *result["seats"])]
+    sides, every = (
+        {team[0]: seats_text(team) for team in game.teams},
+        "both" if game.side_count == 2 else "all",
+    )
     names = {
         "Opponent": [row.get("name", "") for row in rows],
-        "Seat": [SEATS[row["seat"]] if "seat" in row else "both" for row in rows],
+        "Seat": [sides[row["seat"]] if "seat" in row else every for row in rows],
     }
     print_table(rows_of(names | _result_columns(rows)), left=(0, 1))
     for result in document["opponents"]:
@@ -66,7 +85,7 @@ def _print_matches(document: Document, game: Game) -> None:
             print(f"\nIt lost {len(lost)} distinct games to {result['name']}{more}:")
             for line in sorted(lost, key=lambda line: len(line["moves"]))[:_LOST_GAMES]:
                 print(f"  {SEATS[line['seat']]:<6} seat: {game.format_line(line['moves'])}")
-    if document["exploitability"] is not None:
+    if document["exploitability"] is not None and game.scalar:
         meaning = "what a best response wins from it in a game, seats averaged"
         print(f"\nExploitability: {figure(document['exploitability'])} ({meaning})")
         if line := document["losing_line"]:
@@ -75,6 +94,12 @@ def _print_matches(document: Document, game: Game) -> None:
             print(indent(line["end"], "  "))
         else:
             print("No opponent can exploit it." if document["exploitability"] < 1e-9 else "It loses no game.")
+
+
+def _print_nash_conv(document: Document) -> None:
+    meaning = "what best responses gain at a table of its copies, summed over the seats"
+    print(f"\nNashConv: {figure(document['nash_conv'])} ({meaning})")
+    print(f"Exploitability: {figure(document['exploitability'])} (the mean gain of a seat)\n{NO_GUARANTEE}")
 
 
 def _print_sprt(test: Document, player: str, opponent: str) -> None:

@@ -7,10 +7,12 @@ from typing import Any
 
 from cluster.cli.output.terminal import print_table
 from league.rating.standings import Standings
-from league.reporting.formatting import figure, quoted, rows_of
+from league.reporting.formatting import NO_GUARANTEE, figure, quoted, rows_of
 from league.reporting.lineage import fork_sentence
 from league.reporting.tables import (
     LOWER_BOUND,
+    NASH_CONV,
+    PAYOFF,
     SIMULATIONS,
     TEXT_COLUMNS,
     cycle_lines,
@@ -37,6 +39,7 @@ def print_status(run: str, document: dict[str, Any]) -> None:
     facts = {
         "error": document["error"],
         "game": document["game"],
+        "exact figures": document["inexact"] and f"withheld, because {document['inexact']}",
         "lineage": "\n".join(fork_sentence(fork, fork.location) for fork in forks),
         **{f"{agent}'s members": text for agent, text in document["measured"].items()},
         "speed": history and f"{document['games_per_second']:,.0f} games/s in the last generation",
@@ -47,13 +50,15 @@ def print_status(run: str, document: dict[str, Any]) -> None:
         "MLflow": "\n".join(_mlflow_lines(run, document)),
         "model": document["mlflow_model"],
     }
-    width = max(map(len, facts))
+    width = max(len(name) for name, fact in facts.items() if fact)
     for name, fact in facts.items():
         if fact:
             print(f"  {name:<{width}}  {fact}".replace("\n", "\n" + " " * (width + 4)))
     if history:
         print(f"\nThe last {_HISTORY} generations; --json has all." if len(history) > _HISTORY else "")
-        _print_rows(_history_rows(history[-_HISTORY:], {fork.generation for fork in forks}))
+        rows = _history_rows(history[-_HISTORY:], {fork.generation for fork in forks})
+        _print_rows(rows)
+        _print_sentences([f"{legend([NASH_CONV], scalar=False)} {NO_GUARANTEE}"] * (NASH_CONV in rows[0]))
 
 
 def _mlflow_lines(run: str, document: dict[str, Any]) -> list[str]:
@@ -80,6 +85,7 @@ def _history_rows(history: list[dict[str, Any]], forked: set[int]) -> list[list[
         "Member": [row["member"] for row in members],
         SIMULATIONS: [str(row["simulations"] or "") for row in members],
         "Elo": ["" if row["elo"] is None else str(round(row["elo"])) for row in members],
+        NASH_CONV: [figure(row["nash_conv"]) for row in members],
         "Exploitability": [figure(row["exploitability"]) for row in members],
         "Nash mixture": [figure(row["mixture_exploitability"]) if row else "" for row in firsts],
         LOWER_BOUND: [figure(row["exploitability_lower_bound"]) for row in members],
@@ -89,7 +95,7 @@ def _history_rows(history: list[dict[str, Any]], forked: set[int]) -> list[list[
 
 
 def print_standings(run: Run, top: int | None) -> None:
-    table = Standings(run.generations())
+    table = Standings(run.generations(), run.manifest())
     if (found := verdict(table, quoted(run.location))) is None:
         print(f"{run.location} has no members yet")
         return
@@ -102,10 +108,13 @@ def print_standings(run: Run, top: int | None) -> None:
     if top and len(table.members) > top:
         print(f"{top} of {len(table.members)} members; `selfplay standings {quoted(run.location)}` has all.")
     shared = sum(map(bool, table.nash.values())) > 1
-    explained = [title for title in [SIMULATIONS, *["Nash weight"] * shared] if title in shown[0]]
-    _print_sentences(
-        [*cycle_lines(table.cycles()), *elo_notes(rows), *(legend([title]) for title in explained)]
-    )
+    unusual = [
+        SIMULATIONS,
+        *[NASH_CONV, LOWER_BOUND, "vs random"] * bool(table.teams),
+        *["Nash weight"] * shared,
+    ]
+    meanings = [legend([title], not table.teams) for title in unusual if title in shown[0]]
+    _print_sentences([*cycle_lines(table.cycles()), *elo_notes(rows), *meanings])
 
 
 def _print_sentences(sentences: list[str]) -> None:
@@ -124,8 +133,16 @@ def _narrowed(rows: list[list[str]], width: int) -> list[list[str]]:
     columns = {column[0]: column for column in zip(*rows, strict=True)}
     widths = {title: max(map(len, column)) + 2 for title, column in columns.items()}
     against = [title for title in columns if title.startswith("vs ")]  # the first is minimax
-    widest_first = sorted(against[1:], key=lambda title: -widths[title])
-    for title in ["Nash weight", "Generation", "Nash average", "Role", *widest_first, *against[:1]]:
+    payoffs = [title for title in columns if title.startswith(PAYOFF)]
+    widest_first = sorted(against[1:] + payoffs[1:], key=lambda title: -widths[title])
+    spare = [
+        "Nash weight",
+        "Generation",
+        "Nash average",
+        "Role",
+        *["Exploitability"] * (NASH_CONV in columns),
+    ]
+    for title in [*spare, *widest_first, *payoffs[:1], *against[:1]]:
         if sum(widths[kept] for kept in columns) - 2 > width:
             columns.pop(title, None)
     return [list(row) for row in zip(*columns.values(), strict=True)]

@@ -27,8 +27,6 @@ def reserve_output(context: typer.Context, wanted: bool) -> bool:
     return wanted
 
 
-SEATS = ("first", "second")
-
 # Without markup, so that a user's text stays text.
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -17,6 +17,7 @@ from typing import Any
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
+from actors.players.group import members_of
 from actors.progress import Played, has_listener, report
 from actors.rollouts.jobs import Batch, Computation, Job
 from cluster.distributed.playing.handles import Handles
@@ -116,7 +117,15 @@ class RayPool:
 
     def start(self, jobs: Sequence[Job | Computation]) -> tuple[Submission, list[Task]]:
         submission, of, watched = Submission(), self._handles.of, has_listener()
-        tasks = [Task(job, submission, (of(job.player), of(job.opponent)), watched) for job in jobs]
+        tasks = [
+            Task(
+                job,
+                submission,
+                [[*map(of, members_of(side))] for side in (job.player, job.opponent)],
+                watched,
+            )
+            for job in jobs
+        ]
         with self._changed:
             self._scheduler.submit(submission, tasks)
             self._dispatch()

@@ -41,7 +41,7 @@ class Submission:
 class Task:
     job: Job | Computation
     submission: Submission
-    players: Any = None  # as they are sent
+    players: Any = None  # of each side, as they are sent
     watched: bool = False  # whether its progress is reported
     batch: Batch | None = None
     actor: "Actor | None" = None  # the latest to be sent it

@@ -5,6 +5,7 @@ import pickle
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
+from actors.players.group import group_of
 from actors.players.player import Player
 from actors.progress import listening
 from actors.rollouts.jobs import Batch, Computation, Job
@@ -63,24 +64,25 @@ class Worker:
 
     @supervised()
     def run(
-        self, jobs: list[tuple[type, list[int], dict[str, Any]]], dropped: list[int], *new: Array
+        self, jobs: list[tuple[type, list[list[int]], dict[str, Any]]], dropped: list[int], *new: Array
     ) -> tuple[Reply, list[Any]]:
         """Each job's batch without its record, and the records.
 
-        A job is its class, its players' versions and its other fields. Players that this actor lacks come as
-        bytes, which Ray fetches once for each node.
+        A job is its class, the versions of each side's players and its other fields. Players that this actor
+        lacks come as bytes, which Ray fetches once for each node.
         """
         for old in dropped:
             del self._players[old]
-        needed = dict.fromkeys(wanted for _, versions, _ in jobs for wanted in versions)
+        needed = dict.fromkeys(wanted for _, sides, _ in jobs for side in sides for wanted in side)
         lacking = [wanted for wanted in needed if wanted not in self._players]
         for wanted, base, patch in zip(lacking, new[::2], new[1::2], strict=True):
             self._players[wanted] = pickle.loads(patched(base, patch).data)
-        batches = [
-            self._run(kind(*map(self._players.get, versions), **rest)) for kind, versions, rest in jobs
-        ]
+        batches = [self._run(kind(*map(self._side, sides), **rest)) for kind, sides, rest in jobs]
         summaries = [(each.games, each.moves, each.payoff, each.seconds, each.capped) for each in batches]
         return self._outbox.reply(summaries), [batch.record for batch in batches]
+
+    def _side(self, versions: list[int]) -> Player:
+        return group_of([self._players[version] for version in versions])
 
     def _run(self, job: Job | Computation) -> Batch:
         if isinstance(job, Computation):

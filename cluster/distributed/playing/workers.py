@@ -42,8 +42,12 @@ class RayActor(Actor):
             fields = {
                 name: value for name, value in vars(task.job).items() if name not in ("player", "opponent")
             }
-            jobs.append((type(task.job), [player.version for player in task.players], fields))
-        new, dropped = self.cache.update([player for task in tasks for player in task.players])
+            jobs.append(
+                (type(task.job), [[player.version for player in side] for side in task.players], fields)
+            )
+        new, dropped = self.cache.update(
+            [player for task in tasks for side in task.players for player in side]
+        )
         reply, records = self.handle.run.remote(jobs, dropped, *(part for packed in new for part in packed))
         return reply, records
 

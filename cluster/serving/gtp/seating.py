@@ -35,6 +35,7 @@ class Seating:
                 f"{game.name} cannot be played over GTP, which needs two players who take turns, with no "
                 "chance and nothing hidden"
             )
+        game.require_scalar("GTP")
         if not (game.board_shape and (game.spec.action_names or game.spec.move_name)):
             raise UserError(
                 f"{game.name} cannot be played over GTP: its spec needs a `board`, and `action_names` that "

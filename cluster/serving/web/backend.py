@@ -9,6 +9,7 @@ from actors.alphazero.players import PolicyValue
 from actors.opponents.baselines import seconds_a_game
 from actors.players.history import unmerge_for
 from actors.players.player import Player, Uniform
+from cluster.serving.seats import require_seat
 from cluster.serving.web import views
 from cluster.serving.web.limits import Refusal
 from cluster.serving.web.open_games import OpenGame
@@ -23,6 +24,7 @@ from league.evaluation.review import states_along
 from league.players import Entrant, StoredMember, to_entrant
 from league.rating.elo import ANCHOR
 from league.reporting.annotation import Replay, Telling, annotate
+from league.reporting.formatting import SEATS
 from league.reporting.replays import losses_to
 from league.storage.formats import Damaged
 from league.storage.members import MemberFile
@@ -67,7 +69,7 @@ class Backend:
 
     def start(self, played: OpenGame) -> tuple[OpenGame, View]:
         self._seated(played.opponent)  # which refuses bad options now, and not at its first move
-        return self._advance(replace(played, seat=min(played.seat, self.game.players - 1)))
+        return self._advance(replace(played, seat=self._own_seat(played.seat)))
 
     def view(self, played: OpenGame) -> View:
         return views.view(self.game, played)
@@ -95,24 +97,31 @@ class Backend:
     def review_open(self, champion: str, played: OpenGame) -> Replay:
         if self.game.hidden:
             return views.own_replay(self.game, played)
-        names = (played.opponent, "Your side") if played.seat else ("Your side", played.opponent)
+        table = not self.game.scalar
+        names = [played.opponent + f" ({seat})" * table for seat in SEATS[: self.game.players]]
+        names[played.seat] = "Your seat" if table else "Your side"
         return self._review(
             champion, Telling(views.seen_moves(self.game, played), names, played.seat), "Your game"
         )
 
     def review(self, champion: str, request: ReviewRequest) -> Replay:
         self.game.replay(moves := read_moves(request.moves, self.game))
-        seat = min(request.seat, self.game.players - 1)
-        return self._review(
-            champion, Telling(moves, ("The first player", "The second player"), seat), "A game"
-        )
+        names = tuple(f"The {seat} player" for seat in SEATS[: self.game.players])
+        return self._review(champion, Telling(moves, names, self._own_seat(request.seat)), "A game")
 
     def losses(self, member: str, baseline: str) -> list[Replay]:
-        if self.game.players == 1:
-            raise UserError(f"{self.game.name} has one player, who loses to nobody")
+        if self.game.side_count == 1:
+            who = "one player, who" if self.game.players == 1 else "one team, which"
+            raise UserError(f"{self.game.name} has {who} loses to nobody")
         if self._quick:
             raise Slow
         return losses_to(self.game, *(Entrant(name, self._player(name)) for name in (member, baseline)))
+
+    def _own_seat(self, asked: int) -> int:
+        """Either of the first two means a single player's only seat."""
+        seat = 0 if asked == self.game.players == 1 else asked
+        require_seat(self.game, seat)
+        return seat
 
     def _review(self, champion: str, telling: Telling, title: str) -> Replay:
         if self._quick:

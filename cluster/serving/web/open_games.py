@@ -15,7 +15,7 @@ from cluster.serving.web.limits import Refusal
 
 @dataclass(frozen=True)
 class OpenGame:
-    opponent: str
+    opponent: str  # who plays every other seat
     seat: int  # the person's
     id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
     seed: int = field(default_factory=lambda: secrets.randbits(128))  # of chance and the opponent

@@ -86,6 +86,6 @@ class Roster:
 
 
 def _note(exploitability: float | None, score: float | None) -> str:
-    if exploitability is not None:
-        return f"exploitability {figure(exploitability)}"
-    return "" if score is None else f"score {figure(score)}"
+    if score is not None:
+        return f"score {figure(score)}"
+    return "" if exploitability is None else f"exploitability {figure(exploitability)}"

@@ -47,6 +47,7 @@ def routes(name: str, roster: Roster, workers: Workers) -> APIRouter:
             run=name,
             game=game.name,
             seats=game.players,
+            teams=list(map(list, game.teams)),
             champion=now.names.get("champion"),
             members=now.members,
             levels=None if levels is None else [Listed(name=key, note=who) for key, who in levels.items()],
@@ -56,7 +57,7 @@ def routes(name: str, roster: Roster, workers: Workers) -> APIRouter:
 
     @api.post("/games", status_code=201)
     async def open_game(request: NewGame) -> View:
-        """Start a game against a player. The server deals, and plays until it is your turn."""
+        """Start a game against a player. The server deals, and plays every other seat until your turn."""
         games.add(new := OpenGame(roster.resolve(request.player), request.seat))
         try:
             return await change(new.id, Backend.start)

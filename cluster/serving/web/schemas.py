@@ -16,6 +16,7 @@ Moves = Annotated[
     list[StrictInt | StrictStr] | StrictStr,
     Field(description="Numbers or names, chance's moves included. Text such as f5,d6 works too."),
 ]
+Seat = Literal[0, 1, 2, 3, 4, 5, 6, 7]
 
 
 class Problem(BaseModel):
@@ -55,6 +56,7 @@ class Players(BaseModel):
     run: str
     game: str
     seats: int
+    teams: list[list[int]] = Field(description="The seats of each side. Without teams, each seat is a side.")
     champion: str | None = Field(description="None until the first member is frozen.")
     members: list[Listed] = Field(description="Newest first, after the Nash mixture.")
     levels: list[Listed] | None = Field(description="Weakest first. None while they are being measured.")
@@ -64,7 +66,7 @@ class Players(BaseModel):
 
 class NewGame(_Request):
     player: PlayerName = "champion"
-    seat: Literal[0, 1] = Field(0, description="Yours.")
+    seat: Seat = Field(0, description="Yours. The player takes all the others, your partners' too.")
 
 
 class Play(_Request):
@@ -78,7 +80,8 @@ class Legal(BaseModel):
 
 
 class Logged(BaseModel):
-    by: str = Field(description="you, opponent or chance.")
+    by: str = Field(description="you, partner, opponent or chance.")
+    seat: int | None = Field(description="That made the move. None for chance.")
     name: str
 
 
@@ -86,7 +89,7 @@ class View(BaseModel):
     """An open game, with only what your seat may see."""
 
     id: str
-    player: str = Field(description="The opponent.")
+    player: str = Field(description="Who plays every other seat.")
     seat: int
     board: dict[str, Any] | None = Field(description="The board's layout, if the game has one.")
     stones: str | None = Field(description="For each cell: x for the first player's, o, or a full stop.")
@@ -95,9 +98,10 @@ class View(BaseModel):
     legal: list[Legal] = Field(description="Empty once the game is over.")
     log: list[Logged] = Field(description="The moves so far that you may see.")
     payoff: float | None = Field(description="Yours, once the game is over, unless the opponent resigned.")
+    payoffs: list[float] | None = Field(description="Every seat's, whenever `payoff` is given.")
     result: str | None = Field(description="A sentence, once the game is over.")
 
 
 class ReviewRequest(_Request):
     moves: Moves
-    seat: Literal[0, 1] = Field(0, description="Whose values are given.")
+    seat: Seat = Field(0, description="Whose values are given.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cluster.serving.seats import relation, verdict
 from cluster.serving.web.open_games import OpenGame
 from cluster.serving.web.schemas import Legal, Logged, View
 from games.board import board_of, write_stones
@@ -32,8 +33,7 @@ def view(game: Game, played: OpenGame) -> View:
             shown[last] = 1 - 2 * seat  # the move that ended it
         stones = write_stones(shown)
     names = game.move_names(states[seen], np.take(played.moves, seen)) if seen else []
-    movers = {CHANCE: "chance", seat: "you", 1 - seat: "opponent"}
-    payoff = float(game.payoff(now)[0]) * (1 - 2 * seat) if turns[-1] == TERMINAL else None
+    payoffs = (game.returns(now)[0] + game.payoff_sum / 2).tolist() if turns[-1] == TERMINAL else None
     return View(
         id=played.id,
         player=played.opponent,
@@ -43,9 +43,10 @@ def view(game: Game, played: OpenGame) -> View:
         last=last,
         text=game.view(now, seat) or (game.view(known, seat) if len(known) else None) or "",
         legal=[Legal(action=action, name=name, cell=cells.get(action)) for action, name in legal.items()],
-        log=[Logged(by=movers[turns[ply]], name=name) for ply, name in zip(seen, names, strict=True)],
-        payoff=None if payoff is None else payoff + game.payoff_sum / 2,
-        result=_result(game, now, payoff) if over else None,
+        log=[_logged(game, seat, int(turns[ply]), name) for ply, name in zip(seen, names, strict=True)],
+        payoff=payoffs[seat] if payoffs else None,
+        payoffs=payoffs,
+        result=_result(game, now, seat) if over else None,
     )
 
 
@@ -76,13 +77,23 @@ def _seen(game: Game, states: States, seat: int) -> list[int]:
     turns = game.turn(states[:-1])
     if game.hidden:
         return list(np.flatnonzero(turns == seat).tolist())
-    pending = len(turns) > 0 and game.joint(states[-2:-1])[0]  # the other half of a simultaneous move
-    return list(range(len(turns) - bool(pending)))
+    began = np.flatnonzero(game.joint(states[:-1]))
+    under_way = began[began + game.players > len(turns)]  # a simultaneous move has a part for each seat
+    return list(range(under_way[0] if len(under_way) else len(turns)))
 
 
-def _result(game: Game, final: States, payoff: float | None) -> str:
-    if payoff is None:
+def _logged(game: Game, seat: int, mover: int, name: str) -> Logged:
+    if mover == CHANCE:
+        return Logged(by="chance", seat=None, name=name)
+    return Logged(by=relation(game, seat, mover), seat=mover, name=name)
+
+
+def _result(game: Game, final: States, seat: int) -> str:
+    if game.turn(final)[0] != TERMINAL:
         return "Your opponent resigns, so you win."
+    if not game.scalar:
+        return verdict(game, final, seat)
+    payoff = float(game.payoff_of(final, seat)[0])
     limit = "The move limit is reached. " * bool(game.capped(final)[0])
     if game.players == 1:
         return f"{limit}You score {figure(payoff)}."

@@ -1,6 +1,5 @@
 """Fast rules behind the batched interface."""
 
-import inspect
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar
@@ -10,42 +9,32 @@ import numpy as np
 
 from games.backends.fast import loops
 from games.backends.fast.compiling import CompiledMethods
+from games.backends.fast.declarations import pays_each_seat, validate
 from games.backends.fast.diagnosis import explain_failure
-from games.backends.fast.loops import CAPPED, HISTORY, MOVE, STATUS, Loops
+from games.backends.fast.loops import CAPPED, HISTORY, JOINT, MOVE, STATUS, Loops
+from games.backends.fast.seats import check_constant_sum, check_partners, first_seats_lead
 from games.backends.fast.uncompiled import Uncompiled, narrow_into, widened
 from games.backends.native import Native, hash_rows
 from games.errors import StateError, UserError
 from games.game import Array, Moves, States
 from games.plugins.guard import explain, guard
 from games.plugins.watchdog import as_users
-from games.rules import MAX_ACTIONS, TERMINAL, FastRules
-from games.spec import spec_of
+from games.rules import TERMINAL, FastRules
+from games.spec import is_scalar, spec_of
 
 T = TypeVar("T")
 
-MAX_STATE_BYTES = 1 << 16
-
-_INTEGERS = [np.dtype(code) for code in np.typecodes["AllInteger"]]
 _LOOPS = {  # the type of each one's last argument; None for the rules' own
     "step": numba.int64[::1],
     "legal": numba.boolean[:, ::1],
     "payoff": numba.float64[::1],
+    "payoffs": numba.float64[:, ::1],
     "play_out": numba.int64[::1],
     "chance_outcomes": numba.float64[:, ::1],
     "information": None,
     "observe": numba.float32[:, ::1],
     "evaluate": numba.float64[::1],
-}
-_PARAMETERS = {
-    "start": "state",
-    "turn": "state",
-    "legal": "state, player, mask",
-    "play": "state, move",
-    "payoff": "state",
-    "chance_outcomes": "state, probs",
-    "information": "state, player, view",
-    "observe": "state, player, observation",
-    "evaluate": "state",
+    "evaluate_seats": numba.float64[:, ::1],
 }
 
 
@@ -53,7 +42,7 @@ class Fast(Native):
     """States are rows of words, as `loops` describes. Unless `compiled`, Python runs the rules."""
 
     def __init__(self, rules: FastRules, compiled: bool = True) -> None:
-        _validate(rules)
+        validate(rules)
         self.rules, self.spec, self._dtype = rules, spec_of(rules), np.dtype(rules.dtype)
         self.actions, self.players, self.observation_size = (
             rules.actions,
@@ -63,19 +52,27 @@ class Fast(Native):
         self.hidden = hasattr(rules, "information")
         self.markov, self.stochastic = not self.hidden, rules.outcomes > 0
         self.has_evaluation = hasattr(rules, "evaluate")
+        self.scalar, self.pays_each_seat = is_scalar(rules), pays_each_seat(rules)
+        if self.scalar and self.pays_each_seat and self.players == 2:
+            self.payoff_sum = float(rules.payoff_sum or 0)
         self._compiled = compiled and not numba.config.DISABLE_JIT
-        self._width = -(-rules.state_size * self._dtype.itemsize // 8) + 2
-        limit = self.spec.max_moves, self.spec.score_capped or self.players == 1
-        self._python = Loops(Uncompiled(rules), *limit)
+        self._words = -(-rules.state_size * self._dtype.itemsize // 8)  # of the rules' array
+        self._has_joint = hasattr(rules, "play_simultaneous")
+        self._width = self._words + self.players * self._has_joint + 2
+        settings = self.spec, self.scores_capped, self._width
+        self._python = Loops(Uncompiled(rules), *settings)
         with guard(f"{type(rules).__name__} could not be prepared for numba"):
-            self._methods = CompiledMethods(Loops(rules, *limit), _LOOPS, [rules])
+            self._methods = CompiledMethods(Loops(rules, *settings), _LOOPS, [rules])
         self.version = self._methods.digest
 
     def compile(self) -> None:
         """Each of the rules' methods now, and not when it is first needed."""
-        for loop in _LOOPS:
-            if loop == "step" or hasattr(self.rules, loop):
-                self._kernel(loop)
+        payoff, evaluate = ("payoffs", "evaluate_seats") if self.pays_each_seat else ("payoff", "evaluate")
+        optional = [
+            loop for loop in ("chance_outcomes", "information", "observe") if hasattr(self.rules, loop)
+        ]
+        for loop in ("step", "legal", payoff, *optional, *[evaluate] * self.has_evaluation):
+            self._kernel(loop)
 
     def arrays(self, states: States) -> Array:
         """[batch, state_size]: a view of the rules' own arrays."""
@@ -86,6 +83,9 @@ class Fast(Native):
 
     def turn(self, states: States) -> Array:
         return np.asarray(states[:, STATUS].astype(np.int8) + np.int8(TERMINAL))
+
+    def joint(self, states: States) -> Array:
+        return np.asarray(states[:, STATUS] % MOVE == JOINT - TERMINAL)
 
     def capped(self, states: States) -> Array:
         return np.asarray(states[:, STATUS] & CAPPED > 0)
@@ -102,15 +102,39 @@ class Fast(Native):
         return Moves(rows, outcomes, probs[rows, outcomes] / probs.sum(axis=1)[rows])
 
     def payoff(self, states: States) -> Array:
-        return self._fill("payoff", states, None, np.float64) + 0.0
+        if not self.pays_each_seat:
+            return self._fill("payoff", states, None, np.float64) + 0.0
+        self.require_scalar()
+        payoffs = self._fill("payoffs", states, self.players, np.float64)
+        if self.players == 2:
+            # Rewards along the way may reach their sum only at the natural end.
+            whole = (self.scores_capped and not self.spec.intermediate_rewards) | ~self.capped(states)
+            over = whole & (self.turn(states) == TERMINAL)
+            check_constant_sum(payoffs[over], self.payoff_sum, self.arrays(states[over]))
+        return first_seats_lead(payoffs)
+
+    def returns(self, states: States) -> Array:
+        if self.scalar:
+            return super().returns(states)
+        payoffs = self._fill("payoffs", states, self.players, np.float64) + 0.0
+        if self.spec.teams:
+            check_partners(payoffs, self.teams, self.arrays(np.ascontiguousarray(states)))
+        return payoffs
 
     def evaluation(self, states: States) -> Array:
-        return (
-            self._fill("evaluate", states, None, np.float64) if self.has_evaluation else self.payoff(states)
-        )
+        if not (self.has_evaluation and self.scalar):
+            return self.payoff(states)
+        if self.pays_each_seat:
+            return first_seats_lead(self._fill("evaluate_seats", states, self.players, np.float64))
+        return self._fill("evaluate", states, None, np.float64)
 
-    def playouts(self, states: States, rng: np.random.Generator) -> Array:
-        return self.payoff(self._advance("play_out", states, rng.integers(2**63, size=len(states))))
+    def evaluations(self, states: States) -> Array:
+        if self.scalar or not self.has_evaluation:
+            return super().evaluations(states)
+        return self._fill("evaluate_seats", states, self.players, np.float64)
+
+    def play_out(self, states: States, rng: np.random.Generator) -> States:
+        return self._advance("play_out", states, rng.integers(2**63, size=len(states)))
 
     def observe(self, states: States) -> Array:
         return self._fill("observe", states, self.observation_size, np.float32)
@@ -123,7 +147,7 @@ class Fast(Native):
 
     def keys(self, states: States) -> Array:
         if self.markov:
-            return self.state_hashes(states)
+            return self.state_hashes(self.without_pending(states))
         views = self._views(states)
         views[:, STATUS] = self.turn(states)
         return hash_rows(views.view(np.uint64))
@@ -132,7 +156,7 @@ class Fast(Native):
         if self.hidden:
             return _numbers(self.arrays(self._views(states)))
         texts = self.to_text(states) if self.spec.to_text else _numbers(self.arrays(states))
-        played = (states[:, STATUS] // MOVE).tolist()
+        played = (self.without_pending(states)[:, STATUS] // MOVE).tolist()
         return [f"{t} ({n})" for t, n in zip(texts, played, strict=True)] if self.spec.max_moves else texts
 
     def render(self, states: States) -> list[str]:
@@ -160,11 +184,19 @@ class Fast(Native):
             self._python.rules.start(array)
         return self.state_from(array)
 
+    def without_pending(self, states: States) -> States:
+        """Rows with no trace of the earlier seats' parts of a simultaneous move, nor words for them."""
+        if not self._has_joint:
+            return states
+        rows = np.hstack([states[:, : self._words], states[:, HISTORY:]])
+        waiting = rows[:, STATUS] & JOINT > 0
+        rows[waiting, STATUS] -= JOINT + MOVE * self.turn(rows[waiting]).astype(np.int64)
+        return rows
+
     def _views(self, states: States) -> States:
-        """What the mover knows, in rows like states."""
-        return self._fill("information", states, 8 * self._width // self._dtype.itemsize, self._dtype).view(
-            np.int64
-        )
+        """What the mover knows, in rows like those of `without_pending`."""
+        cells = 8 * (self._words + 2) // self._dtype.itemsize
+        return self._fill("information", states, cells, self._dtype).view(np.int64)
 
     def _fill(self, loop: str, states: States, columns: int | None, dtype: Any) -> Array:
         filled = np.zeros(len(states) if columns is None else (len(states), columns), dtype)
@@ -228,27 +260,3 @@ class Fast(Native):
 
 def _numbers(arrays: Array) -> list[str]:
     return [" ".join(map(str, array)) for array in arrays.tolist()]
-
-
-def _validate(rules: FastRules) -> None:
-    name = type(rules).__name__
-    if rules.dtype not in _INTEGERS:
-        raise UserError(f"{name}: `dtype` must be an integer type such as np.int16, not {rules.dtype!r}")
-    ranges = {
-        "actions": (1, MAX_ACTIONS),
-        "state_size": (1, MAX_STATE_BYTES // np.dtype(rules.dtype).itemsize),
-        "players": (1, 2),
-        "outcomes": (1, MAX_ACTIONS) if hasattr(rules, "chance_outcomes") else (0, 0),
-        "observation_size": (1, MAX_ACTIONS) if hasattr(rules, "observe") else (0, 0),
-    }
-    for attribute, (least, most) in ranges.items():
-        value = getattr(rules, attribute, None)
-        if not most and value:
-            raise UserError(f"{name} has `{attribute}`, but not the method that fills so many numbers")
-        if not (isinstance(value, int | np.integer) and least <= value <= most):
-            raise UserError(f"{name}: `{attribute}` must be a count from {least} to {most:,}, not {value!r}")
-    for method, listed in _PARAMETERS.items():
-        try:
-            inspect.signature(getattr(rules, method, lambda *_: None)).bind(*listed.split(","))
-        except TypeError:
-            raise UserError(f"{name}: write {method}(self, {listed})") from None

@@ -2,6 +2,9 @@
 
 A row of int64 words holds the rules' array, then a hash of the moves so far, then a status. Each loop gets
 the rows twice: as `words`, and as `cells` of the rules' own type.
+
+If the rules have simultaneous moves, a word for each seat comes before the hash. These hold the pending
+actions, out of the rules' sight until the last seat has chosen, and are 0 at all other times.
 """
 
 from typing import Any
@@ -12,16 +15,18 @@ from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
 from games.game import Array
-from games.rules import CHANCE, MAX_MOVES, TERMINAL
+from games.rules import CHANCE, MAX_MOVES, SIMULTANEOUS, TERMINAL
+from games.spec import GameSpec
 
 HISTORY, STATUS = -2, -1
-CAPPED, MOVE = 1 << 8, 1 << 16  # a status is its turn less TERMINAL, plus these for the cap and each move
+# A status is the mover less TERMINAL, plus these for the cap, during a simultaneous move, and for each move.
+CAPPED, JOINT, MOVE = 1 << 8, 1 << 9, 1 << 16
 
 
 class Loops:
     """What the rules return is checked here, so that no bug of theirs can spoil memory or go unseen."""
 
-    def __init__(self, rules: Any, max_moves: int | None, scores_capped: bool) -> None:
+    def __init__(self, rules: Any, spec: GameSpec, scores_capped: bool, width: int) -> None:
         self.rules, self.size, self.players = rules, rules.state_size, rules.players
         self.actions, self.outcomes, self.observation_size = (
             rules.actions,
@@ -29,12 +34,19 @@ class Loops:
             rules.observation_size,
         )
         self.fill_probs = getattr(rules, "chance_outcomes", _no_chance)
-        self.keeps_history = hasattr(rules, "information")
-        self.max_moves, self.caps, self.scores_capped = max_moves or MAX_MOVES, bool(max_moves), scores_capped
+        self.play_one = getattr(rules, "play", _no_play)
+        self.play_all = getattr(rules, "play_simultaneous", _no_play)
+        self.keeps_history, self.has_joint = (
+            hasattr(rules, "information"),
+            hasattr(rules, "play_simultaneous"),
+        )
+        self.max_moves, self.caps = spec.max_moves or MAX_MOVES, bool(spec.max_moves)
+        self.scores_capped, self.always_paid = scores_capped, bool(spec.intermediate_rewards)
+        self.pending_end = width + HISTORY
 
     def begin(self, words: Array, cells: Array) -> None:
         for i in range(len(words)):
-            words[i, STATUS] = self._turn(row(cells, i, self.size)) - TERMINAL
+            words[i, STATUS] = self._status(row(cells, i, self.size))
 
     def step(self, words: Array, cells: Array, moves: Array) -> None:
         for i in range(len(words)):
@@ -52,12 +64,25 @@ class Loops:
 
     def payoff(self, words: Array, cells: Array, payoffs: Array) -> None:
         for i in range(len(words)):
-            if turn_of(words, i) == TERMINAL and (self.scores_capped or not words[i, STATUS] & CAPPED):
+            if self._is_paid(words[i, STATUS]):
                 payoffs[i] = _finite(self.rules.payoff(row(cells, i, self.size)))
+
+    def payoffs(self, words: Array, cells: Array, payoffs: Array) -> None:
+        for i in range(len(words)):
+            if self._is_paid(words[i, STATUS]):
+                self.rules.payoffs(row(cells, i, self.size), row(payoffs, i, self.players))
+                for seat in range(self.players):
+                    _finite(payoffs[i, seat])
 
     def evaluate(self, words: Array, cells: Array, values: Array) -> None:
         for i in range(len(words)):
             values[i] = _finite(self.rules.evaluate(row(cells, i, self.size)))
+
+    def evaluate_seats(self, words: Array, cells: Array, values: Array) -> None:
+        for i in range(len(words)):
+            self.rules.evaluate(row(cells, i, self.size), row(values, i, self.players))
+            for seat in range(self.players):
+                _finite(values[i, seat])
 
     def observe(self, words: Array, cells: Array, observations: Array) -> None:
         for i in range(len(words)):
@@ -86,6 +111,10 @@ class Loops:
                 else:
                     move = self._choose(state, turn_of(words, i), row(masks, 0, self.actions), draw)
                 self._play(words, cells, i, move)
+
+    def _is_paid(self, status: int) -> bool:
+        ending = status & (MOVE - 1)  # which is 0 at the rules' own end
+        return self.always_paid or ending == 0 or (self.scores_capped and ending == CAPPED)
 
     def _choose(self, state: Array, player: int, mask: Array, draw: float) -> int:
         mask[:] = False
@@ -117,24 +146,41 @@ class Loops:
         before = turn_of(words, i)
         if before == TERMINAL or not 0 <= move < (self.outcomes if before == CHANCE else self.actions):
             raise ValueError("illegal move")
+        if self.keeps_history:
+            words[i, HISTORY] = _mix(words[i, HISTORY], move + 1)
         state, played = row(cells, i, self.size), words[i, STATUS] // MOVE + 1
-        self.rules.play(state, move)
-        status = self._turn(state) - TERMINAL
+        if self.has_joint and words[i, STATUS] & JOINT:
+            pending = row(words, i, self.pending_end)[-self.players :]
+            pending[before] = move
+            if before + 1 < self.players:
+                words[i, STATUS] += MOVE + 1  # the next seat's part, which no limit cuts off
+                return
+            self.play_all(state, pending)
+            pending[:] = 0
+        else:
+            self.play_one(state, move)
+        status = self._status(state)
         if status and played >= self.max_moves:
             if not self.caps:
                 raise ValueError("endless play: a game did not end. Give its spec a `max_moves`")
             status = CAPPED
         words[i, STATUS] = played * MOVE + status
-        if self.keeps_history:
-            words[i, HISTORY] = _mix(words[i, HISTORY], move + 1)
 
-    def _turn(self, state: Array) -> int:
+    def _status(self, state: Array) -> int:
         turn = np.int64(self.rules.turn(state))
+        if turn == SIMULTANEOUS and self.players > 1:
+            if not self.has_joint:
+                raise ValueError(
+                    "turn() gave SIMULTANEOUS, but there is no play_simultaneous(state, actions)"
+                )
+            return JOINT - TERMINAL
         if turn == CHANCE and not self.outcomes:
             raise ValueError("turn() gave CHANCE, but the rules have no `outcomes`")
         if not (turn == TERMINAL or CHANCE <= turn < self.players):
-            raise ValueError("turn() gave neither a player, CHANCE nor TERMINAL")
-        return int(turn)
+            raise ValueError(
+                "turn() gave neither a player, CHANCE nor TERMINAL; seats are 0 to `players` - 1"
+            )
+        return int(turn) - TERMINAL
 
 
 def turn_of(words: Array, i: int) -> int:
@@ -143,6 +189,10 @@ def turn_of(words: Array, i: int) -> int:
 
 def _no_chance(state: Array, probs: Array) -> None:
     """numba compiles a branch even if it is never taken."""
+
+
+def _no_play(state: Array, move: Any) -> None:
+    raise ValueError("turn() gave a player or CHANCE, but there is no play(state, move)")
 
 
 def _count_legal(mask: Array) -> int:

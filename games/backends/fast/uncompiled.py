@@ -6,19 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from games.backends.fast.declarations import PARAMETERS
 from games.game import Array
-
-_ON_ARRAYS = (
-    "start",
-    "turn",
-    "legal",
-    "play",
-    "payoff",
-    "chance_outcomes",
-    "information",
-    "observe",
-    "evaluate",
-)
 
 
 class Uncompiled:
@@ -32,7 +21,7 @@ class Uncompiled:
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._rules, name)
-        return partial(_call, name, found) if name in _ON_ARRAYS else found
+        return partial(_call, name, found) if name in PARAMETERS else found
 
 
 def widened(value: Any) -> Any:
@@ -55,4 +44,9 @@ def _call(name: str, method: Callable[..., Any], *arguments: Any) -> Any:
     for array, copy in zip(arguments, copies, strict=True):
         if copy is not array:
             narrow_into(array, copy, f"{name}()")
+    fills = name in ("payoffs", "evaluate") and len(arguments) > 1
+    if fills and answer is not None and not arguments[-1].any() and np.any(answer):
+        raise ValueError(
+            f"unused answer: {name}() returned {answer!r}; set them in the array that it is given"
+        )
     return answer

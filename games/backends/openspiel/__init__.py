@@ -1,1 +1,1 @@
-"""OpenSpiel's two-player zero-sum and constant-sum games as plain Python rules."""
+"""OpenSpiel's games as plain Python rules."""

@@ -33,7 +33,8 @@ def _excess(name: str) -> str | None:
             if state.is_terminal():
                 break
             joint = state.is_simultaneous_node()
-            legal = [state.legal_actions(player) for player in (0, 1)] if joint else [state.legal_actions()]
+            seats = range(game.num_players())
+            legal = [state.legal_actions(seat) for seat in seats] if joint else [state.legal_actions()]
             if (listed := listed + sum(map(len, legal))) > MAX_LEGAL_MOVES:
                 return f"the positions of one random game have over {MAX_LEGAL_MOVES:,} legal moves in all"
             moves = [rng.choice(own) for own in legal]

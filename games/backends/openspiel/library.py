@@ -44,7 +44,7 @@ def load(key: str) -> Any:
         raise UserError("openspiel: games need OpenSpiel: pip install open-spiel") from None
     if not key:
         raise UserError("name one of OpenSpiel's games, as in openspiel:kuhn_poker")
-    in_python = "python_" in key
+    in_python = "python_" in key or "chat_game" in key  # the one that lacks the prefix
     if in_python:
         import_module("open_spiel.python.games")  # registers them
     family = re.split(r"[(:]", key)[0]

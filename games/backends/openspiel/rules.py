@@ -2,24 +2,22 @@
 
 import re
 from collections.abc import Callable
-from importlib import import_module, metadata
+from importlib import metadata
+from itertools import islice
 from typing import Any
-
-import numpy as np
 
 from games.backends.openspiel import library
 from games.backends.openspiel.source import Source, canonical
+from games.backends.openspiel.tensors import observer_of
 from games.common.hashing import hash_text
 from games.errors import UserError
-from games.game import Array
-from games.rules import CHANCE, SIMULTANEOUS, TERMINAL, Rules
+from games.rules import CHANCE, MAX_PLAYERS, SIMULTANEOUS, TERMINAL, Rules
 from games.spec import GameSpec
 
-_TURNS = {0: 0, 1: 1, -1: CHANCE, -2: SIMULTANEOUS, -4: TERMINAL}  # from OpenSpiel's player numbers
-# Its tensor differs between positions that a player cannot tell apart.
-_LEAKING_TENSOR = re.compile(r"\bkriegspiel\b")
-# Its tensor has three axes, but the last two are no rows and columns.
-_NOT_A_BOARD = re.compile(r"\bdots_and_boxes\b")
+# From OpenSpiel's player numbers.
+_TURNS = {-1: CHANCE, -2: SIMULTANEOUS, -4: TERMINAL} | {seat: seat for seat in range(MAX_PLAYERS)}
+# With four players, those who sit opposite are partners. OpenSpiel has no way to say so.
+_PARTNERSHIPS = re.compile(r"\b(bridge|cribbage|euchre|python_team_dominoes|spades|tiny_bridge_4p)\b")
 
 # Games of perfect recall whose information-state strings, with these options, drop what a player knew.
 # They are named, not detected: in a game that is meant to forget, adding recall would make another game.
@@ -57,19 +55,25 @@ class OpenSpiel(Rules):
     def __init__(self, name: str, source: Source) -> None:
         self.name, self._source, self._key = name, source, library.register(name, source)
         self._game = library.load(self._key)
-        self.actions = self._game.num_distinct_actions()
+        self.actions, self.players = self._game.num_distinct_actions(), self._game.num_players()
         self._type = self._game.get_type()
         self.hidden = self._type.information.name == "IMPERFECT_INFORMATION"
         self.version = metadata.version("open-spiel")
-        if self._type.utility.name == "CONSTANT_SUM":
-            self.payoff_sum = self._game.utility_sum()
-        recall = self.hidden and self._type.provides_information_state_tensor
-        board = None
-        if (recall or self._type.provides_observation_tensor) and not _LEAKING_TENSOR.search(name):
-            self._tensor, size, shape = _tensors(self._game, recall)
-            self._features, board = np.zeros(size + 1, np.float32), _board(self._key, shape)
-            self.observe = self._observe
-        self.spec = GameSpec(board=board, move_name=_move_name)
+        if self._type.utility.name != "ZERO_SUM":
+            self.payoff_sum = self._game.utility_sum() if self._type.utility.name == "CONSTANT_SUM" else None
+        # A lone player's simultaneous move, as in `pathfinding`, is an ordinary one.
+        self._turns = _TURNS if self.players > 1 else _TURNS | {-2: 0}
+        self.observer = observer_of(self._key)
+        if self.observer:
+            self.observe = self.observer.observe
+        # Two players with a constant sum are paid only at the end, which their members' fingerprints record.
+        paid_once = self.players == 2 and self.payoff_sum is not None
+        self.spec = GameSpec(
+            board=self.observer.board if self.observer else None,
+            move_name=_move_name,
+            teams=self._teams(),
+            intermediate_rewards=self._type.reward_model.name == "REWARDS" and not paid_once,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.name, self._source)
@@ -78,7 +82,7 @@ class OpenSpiel(Rules):
         return State(self._key, self._game.new_initial_state())
 
     def turn(self, state: State) -> int:
-        return _TURNS[state.native.current_player()]
+        return self._turns[state.native.current_player()]
 
     def legal(self, state: State, player: int) -> Any:
         return state.native.legal_actions(player)
@@ -86,7 +90,7 @@ class OpenSpiel(Rules):
     def chance_outcomes(self, state: State) -> Any:
         return state.native.chance_outcomes()
 
-    def play(self, state: State, action: int | tuple[int, int]) -> State:
+    def play(self, state: State, action: int | tuple[int, ...]) -> State:
         if isinstance(action, int):
             return State(self._key, state.native.child(action))
         native = state.native.clone()
@@ -103,10 +107,10 @@ class OpenSpiel(Rules):
     def render(self, state: State) -> str:
         return str(state.native).rstrip()
 
-    def _observe(self, state: State, player: int) -> Array:
-        """OpenSpiel's tensor and the seat, which many tensors leave out. The next call overwrites it."""
-        self._features[:-1], self._features[-1] = self._tensor(state.native, player), player
-        return self._features
+    def _teams(self) -> list[tuple[int, ...]] | None:
+        if self._type.utility.name == "IDENTICAL" and self.players > 1:
+            return [tuple(range(self.players))]
+        return [(0, 2), (1, 3)] if self.players == 4 and _PARTNERSHIPS.search(self._key) else None
 
 
 class InformationStateRules(OpenSpiel):
@@ -125,9 +129,9 @@ class PerfectRecallWrapper(InformationStateRules):
     """Where such strings are missing or forget: a player recalls its actions and each new observation."""
 
     def start(self) -> State:
-        return self._with_observations(super().start(), ((0, 0), (0, 0)))
+        return self._with_observations(super().start(), ((0, 0),) * self.players)
 
-    def play(self, state: State, action: int | tuple[int, int]) -> State:
+    def play(self, state: State, action: int | tuple[int, ...]) -> State:
         own = dict(enumerate(action)) if isinstance(action, tuple) else {self.turn(state): action}
         seen = tuple(
             (hash_text(f"{memory} did {own[player]}") if player in own else memory, last)
@@ -139,7 +143,7 @@ class PerfectRecallWrapper(InformationStateRules):
         return f"{state.native.observation_string(player)}\nmemory {state.seen[player][0]:016x}"
 
     def _with_observations(self, state: State, seen: tuple[tuple[int, int], ...]) -> State:
-        views = (hash_text(state.native.observation_string(player)) for player in (0, 1))
+        views = (hash_text(state.native.observation_string(player)) for player in range(self.players))
         state.seen = tuple(
             (memory if view == last else hash_text(f"{memory} saw {view}"), view)
             for view, (memory, last) in zip(views, seen, strict=True)
@@ -168,23 +172,16 @@ def open_game(text: str, stored: str | None = None) -> tuple[Rules, str, str | N
 
 def _unsuitable(game: Any) -> str | None:
     kind = game.get_type()
-    if game.num_players() != 2:
-        option = "; try players=2" if kind.min_num_players <= 2 <= kind.max_num_players else ""
-        return f"is a {game.num_players()}-player game, and only two-player games can be used{option}"
-    if kind.utility.name not in ("ZERO_SUM", "CONSTANT_SUM"):
-        utility = "cooperative" if kind.utility.name == "IDENTICAL" else "general-sum"
-        return f"is {utility}, and only zero-sum and constant-sum games can be used"
     if kind.dynamics.name == "MEAN_FIELD":
-        return "is a mean-field game, and only two-player games can be used"
+        return "is a mean-field game, whose players are a distribution and not seats"
+    if not 1 <= game.num_players() <= MAX_PLAYERS:
+        return f"is a {game.num_players()}-player game, and games may have from 1 to {MAX_PLAYERS} players"
     if kind.chance_mode.name == "SAMPLED_STOCHASTIC":
         return "draws its own random numbers, so its games could be neither replayed nor enumerated"
+    if "morpion_solitaire" in str(game):
+        return "cannot be used, because OpenSpiel crashes on copies of its states"
     if game.num_distinct_actions() < 1:
         return "has no actions; check its options"
-    if kind.short_name.endswith("_ir"):
-        return (
-            "has imperfect recall, under which exploitability would be wrong; "
-            f"use openspiel:{kind.short_name.removesuffix('_ir')}"
-        )
     return None
 
 
@@ -198,42 +195,12 @@ def _move_name(state: State, mover: int, move: int) -> str:
     return str(state.native.action_to_string(mover, move))  # chance is -1 there too
 
 
-def _board(key: str, shape: tuple[int, ...]) -> tuple[int, int, int] | None:
-    """Only planes that come first make a board. Members depend on the tensor's order, so it is kept."""
-    planes_first = library.load(key).observation_tensor_layout().name == "CHW"
-    if len(shape) != 3 or not (all(shape) and planes_first) or _NOT_A_BOARD.search(key):
-        return None
-    planes, rows, columns = shape
-    if found := re.search(
-        r"\bhex\b(\([^()]*\))?", key
-    ):  # it is filled row by row, but declared the other way
-        options = library.load(found[0]).get_parameters()
-        rows, columns = options["num_rows"], options["num_cols"]
-    return planes, rows, columns
-
-
-def _tensors(game: Any, recall: bool) -> tuple[Callable[[Any, int], Any], int, tuple[int, ...]]:
-    """What gives a player's information-state or observation tensor, its size, and its first part's shape."""
-    if recall and game.new_initial_state().is_chance_node() and "efg_game" in str(game):
-        # An observer starts by looking at the first state, and these games have no tensor where chance moves.
-        size = game.information_state_tensor_size()
-        return lambda state, player: state.information_state_tensor(player), size, (size,)
-    observation = import_module("open_spiel.python.observation")
-    observer = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recall else None)
-
-    def tensor(state: Any, player: int) -> Any:
-        observer.set_from(state, player)
-        return observer.tensor
-
-    return tensor, len(observer.tensor), np.shape(next(iter(observer.dict.values()), ()))
-
-
 def _replay(game: str, history: list[int], seen: tuple[tuple[int, int], ...]) -> State:
     with library.guard(game):
         native, moves = library.load(game).new_initial_state(), iter(history)
         for move in moves:
             if native.is_simultaneous_node():
-                native.apply_actions([move, next(moves)])
+                native.apply_actions([move, *islice(moves, native.num_players() - 1)])
             else:
                 native.apply_action(move)
     return State(game, native, seen)

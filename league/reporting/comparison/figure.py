@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from league.reporting.comparison.summary import NASH, Comparison, Curve, Result
+from league.reporting.comparison.summary import EXACT, NASH, Comparison, Curve, Result
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers do the same in grey print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -30,7 +30,11 @@ _STYLE = {
     "pdf.fonttype": 42,  # many venues refuse Type 3
 }
 _X_TITLES = {"games": "training games", "seconds": "training time (s)", "generation": "generation"}
-_Y_TITLES = {"elo": "Elo in its own league (random = 0)", NASH: "exploitability of the Nash mixture"}
+_Y_TITLES = {
+    "nash_conv": "NashConv",
+    "elo": "Elo in its own league (random = 0)",
+    NASH: "exploitability of the Nash mixture",
+}
 _ZERO = 1e-12  # an exploitability below this is rounding
 _WIDTH, _HEIGHT, _LEGEND_ROW = 5.5, 3.3, 0.18  # inches
 _SEED = {"linewidth": 0.7, "alpha": 0.55}
@@ -86,7 +90,7 @@ def _plot(axes: Axes, comparison: Comparison) -> list[tuple[Line2D, str]]:
     if any(curve.trial.state != "finished" for curve in curves):
         entries.append((Line2D([], [], color="grey", **_CUT_SHORT), "failed or unfinished"))
     _scale_x(axes, [point.along(x) for curve in curves for point in curve.points], x)
-    if comparison.metric in ("exploitability", NASH):
+    if comparison.metric in EXACT:
         _scale_y(axes, [float(y) for line in axes.lines for y in np.asarray(line.get_ydata())])
     axes.set_title(textwrap.fill(comparison.game, 64), parse_math=False)
     axes.set_xlabel(_X_TITLES[x])

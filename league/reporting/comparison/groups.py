@@ -100,6 +100,12 @@ def with_mixtures(games: list[list[Group]], given: Sequence[str]) -> list[list[G
             raise UserError(
                 f"--mixture {which!r} fits no group. Name a run, or one of {_listed(chain(*games))}"
             )
+        for manifest in (each.trials[0].manifest for each in found):
+            if manifest.teams:
+                raise UserError(
+                    f"--mixture {which!r}: {manifest.game.name} has no Nash mixture, "
+                    "which needs two players whose payoffs have a constant sum"
+                )
         chosen.update(map(id, found))
     return [
         [

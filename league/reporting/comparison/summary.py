@@ -15,12 +15,14 @@ from league.reporting.comparison.differences import Difference, differences
 from league.reporting.comparison.groups import Group, by_game, group, relabel, with_mixtures
 from league.reporting.comparison.labels import OMITTED
 from league.reporting.comparison.trials import Trial
+from league.reporting.formatting import NO_GUARANTEE, withheld
 from league.storage.lineage import inherited
 from league.storage.records import Generation, Inherited, Manifest
 
 NASH = "exploitability/nash"  # of the run's Nash mixture, as MLflow calls it
+EXACT = (NASH, "exploitability", "nash_conv")
 
-_PREFERRED = ("exploitability", "score", "elo")
+_PREFERRED = ("score", "nash_conv", "exploitability", "elo")  # a cooperative game has the first three
 _CAVEATS = {
     "elo": "Each run rates its own league, so Elo compares across runs only through `random` at 0. "
     "`selfplay arena` plays their members against each other.",
@@ -166,6 +168,11 @@ def _compare(game: str, groups: list[Group], metric: str | None, x: str, budget:
         notes.append(
             "These runs' rating games have openings of different lengths, which changes Elo's scale."
         )
+    manifest = groups[0].trials[0].manifest
+    if manifest.teams and metric in EXACT:
+        notes.append(NO_GUARANTEE)
+    if manifest.inexact:
+        notes.append(withheld(manifest.inexact))
     return Comparison(
         game, metric, x, budget, results, notes + ([_CAVEATS[metric]] if metric in _CAVEATS else [])
     )
@@ -262,7 +269,7 @@ def _notes(result: Result, metric: str, x: str) -> list[str]:
     if blank := [str(c.trial.seed) for c in result.curves if c.trial.history and not c.points]:
         notes.append(f"{label}: no {metric} was measured for seed {', '.join(blank)}.")
     ended = (c for c in result.curves if c.points and c.points[-1].generation < len(c.trial.history))
-    if metric in (NASH, "exploitability") and (stale := [str(curve.trial.seed) for curve in ended]):
+    if metric in EXACT and (stale := [str(curve.trial.seed) for curve in ended]):
         kind = "mixture" if metric == NASH or result.group.mixture else "member"
         notes.append(
             f"{label}: the last {kind} of seed {', '.join(stale)} has no exact figure, so an earlier one's "

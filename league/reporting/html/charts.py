@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from games.lazy import Deferred
 from league.rating.standings import Standing, Standings
 from league.reporting.formatting import figure, percent
-from league.reporting.tables import LOWER_BOUND, RANDOM_PLAY, is_share, minimax_first, title_of
+from league.reporting.tables import LOWER_BOUND, NASH_CONV, RANDOM_PLAY, is_share, minimax_first, title_of
 
 if TYPE_CHECKING:
     from matplotlib import ticker
@@ -64,6 +64,10 @@ def charts(standings: Standings, members: list[Standing], baselines: list[Standi
         note = "with 95% intervals" if any(name in m.against_intervals for m in members) else "exact"
         return _chart(f"Score against {name}", note, scores, last, {"level": 0.5}, share=True)
 
+    def payoff(name: str) -> Chart | None:
+        payoffs = curves(lambda m: m.against_payoffs.get(name))
+        return _chart(f"Payoff against {name}", "its own mean", payoffs, last, {})
+
     def measure(name: str) -> dict[str, list[Point]]:
         return curves(lambda m: standings.members[m.name].measures.get(name))
 
@@ -75,12 +79,15 @@ def charts(standings: Standings, members: list[Standing], baselines: list[Standi
     levels = {baseline.name: baseline.elo or 0.0 for baseline in baselines[:_LEVELS]}
     sampled = any(member.elo_low is not None for member in members)
     fit = "the current fit" + (", with 95% intervals" if sampled else ", of exact results")
-    exploitability = curves(lambda m: m.exploitability)
+    exploitability = curves(lambda m: m.exploitability if m.nash_conv is None else None)
     exploitability[MIXTURE] = [(at, y, y, y) for at, y in standings.mixture_exploitability.items()]
+    opponents = minimax_first(baseline.name for baseline in baselines)[:_BASELINES]
     found = [
         _chart("Exploitability", "exact; lower is better", exploitability, last, {}, log=True),
+        _chart(NASH_CONV, "exact; 0 is an equilibrium", curves(lambda m: m.nash_conv), last, {}, log=True),
         _chart("Elo", fit, curves(lambda m: m.elo, lambda m: (m.elo_low, m.elo_high)), last, levels),
-        *map(against, minimax_first(baseline.name for baseline in baselines)[:_BASELINES]),
+        *map(against, opponents),
+        *map(payoff, opponents if standings.teams else ()),
         _chart(
             LOWER_BOUND, "from trained exploiters", curves(lambda m: m.exploitability_lower_bound), last, {}
         ),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from league.rating.standings import Standing, Standings, interval_of, rank
+from league.rating.standings import Standing, Standings, interval_of, mean_payoff, rank
 from league.reporting.formatting import figure, score
 
 _MEMBERS_MAPPED, _BASELINES_MAPPED = 24, 6
@@ -42,22 +42,25 @@ def heat_map(standings: Standings, members: list[Standing], baselines: list[Stan
         row.name: chosen[row.name] for row in sorted(members + baselines, key=rank) if row.name in chosen
     }
     cells = {
-        name: [
-            _cell(standings, player, opponent, f"{name} against {other}")
-            for other, opponent in players.items()
-        ]
+        name: [_cell(standings, player, opponent, name, other) for other, opponent in players.items()]
         for name, player in players.items()
     }
     sampled = any(member.elo_low is not None for member in members)
     return HeatMap(cells, sum(member.name not in chosen for member in members), sampled)
 
 
-def _cell(standings: Standings, player: str, opponent: str, title: str) -> Cell:
+def _cell(standings: Standings, player: str, opponent: str, name: str, other: str) -> Cell:
+    title = f"{name} against {other}"
     if (pairing := standings.pairing(player, opponent)) is None:
         return Cell(None, "" if player == opponent else f"{title}: not played")
-    share, payoff, interval = pairing.score, pairing.payoff, interval_of(pairing)
-    if pairing.player != player:
-        share, payoff, interval = 1 - share, -payoff, interval and (1 - interval[1], 1 - interval[0])
+    share, payoff, interval = pairing.score, figure(mean_payoff(pairing)), interval_of(pairing)
+    own = pairing.player == player
+    if not own:
+        share, interval = 1 - share, interval and (1 - interval[1], 1 - interval[0])
+    if standings.teams:  # one side's payoff does not give the other's
+        payoff += f" for {name if own else other}"
+    elif not own:
+        payoff = figure(0.0 - mean_payoff(pairing))
     result = score(share, interval) + " exactly" * (interval is None)
     clear = interval is None or not interval[0] <= 0.5 <= interval[1]
-    return Cell(share, f"{title}: {result}, mean payoff {figure(round(payoff, 12) + 0.0)}", clear)
+    return Cell(share, f"{title}: {result}, mean payoff {payoff}", clear)

@@ -16,7 +16,7 @@ _OTHERS = "others"
 
 
 class OpponentShares(NamedTuple):
-    """One agent's training games."""
+    """One agent's training games. At a table, all counts but `games` have each opposing side once."""
 
     agent: str
     games: int
@@ -29,6 +29,7 @@ class OpponentShares(NamedTuple):
 def opponent_shares(records: Sequence[Generation], standings: Standings) -> list[OpponentShares]:
     live = {agent for record in records for agent in record.met}
     span = math.ceil(len(records) / _BARS)  # generations to a bar
+    opposing = max(len(standings.teams or ()) - 1, 1)
 
     def kind(agent: str, opponent: str) -> str:
         if opponent in standings.members:
@@ -58,7 +59,8 @@ def opponent_shares(records: Sequence[Generation], standings: Standings) -> list
             shapes += _stack(shares, bar * span / len(records), min(1, (bar + 1) * span / len(records)))
         legend = [(names[c], c, games, percent(games / total)) for c, games in totals.most_common()]
         most_met = [entry for entry in opponents.most_common() if entry[0] in standings.members][:3]
-        found.append(OpponentShares(agent, total, legend, shapes, generation_ticks(len(records)), most_met))
+        ticks = generation_ticks(len(records))
+        found.append(OpponentShares(agent, total // opposing, legend, shapes, ticks, most_met))
     return found
 
 

@@ -31,7 +31,7 @@ _INTERVAL = re.compile(r" (?=[(±])")  # the only place where a cell of a narrow
 
 
 def report(run: Run, records: Sequence[Generation], standings: Standings, replay: bool = True) -> str:
-    """`standings` are those of `records`. Only the replay loads the game and the champion."""
+    """`standings` are those of `records` and the manifest. Only the replay loads the game."""
     manifest, champion = run.manifest(), standings.champion()
     assert champion is not None
     members, baselines = standings.table()
@@ -54,7 +54,8 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
         cycles=tables.cycle_lines(standings.cycles()),
         spare_columns=[(n, _SPARE[title]) for n, title in enumerate(header, 1) if title in _SPARE],
         elo_notes=tables.elo_notes([header, *rows]),
-        legend=tables.legend(header),
+        legend=tables.legend(header, not standings.teams),
+        sides=len(standings.teams) if standings.teams else None,
         mixture=standings.mixture,
         mixture_name=mixture_player_name(standings),
         family_tree=family_tree(records, champion, standings.generation[champion.name]),
@@ -70,7 +71,8 @@ def report(run: Run, records: Sequence[Generation], standings: Standings, replay
 def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> tuple[list[Replay], str]:
     """Lost games, and what to say if there are none."""
     name = tables.rated_name(champion)
-    if champion.exploitability == 0:
+    exploitability = None if standings.teams else champion.exploitability  # only then does it bound a loss
+    if exploitability == 0:
         return (
             [],
             f"{name} cannot be exploited: no opponent wins more from it than from perfect play.",
@@ -81,7 +83,7 @@ def _replays(run: Run, standings: Standings, champion: Member, wanted: bool) -> 
         found = replays(run, standings, champion)
     except Exception as error:  # a user's rules and networks may raise anything, and the rest stands without
         return [], f"There is no replay, since the champion could not be played here: {redact(str(error))}"
-    if champion.exploitability is not None:
+    if exploitability is not None:
         return found, f"Even an exact best response wins no game from {name}."
     return found, f"No game that {name} loses was found, which does not show that there is none."
 

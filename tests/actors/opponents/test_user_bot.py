@@ -13,6 +13,7 @@ from actors.rollouts.jobs import Job
 from actors.rollouts.recorders import RecordResults
 from games import UserError, load_game
 from games.exact.response import exploitability
+from tests.support import fast_table_games
 
 EXAMPLE = Path(__file__).parents[3] / "examples/my_bot.py"
 
@@ -131,3 +132,10 @@ def test_bad_probabilities_are_named(given, complaint):
 def test_a_class_that_is_no_bot_is_refused():
     with pytest.raises(UserError, match=r"not a bot.*act\(self, view, rng\)"):
         bot_of(load_game("kuhn_poker"), "return 0", "move(self, view)")
+
+
+def test_a_bot_cannot_see_the_earlier_parts_of_a_simultaneous_move_in_fast_rules():
+    game = load_game(f"{fast_table_games.__file__}:Unique", 0)
+    bot = bot_of(game, "return {int(view.state.sum()) % 3: 1}", "probabilities(self, view)")
+    states = np.concatenate([game.replay([first, 0]) for first in range(3)])
+    assert len(np.unique(bot.probabilities(game, states), axis=0)) == 1

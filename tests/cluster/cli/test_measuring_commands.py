@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from actors.opponents.minimax import action_values
+from actors.search import cost
 from games import load_game
+from tests.support import table_games
 from tests.support.commands import document
 from tests.support.small_runs import train
 
@@ -277,3 +279,19 @@ def test_an_arena_shows_nash_averages_and_names_a_cycle(cli, tmp_path):
         "Scissors"
     ]["elo"]
     assert [len(cycle) for cycle in document["cycles"]] == [3] and " beats " in cli(*command).out
+
+
+@pytest.mark.parametrize(
+    "game", ["2048", "connect_four", "Nim:players=8,stones=40", "Nim:players=4,teams=true"]
+)
+def test_the_time_of_a_sample_counts_each_searched_move_once(cli, monkeypatch, game):
+    """Every move is searched, of ten in a game, and a search is made to cost an hour."""
+    name = f"{table_games.__file__}:{game}" if game.startswith("Nim") else game
+    monkeypatch.setattr(cost, "mcts_seconds", lambda game, _: 3600 * cost._searches(game))
+    monkeypatch.setattr(cost, "LONGEST_GAME", 1e9)
+    monkeypatch.setattr(cost, "_decisions", lambda _: 10)
+    against = ("--against", "mcts") * (game != "2048")
+    error = cli(
+        "evaluate", "mcts", *against, "--game", name, "--games", 24, "--actors", 0, "--no-grade"
+    ).error
+    assert "about 240 hours" in error

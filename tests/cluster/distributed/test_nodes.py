@@ -151,6 +151,8 @@ def witnessed(trial):
     return *EXPLOITED, "learner=witness.py:Witness", "actors=1", "cluster.learner_actors=true"
 
 
+@pytest.mark.slow
+@pytest.mark.fault
 def test_learners_in_actors_give_the_same_members_even_if_one_is_killed(trial, cluster):
     trial.hold(*witnessed(trial), cluster=cluster)
     learners = [int(mark.name.removeprefix("learner-")) for mark in trial.folder.glob("learner-*")]

@@ -26,6 +26,8 @@ class Gated(QLearning):
 """
 
 
+@pytest.mark.slow
+@pytest.mark.fault
 def test_the_members_are_those_of_one_process_even_if_a_shard_is_killed(trial):
     trial.hold(*OVERLAPPING, "actors=2", "cluster.actor_cpus=0.5")
     shards = processes.actors(trial.process.pid, "LearnerActor")
@@ -41,6 +43,8 @@ def test_the_members_are_those_of_one_process_even_if_a_shard_is_killed(trial):
     until(lambda: not trial.family(), 60)
 
 
+@pytest.mark.slow
+@pytest.mark.fault
 def test_a_hung_actors_jobs_are_run_elsewhere_long_before_it_counts_as_hung(trial):
     trial.order("hang once")
     assert trial.train("actors=2", "cluster.job_timeout=1d").hashes() == undisturbed()

@@ -9,6 +9,7 @@ import pytest
 
 from games import load_game
 from games.parsing.moves import parse_moves
+from tests.support import table_games
 from tests.support.browser import chromium, needs_chromium
 from tests.support.served import served
 from tests.support.small_runs import train
@@ -176,3 +177,21 @@ def test_a_users_text_stays_text(browser, tmp_path):
         press(page, "Review")
         page.keyboard.press("ArrowRight")
         assert MARKUP in page.inner_text("#status") and not page.locator("img, b").count()
+
+
+@pytest.mark.slow
+def test_a_team_game_from_the_fourth_seat(browser, tmp_path):
+    name = f"{table_games.__file__}:Nim:players=4,stones=14,teams=true"
+    run = train(tmp_path / "run", f"game={name}", "generations=1", "league.baselines=[random]")
+    with opened(browser, run) as page:
+        page.get_by_label("Your seat").select_option("Fourth")
+        press(page, "New game")
+        assert page.locator("#log .partner").get_attribute("data-seat") == "Second"
+        play_out(page)
+        won = page.locator("#log li").count() % 2 == 0  # whoever takes the last stone
+        assert page.inner_text("#status") == ("Your team wins." if won else "Your team loses.")
+        seats = "First", "Second (partner)", "Third", "Fourth (you)"
+        payoffs = [f"{seat}: {int(number % 2 == won)}" for number, seat in enumerate(seats)]
+        assert page.locator("#seats li").all_inner_texts() == payoffs
+        press(page, "Review")
+        assert "not judged" in page.inner_text("#method")

@@ -9,7 +9,6 @@ from open_spiel.python.algorithms import exploitability as their
 from games import TERMINAL, UserError, load_game
 from games.backends.openspiel import library
 from games.compilation.compiled import Compiled
-from games.errors import RulesError
 from games.exact.response import exploitability
 from games.loading import load_rules
 
@@ -83,12 +82,11 @@ def test_a_large_game_is_found_too_large_without_enumerating_it(monkeypatch, tmp
         ("goofspiel:num_cards=3", r"goofspiel\(num_cards=3\)"),
         ("goofspiel(num_cards=many)", "num_cards"),
         ("goofspiel(num_cards=3", "bracket"),
-        ("kuhn_poker(players=3)", "3-player"),
-        ("catch", "1-player"),
+        ("kuhn_poker(players=9)", "9-player game, and games may have from 1 to 8"),
+        ("mfg_crowd_modelling", "mean-field"),
+        ("tarok", "draws its own random numbers"),
+        ("morpion_solitaire", "crashes on copies"),
         ("goofspiel(num_cards=0)", "has no actions"),
-        ("matrix_pd", "general-sum"),
-        ("tiny_hanabi", "cooperative"),
-        ("liars_dice_ir", "imperfect recall"),
         ("", "name one"),
     ],
 )
@@ -98,9 +96,17 @@ def test_refusals_are_clear_and_quiet(name, message, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_imperfect_recall_is_found_inside_a_wrapper():
-    with pytest.raises(RulesError, match="forgotten history"):
-        load_game("openspiel:misere(game=liars_dice_ir(dice_sides=4))")
+@pytest.mark.parametrize("name", ["dark_hex_ir", "misere(game=liars_dice_ir(dice_sides=4))"])
+def test_a_game_that_is_meant_to_forget_is_played_but_never_compiled(name):
+    game = load_game(f"openspiel:{name}")
+    assert "perfect recall" in game.inexact and not isinstance(game, Compiled)
+
+
+def test_a_network_forgets_what_its_player_does():
+    game = load_game("openspiel:dark_hex_ir")
+    one, other = game.replay([0, 8, 1, 7]), game.replay([1, 8, 0, 7])
+    assert game.keys(one) == game.keys(other)
+    assert game.observation_size and (game.observe(one) == game.observe(other)).all()
 
 
 def test_spaces_and_empty_brackets_do_not_change_the_name():

@@ -86,20 +86,24 @@ def test_every_command_says_how_a_constant_sum_is_counted(cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (FORGETS, "forgotten history"),
-        (POT.replace("{ 7 3 }", "{ 7 4 }"), "general-sum"),
         (GUESS.replace('p "" 1 1', 'p "" 3 1', 1), "line 3: players are numbered from 1 to 2, not 3"),
         (GUESS.replace('"t" } 0\nt "" 3', '"t" } 1\nt "" 3'), "line 6: OpenSpiel ignores an outcome"),
         (GUESS[:-12], "efg_game"),
         (HEAD + 'p "" 1 1 "" { "a" } 0\n' * 10_002, "more than 10,000 moves deep"),
         (POT_NFG.replace("7 3", "7,0 3,0"), "'7,0' is not a number"),
     ],
-    ids=["imperfect-recall", "general-sum", "third-player", "early-outcome", "cut-short", "deep", "comma"],
+    ids=["third-player", "early-outcome", "cut-short", "deep", "comma"],
 )
 def test_a_file_that_would_be_misread_is_refused(text, message, capfd):
     with pytest.raises(UserError, match=message):
         load_game(written(text))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_file_may_lack_perfect_recall_or_a_constant_sum():
+    assert "perfect recall" in load_game(written(FORGETS)).inexact
+    general = load_game(written(POT.replace("{ 7 3 }", "{ 7 4 }")))
+    assert not general.scalar and [7, 4] in general.tree.returns.tolist()
 
 
 def test_the_game_outlives_its_file():

@@ -8,6 +8,7 @@ import pytest
 from games import CHANCE, SIMULTANEOUS, TERMINAL
 from games.loading import load_rules
 
+_HIDDEN_BIDS = "imp_info=True,points_order=descending"
 PAIRS = {
     "tic_tac_toe": "tic_tac_toe",
     "kuhn_poker": "kuhn_poker",
@@ -15,8 +16,14 @@ PAIRS = {
     "liars_dice": "liars_dice",
     "liars_dice:dice=2,sides=5": "liars_dice(numdice=2,dice_sides=5)",
     "liars_dice:dice=3,sides=4": "liars_dice(numdice=3,dice_sides=4)",
-    "goofspiel:cards=2": "goofspiel(num_cards=2,imp_info=True,points_order=descending)",
-    "goofspiel:cards=6": "goofspiel(num_cards=6,imp_info=True,points_order=descending)",
+    "goofspiel:cards=2": f"goofspiel(num_cards=2,{_HIDDEN_BIDS})",
+    "goofspiel:cards=6": f"goofspiel(num_cards=6,{_HIDDEN_BIDS})",
+    **{f"kuhn_poker:players={n}": f"kuhn_poker(players={n})" for n in (3, 4, 8)},
+    **{f"leduc_poker:players={n}": f"leduc_poker(players={n})" for n in (3, 4, 8)},
+    **{
+        f"goofspiel:cards=5,players={n}": f"goofspiel(num_cards=5,players={n},{_HIDDEN_BIDS})"
+        for n in (3, 4, 8)
+    },
     "oshi_zumo": "oshi_zumo(coins=10,size=3,min_bid=1)",
     "oshi_zumo:coins=20,size=1": "oshi_zumo(coins=20,size=1,min_bid=1)",
     "rock_paper_scissors": "matrix_rps",
@@ -26,9 +33,9 @@ PAIRS = {
 @pytest.mark.parametrize(("name", "theirs"), PAIRS.items())
 def test_the_same_moves_chances_information_and_payoffs(name, theirs):
     rules, other, rng = load_rules(name).rules, pyspiel.load_game(theirs), random.Random(0)
-    assert rules.actions == other.num_distinct_actions()
+    assert (rules.actions, rules.players) == (other.num_distinct_actions(), other.num_players())
     to_theirs, to_ours = {}, {}
-    for _ in range(2000):
+    for _ in range(2000 if rules.players == 2 else 600 // rules.players):
         state, twin = rules.start(), other.new_initial_state()
         while (turn := rules.turn(state)) != TERMINAL:
             assert turn == twin.current_player()
@@ -37,7 +44,7 @@ def test_the_same_moves_chances_information_and_payoffs(name, theirs):
                 chosen = [rng.choice(twin.legal_actions())]
             else:
                 chosen = []
-                for player in (0, 1) if turn == SIMULTANEOUS else (turn,):
+                for player in range(rules.players) if turn == SIMULTANEOUS else (turn,):
                     assert list(rules.legal(state, player)) == twin.legal_actions(player)
                     chosen.append(rng.choice(twin.legal_actions(player)))
                     if hasattr(rules, "information"):
@@ -52,4 +59,4 @@ def test_the_same_moves_chances_information_and_payoffs(name, theirs):
                 state = rules.play(state, chosen[0])
                 twin.apply_action(chosen[0])
         assert twin.is_terminal()
-        assert list(rules.payoffs(state)) == twin.returns()
+        assert list(rules.payoffs(state)) == pytest.approx(twin.returns(), abs=1e-12)

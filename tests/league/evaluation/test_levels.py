@@ -14,6 +14,7 @@ from league.evaluation.level_costs import default_simulations
 from league.evaluation.levels import RANDOM, Level, build_ladder
 from league.rating.standings import Standings
 from tests.league.export.test_export import manual, network
+from tests.support import table_games
 from tests.support.small_runs import train
 
 DOTS = Path(__file__).parents[3] / "examples/dots_and_boxes.py:DotsAndBoxes"
@@ -73,8 +74,8 @@ def test_sampled_gaps_are_real(cli, sampled):
 
 
 def test_the_games_that_confirm_are_not_those_that_chose(sampled, monkeypatch):
-    seeds, play = [], levels.play_matches
-    monkeypatch.setattr(levels, "play_matches", lambda *given: seeds.append(given[3]) or play(*given))
+    seeds, play = [], levels.play_contests
+    monkeypatch.setattr(levels, "play_contests", lambda *given: seeds.append(given[3]) or play(*given))
     ladder = build_ladder(sampled, 2)
     assert len({sampling.seed for sampling in seeds}) == len(seeds)
     assert [sampling.games for sampling in seeds[-3:]] == [800, 2000, 2000]
@@ -179,3 +180,12 @@ def test_the_default_search_is_smaller_where_it_costs_more_and_never_below_the_r
 def test_a_search_is_refused_where_the_member_has_none(cli, sampled):
     assert "simulations" in cli("standings", sampled.location, "--levels", 2, "--simulations", 8).error
     assert "needs --levels" in cli("standings", sampled.location, "--simulations", 8).error
+
+
+def test_at_a_table_a_levels_score_is_the_mean_of_both_ways_round(cli, tmp_path):
+    game = f"game={table_games.__file__}:Nim:stones=7"
+    run = train(tmp_path / "run", game, "league.baselines=[random]").location
+    weakest = cli("standings", run, "--levels", 2, "--json").json["levels"][0]
+    pair = weakest["player"], "random"
+    there, back = (cli("evaluate", a, "--against", b, "--json").json["score"] for a, b in (pair, pair[::-1]))
+    assert weakest["score"] == pytest.approx((there + 1 - back) / 2, abs=1e-12) != there

@@ -38,6 +38,21 @@ class Race:  # to 12, by a die of two or four faces. A state is both places, the
         if not die: return first, second, seat, 2 * move + 2
         return first + move * (1 - seat), second + move * seat, 1 - seat, 0
 """
+GRAB = """
+from games import GameSpec
+class Grab:  # each in turn takes the coins at one end of a row. A state is the ends and both totals
+    actions, payoff_sum, coins = 2, 31, (3, 1, 4, 1, 5, 9, 2, 6)
+    spec = GameSpec(intermediate_rewards=True)
+    def start(self): return 0, 7, 0, 0
+    def turn(self, state): return -3 if state[0] > state[1] else (state[1] - state[0] + 1) % 2
+    def legal(self, state, player): return [0, 1]
+    def payoffs(self, state): return state[2:]
+    def observe(self, state, player): return [state[0] / 7, state[1] / 7]
+    def play(self, state, end):
+        totals = list(state[2:])
+        totals[self.turn(state)] += self.coins[state[end]]
+        return state[0] + 1 - end, state[1] - end, *totals
+"""
 Player = runpy.run_path(ROOT / "examples/play_with_search.py")["Player"]
 
 
@@ -171,6 +186,16 @@ def test_with_the_same_dice_the_example_finds_the_same_policy(export, tmp_path):
     real = probabilities(name, states)
     np.testing.assert_allclose(played(player, states), real, atol=1e-3)
     assert not np.allclose(played(Player(file, game.rules, seed=0), states), real, atol=1e-3)
+
+
+def test_the_example_counts_rewards_along_the_way(export, tmp_path):
+    (tmp_path / "grab.py").write_text(GRAB)
+    game = load_game(f"{tmp_path}/grab.py:Grab", 0)
+    name, file = export(game, replace(network(game, PolicyValue), unit=4.0), ":simulations=6,temperature=5")
+    states, player = decisions(game, 2)[0], Player(file, game.rules)
+    np.testing.assert_allclose(played(player, states), probabilities(name, states), atol=1e-3)
+    player.settings["intermediate_rewards"] = False
+    assert not np.allclose(played(player, states), probabilities(name, states), atol=1e-3)
 
 
 def test_each_member_of_a_mixture_has_its_own_search(export):

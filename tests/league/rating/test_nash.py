@@ -71,3 +71,10 @@ def test_fair_coins_show_no_cycles_but_a_real_one_among_them_is_found():
     assert [find_cycles(league()) for _ in range(100)] == [[]] * 100
     ring = [Pairing(*pair, 0.65, 400, 0.65 * 0.35 / 400, 0, 0, 0, 0) for pair in ("ab", "bc", "ca")]
     assert [sorted(cycle) for cycle in find_cycles(league() + ring)] == [["a", "b", "c"]]
+
+
+def test_never_being_first_at_a_table_is_no_sweep():
+    def ring(score):
+        return [Pairing(*pair, score, 40, 0.3**2, 0, 0, 1, 0, games=200) for pair in ("ab", "bc", "ca")]
+
+    assert find_cycles(ring(0.3)) == [] and len(find_cycles(ring(0))) == 1

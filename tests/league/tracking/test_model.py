@@ -54,7 +54,7 @@ def test_requirements_follow_the_member_and_the_code_passes_a_proxy(tmp_path):
         names = required(folder)
         assert ("torch" in names) == (file.stem in networks), file.stem
         assert not names.keys() & {"selfplay-league", "ray"} and "+" not in "".join(names.values())
-        assert (folder / "code.zip").stat().st_size < 500_000
+        assert (folder / "code.zip").stat().st_size < 1_000_000  # nginx's default limit
     assert _get_python_env(folder).dependencies == ["-r requirements.txt"]  # as `models serve` reads it
 
 

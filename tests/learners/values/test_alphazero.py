@@ -4,6 +4,7 @@ import torch
 
 from actors.opponents.baselines import load_baseline
 from actors.players.table import Table
+from actors.search import max_n
 from games import load_game
 from games.errors import UserError
 from games.exact.response import exploitability
@@ -22,10 +23,25 @@ QUICK = {"simulations": 16, "window": 1500, "batch_size": 128, "learning_rate": 
         ("kuhn_poker", {}, "hidden information"),
         ("soccer", {}, "simultaneous moves"),
         ("connect_four", {"simulations": 10**9}, "for hours"),
+        ("tests/support/table_games.py:Nim", {"quiet_opening": True}, "quiet_opening needs two players"),
     ],
 )
 def test_it_refuses_what_it_cannot_search(name, settings, reason):
     assert reason in AlphaZero.refusal(load_game(name), AlphaZero.Settings(**settings))
+
+
+@pytest.mark.parametrize(
+    "name", ["table_games.py:Nim:players=4,teams=true,stones=14", "open_tables.py:Maze:length=4"]
+)
+def test_it_learns_an_equilibrium_of_a_game_for_more_than_two(name):
+    game = load_game(f"tests/support/{name}")
+    learner = build(AlphaZero, game, network={"hidden": 64, "blocks": 1}, opening=3, **QUICK)
+    before = exploitability(*table_of(game, learner.policy()))
+    Sparring(game, 64).train(learner, 20)
+    member, start = learner.policy(), game.start(1)
+    assert exploitability(*table_of(game, member)) < before / 10
+    maxn = max_n.search(game, start, 100).max()
+    assert member.probabilities_and_values(game, start)[1] == pytest.approx(maxn, abs=0.15 * member.unit)
 
 
 def test_it_learns_a_game_with_extra_turns():

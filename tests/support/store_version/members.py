@@ -16,7 +16,7 @@ from league.storage.members import MemberFile
 from league.storage.mixtures import mixture_file
 from league.storage.records import NashMixture
 from league.storage.run import Run
-from tests.support import packages
+from tests.support import packages, table_games
 from tests.support.small_runs import train
 from tests.support.store_version.writing import keep, write
 
@@ -44,6 +44,11 @@ MEMBERS = {
     "alphazero-lines": f"{ALPHAZERO} learner.network.lines=3 learner.network.gravity=true",
     "alphazero-convolutions": f"{ALPHAZERO} learner.network.channels=2 learner.network.conv_blocks=1",
 }
+TABLE_MEMBERS = {
+    "alphazero-sides": f"game=table_games.py:Nim learner=alphazero learner.simulations=4 {NETWORK}",
+    "pettingzoo": f"game=pettingzoo:classic.tictactoe_v3 learner=ppo {NETWORK}",
+    "openspiel-three": f"game=openspiel:kuhn_poker(players=3) learner=ppo {NETWORK}",
+}
 ANSWERS, TOLERANCE = 8, 1e-4
 
 
@@ -59,9 +64,9 @@ def store_league(folder):
     write(folder / "standings.json", standings)
 
 
-def store_members(folder):
+def store_members(folder, members=MEMBERS):
     (folder / "members").mkdir(exist_ok=True)
-    for name, settings in MEMBERS.items():
+    for name, settings in members.items():
         train(name, "generations=1", "league.baselines=[]", "league.rating_games=2", *settings.split())
         file = folder / f"members/{name}.safetensors"
         shutil.copyfile(f"{name}/members/main-1.safetensors", file)
@@ -126,6 +131,26 @@ def store_factored(folder):
     ]
     train("factored", *settings.split(), *agents)
     keep("factored", folder / "factored")
+
+
+def store_tables(folder):
+    """A run of three-player poker, with an agent for each learner that keeps more there than with two."""
+    agents = "agents.regrets={role: main, learner: {name: mccfr}}"
+    train("tables", "game=kuhn_poker:players=3", "learner=fsp", "generations=2", "rounds=8", agents)
+    keep("tables", folder / "tables")
+
+
+def store_table_members(folder):
+    """Networks whose inputs or outputs depend on the seats."""
+    shutil.copy(table_games.__file__, ".")
+    store_members(folder, TABLE_MEMBERS)
+
+
+def store_teams(folder):
+    """A run of partners, in a game whose exact figures are withheld."""
+    game = "game=pettingzoo:classic.rps_v2:max_cycles=2,teams=0+1"
+    train("teams", game, "learner=q_learning", "generations=2", "league.rating_games=20")
+    keep("teams", folder / "teams")
 
 
 def store_tuples(folder):

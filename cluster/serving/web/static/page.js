@@ -2,6 +2,7 @@
 
 const LISTING_MILLISECONDS = 5000;
 const SIMULATIONS = [0, 25, 100, 400, 1600];
+const SEATS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
 
 let listing = null, game = null, busy = false;
 
@@ -49,12 +50,20 @@ async function listPlayers() {
   refill($("baseline"), found.baselines.map(option));
   const counts = SIMULATIONS.filter((count) => count <= found.simulations);
   refill($("simulations"), counts.map((value) => element("option", { value, selected: value === 100 }, value || "none")));
+  refill($("seat"), SEATS.slice(0, found.seats).map((name, value) => element("option", { value }, name)));
+  $("others").textContent = isDuel() ? "Opponent" : "In the other seats";
+  $("text").classList.toggle("wrapped", found.seats > 2);  // a table's views have long lines, and seldom a grid
+  $("losses").hidden = found.teams.length === 1;
   $("run").textContent = found.run;
   $("game").textContent = found.game;
   document.title = `${found.run}: selfplay`;
   for (const part of document.querySelectorAll(".duel")) part.hidden = found.seats === 1;
   document.querySelector("main").hidden = false;
   offerSearch();
+}
+
+function isDuel() {
+  return listing?.seats === 2 && listing.teams.length === 2;
 }
 
 function refill(select, children) {
@@ -65,7 +74,7 @@ function refill(select, children) {
 
 function offerSearch() {
   const name = $("opponent").value, member = name === "champion" || listing.members.some((each) => each.name === name);
-  $("searching").hidden = !(listing.simulations && member && listing.seats === 2);
+  $("searching").hidden = !(listing.simulations && member && listing.seats > 1);
 }
 
 function showGame(view, probabilities = null) {
@@ -75,8 +84,8 @@ function showGame(view, probabilities = null) {
   $("undo").ariaDisabled = !view?.log.some((move) => move.by === "you");
   $("hint").ariaDisabled = !view || Boolean(view.result);
   $("review").ariaDisabled = !view;
-  const opponent = listing?.seats === 2 && view ? `, against ${view.player}` : "";
-  $("status").textContent = view ? (view.result ?? `Your move${colour(view)}${opponent}`) : "Choose an opponent to start.";
+  $("status").textContent = view ? (view.result ?? `Your move${colour(view)}${company(view)}`) : "Choose an opponent to start.";
+  showSeats(view);
   const moves = (view?.legal ?? []).map((move) => ({ ...move, probability: probabilities?.[move.action] }));
   showPosition(view?.board, view, view?.text ?? "", moves, play);
   const hadFocus = $("moves").contains(document.activeElement);
@@ -85,9 +94,33 @@ function showGame(view, probabilities = null) {
     return element("button", { onclick: () => play(move) }, move.name, ...share);
   }));
   if (hadFocus) ($("moves").firstChild ?? $("board").querySelector("[tabindex='0']") ?? $("review")).focus();
-  $("log").replaceChildren(...(view?.log ?? []).map(({ by, name }) => element("li", { className: by, title: by }, name)));
+  $("log").replaceChildren(...(view?.log ?? []).map(logged));
   $("log").scrollTop = $("log").scrollHeight;
   if (view) history.replaceState(null, "", `#game=${view.id}`);
+}
+
+function logged({ by, seat, name }) {
+  const item = element("li", { className: by, title: by }, name);
+  if (listing.seats > 2 && seat !== null) item.dataset.seat = SEATS[seat];
+  return item;
+}
+
+// Who sits where and, at the end, what each has won. A duel needs it only if more than 1 and -1 is at stake.
+function showSeats(view) {
+  const payoffs = view?.payoffs, plain = !payoffs || ["1,-1", "-1,1", "0,0"].includes(String(payoffs));
+  $("seats").hidden = !view || listing.seats === 1 || (isDuel() && plain);
+  if ($("seats").hidden) return;
+  const team = listing.teams.find((seats) => seats.includes(view.seat));
+  $("seats").replaceChildren(...SEATS.slice(0, listing.seats).map((name, seat) => {
+    const who = seat === view.seat ? "you" : team.includes(seat) ? "partner" : "";
+    const won = payoffs ? [": ", element("strong", {}, Number(payoffs[seat].toPrecision(6)))] : [];
+    return element("li", { className: who }, who ? `${name} (${who})` : name, ...won);
+  }));
+}
+
+function company({ player }) {
+  if (listing.seats === 1) return "";
+  return isDuel() ? `, against ${player}` : `, with ${player} in the other seat${listing.seats > 2 ? "s" : ""}`;
 }
 
 function colour({ board, seat }) {

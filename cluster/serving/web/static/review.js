@@ -44,5 +44,5 @@ function setReviewing(on) {
   $("playing").hidden = on;
   $("reviewing").hidden = $("verdict").hidden = !on;
   $("advice").hidden = true;
-  if (on) $("history").hidden = true;
+  if (on) $("history").hidden = $("seats").hidden = true;
 }
