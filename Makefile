@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-BENCHMARKS := presets game_speed check_speed solvers factored search_speed move_latency serving buffers driver_throughput soak alphazero report scaling \
-	busy.shards busy.costly busy.light
+BENCHMARKS := presets game_speed check_speed solvers factored search_speed move_latency serving buffers driver_throughput soak alphazero report scaling table_coverage \
+	pettingzoo_cost busy.shards busy.costly busy.light
 PEERS := .venv-peers
 OLDEST_RAY := $(shell sed -n 's/.*"ray\[default\]>=\([0-9.]*\).*/\1/p' pyproject.toml)
 RAY_DIR := .venv-ray-$(OLDEST_RAY)
@@ -18,7 +18,7 @@ install: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
-test-faults: $(VENV)/installed-dev  ## three of the slow tests: a lost node, a killed driver and an S3 resume
+test-faults: $(VENV)/installed-dev  ## the slow tests of lost nodes, actors, learners and drivers, and an S3 resume
 	$(BIN)/pytest -m fault
 
 test-oldest-ray: export PYTHONPATH := $(CURDIR)/$(RAY_DIR)

@@ -61,6 +61,17 @@ def exploitability(run: Path, aim: float | None = None) -> str:
     )
 
 
+def nash_conv(run: Path, aim: float) -> str:
+    return f"NashConv {document('evaluate', f'{run}@latest')['nash_conv']:.4f} (at most {aim})"
+
+
+def wins_by_seat(run: Path, aim: float) -> str:
+    options = "--against", "random", "--games", 2000, "--actors", 0
+    [result] = document("evaluate", f"{run}@latest", *options)["opponents"]
+    shares = " and ".join(f"{seat['win']:.1%}" for seat in result["seats"])
+    return f"wins {shares} against random (at least {aim:.0%} in each seat)"
+
+
 def mixture(run: Path, aim: float) -> str:
     return f"Nash mixture's exploitability {last_member(run)['mixture_exploitability']:.4f} (at most {aim})"
 
@@ -148,6 +159,9 @@ TARGETS: dict[str, tuple[Callable[[Path], str], int | None]] = {  # what it reac
     "connect-four-strong": (partial(wrong_moves, simulations=600, aim=0.015), 2400),
     "othello-alphazero": (against_grhino, 1200),
     "go-9-alphazero": (against_gnu_go, 3600),
+    "kuhn-3-fsp": (partial(nash_conv, aim=0.05), 60),
+    "hearts-ppo": (partial(against, opponent="random", figure="payoff", games=2000), 600),
+    "pettingzoo-connect-four": (partial(wins_by_seat, aim=0.9), 300),
     "2048-dqn": (partial(in_2048, aim="at least 3 times"), 600),
     "2048-td": (partial(in_2048, aim="at least 97%"), 180),
 }

@@ -80,7 +80,7 @@ def _play_line(work: str, peer: str, theirs: dict, ours: dict, aim: float | None
 
 def _seconds(bench: Bench) -> float:
     """For which a call is repeated."""
-    return 0.2 if bench.quick else 1.0
+    return 0.2 if bench.quick else 5
 
 
 def _time(answer: dict) -> Figure:

@@ -59,10 +59,14 @@ def markdown(lines: list[Line]) -> str:
     return "\n".join([*_HEADER, *(f"| {' | '.join(line.cells())} |" for line in lines)])
 
 
+def measured() -> dict[str, list[Line]]:
+    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    return {name: [_read(**fields) for fields in each] for name, each in stored.items()}
+
+
 def publish(row: str, lines: list[Line], order: list[str]) -> None:
     """Replace one row's lines, and leave the others as they were last measured."""
-    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    rows = {name: [_read(**fields) for fields in each] for name, each in stored.items()} | {row: lines}
+    rows = measured() | {row: lines}
     rows = {name: rows[name] for name in order if name in rows}
     written = {name: [_write(line) for line in each] for name, each in rows.items()}
     RESULTS.write_text(json.dumps(written, indent=1, ensure_ascii=False) + "\n")

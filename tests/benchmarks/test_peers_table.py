@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.peers import table
+from benchmarks.peers.__main__ import ROWS
 from benchmarks.peers.table import Figure, Line
 
 
@@ -32,3 +33,11 @@ def test_a_row_replaces_only_its_own_lines(tmp_path, monkeypatch):
     before, inside, after = page.read_text().split("<!-- peers:")
     assert inside.partition("-->")[2].strip() == table.markdown([other, new])
     assert [before, after] == original.split("<!-- peers:")[::2]
+
+
+def test_the_page_shows_every_row_as_it_is_stored():
+    """Otherwise measuring one row would bring back old figures for the others."""
+    rows = table.measured()
+    shown = table.PAGE.read_text().split("<!-- peers:")[1].partition("-->")[2].strip()
+    assert list(rows) == list(ROWS)
+    assert shown == table.markdown([line for each in rows.values() for line in each])
