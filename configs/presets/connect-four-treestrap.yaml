@@ -1,4 +1,4 @@
-# TreeStrap: n-tuples learn every node of a two-move search, against themselves and the baselines
+# TreeStrap: n-tuples learn every node of a two-move search in self-play. The baselines only rate them
 game: connect_four
 generations: 5
 rounds: 30
@@ -11,5 +11,5 @@ learner:
   step_size: {start: 2, end: 0.3, games: 120000}
 league:
   baselines: ["minimax:depth=2", "minimax:depth=4"]
-  mix: {self: 0.5, baselines: 0.5}
+  mix: {self: 1}
   rating_members: 2

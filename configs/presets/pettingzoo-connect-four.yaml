@@ -5,7 +5,7 @@ rounds: 40
 jobs: 2
 games_per_job: 128
 league:
-  mix: {self: 0.7, baselines: 0.3}
+  mix: {self: 0.7, past: 0.3}
   baselines: [random]
   rating_games: 200
   opening_moves: 4  # of rating games, which would otherwise repeat

@@ -9,6 +9,8 @@ import pytest
 from configs.documents import presets
 from configs.plan import read_plan
 from games import UserError
+from games.compilation.compiled import Compiled
+from games.factorisation.form import factorisation_of
 
 CLEAN = """\
 game: kuhn_poker
@@ -177,6 +179,13 @@ assert len({read_plan(name).default_out() for name in presets()}) > 3
 assert not {"torch", "ray", "mlflow"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", sorted(presets()))
+def test_a_preset_that_only_baselines_can_grade_never_trains_against_them(name):
+    plan = read_plan(name, here=False)
+    exact = isinstance(plan.game, Compiled) or factorisation_of(plan.game)
+    assert exact or plan.game.side_count == 1 or not any(agent.mix.baselines for agent in plan.agents)
 
 
 def test_a_run_for_a_cluster_may_ask_for_a_gpu_that_this_machine_lacks():
